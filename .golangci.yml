@@ -6,6 +6,7 @@ linters:
   enable:
   - bodyclose
   - copyloopvar
+  - depguard
   - durationcheck
   - errname
   - errorlint
@@ -24,6 +25,12 @@ linters:
   - usestdlibvars
   - usetesting
   settings:
+    depguard:
+      rules:
+        product:
+          files: ["!$test", "!**/e2e/**"]
+          deny:
+          - {pkg: k8s.io/client-go/kubernetes$, desc: a Clientset adds 8 MB to the binary; use the client of one group}
     gocognit:
       min-complexity: 25
     nolintlint:

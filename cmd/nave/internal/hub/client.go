@@ -12,12 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/cmd/nave/internal/builtin"
 )
 
 // ControllerAccount is the controller's ServiceAccount, in Nave's own namespace.
@@ -29,8 +29,8 @@ const connectTimeout = 30 * time.Second
 type Client struct {
 	// Namespace is the value of -n.
 	Namespace string
-	// Core serves Kubernetes' own kinds. Pass its errors through Explain.
-	Core kubernetes.Interface
+	// Builtin serves Kubernetes' own kinds. Pass its errors through Explain.
+	Builtin builtin.Clients
 
 	nave client.WithWatch
 	// mirror, if set, answers the reads.
@@ -49,11 +49,11 @@ func (f *Flags) Connect(ctx context.Context, warn func(string)) (*Client, error)
 	if err != nil {
 		return nil, fmt.Errorf("load the hub's kubeconfig: %w", err)
 	}
-	core, err := kubernetes.NewForConfigAndClient(config, httpClient)
+	clients, err := builtin.Over(httpClient, config)
 	if err != nil {
 		return nil, fmt.Errorf("load the hub's kubeconfig: %w", err)
 	}
-	mapper, err := discover(ctx, core, config.Host)
+	mapper, err := discover(ctx, clients, config.Host)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (f *Flags) Connect(ctx context.Context, warn func(string)) (*Client, error)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{Namespace: f.Namespace(), Core: core, nave: nave, homes: map[string]bool{}}, nil
+	return &Client{Namespace: f.Namespace(), Builtin: clients, nave: nave, homes: map[string]bool{}}, nil
 }
 
 // Tune suits a configuration to a short-lived command.
@@ -82,14 +82,12 @@ func (w warningHandler) HandleWarningHeaderWithContext(_ context.Context, _ int,
 	w(text)
 }
 
-// discover asks for Nave's group alone: one request, which a broken aggregated
-// API on the hub cannot fail and which, unlike a lazy mapper's, can be cancelled.
-func discover(ctx context.Context, core kubernetes.Interface, host string) (meta.RESTMapper, error) {
+// discover maps Nave's group alone.
+func discover(ctx context.Context, clients builtin.Clients, host string) (meta.RESTMapper, error) {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
 	gv := v1alpha1.GroupVersion
-	var served metav1.APIResourceList
-	err := core.Discovery().RESTClient().Get().AbsPath("/apis", gv.Group, gv.Version).Do(ctx).Into(&served)
+	served, err := clients.Served(ctx, gv)
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("the cluster at %s lacks Nave's CRDs (%s): run `nave install` there, or choose the hub with --context", host, gv)
 	}
@@ -97,7 +95,7 @@ func discover(ctx context.Context, core kubernetes.Interface, host string) (meta
 		return nil, Explain(err)
 	}
 	mapper := meta.NewDefaultRESTMapper(nil)
-	for _, resource := range served.APIResources {
+	for _, resource := range served {
 		if strings.Contains(resource.Name, "/") {
 			continue
 		}
@@ -164,7 +162,7 @@ func (c *Client) IsHome(ctx context.Context, namespace string) (bool, error) {
 	if home, known := c.homes[namespace]; known {
 		return home, nil
 	}
-	_, err := c.Core.CoreV1().ServiceAccounts(namespace).Get(ctx, ControllerAccount, metav1.GetOptions{})
+	_, err := c.Builtin.Core.ServiceAccounts(namespace).Get(ctx, ControllerAccount, metav1.GetOptions{})
 	if err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err) {
 		return false, Explain(err)
 	}

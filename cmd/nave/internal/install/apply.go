@@ -12,26 +12,26 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 
+	"github.com/nave-gitops/nave/cmd/nave/internal/builtin"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
 )
 
 // Installer installs on one hub, which need not have Nave's kinds yet.
 type Installer struct {
-	core    kubernetes.Interface
+	builtin builtin.Clients
 	dynamic dynamic.Interface
 }
 
 // New returns an Installer for the hub that config addresses.
 func New(config *rest.Config) (*Installer, error) {
-	core, err := kubernetes.NewForConfig(config)
+	clients, err := builtin.New(config)
 	if err != nil {
 		return nil, fmt.Errorf("load the hub's kubeconfig: %w", err)
 	}
 	dyn, err := dynamic.NewForConfig(config)
-	return &Installer{core: core, dynamic: dyn}, err
+	return &Installer{builtin: clients, dynamic: dyn}, err
 }
 
 // Apply applies the manifests, and returns once the hub serves Nave's kinds. It
@@ -61,7 +61,7 @@ func (in *Installer) resource(obj *unstructured.Unstructured) dynamic.ResourceIn
 
 // checkAlone refuses a second installation, which would take the first one's role from it.
 func (in *Installer) checkAlone(ctx context.Context, namespace string) error {
-	binding, err := in.core.RbacV1().ClusterRoleBindings().Get(ctx, controller, metav1.GetOptions{})
+	binding, err := in.builtin.RBAC.ClusterRoleBindings().Get(ctx, controller, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil
 	} else if err != nil {
@@ -78,7 +78,7 @@ func (in *Installer) checkAlone(ctx context.Context, namespace string) error {
 // keepSettings carries over the running controller's image and flags. Without
 // its --hub-name, for one, it would no longer know its own objects.
 func (in *Installer) keepSettings(ctx context.Context, m *Manifests) (kept []string, _ error) {
-	live, err := in.core.AppsV1().Deployments(m.options.Namespace).Get(ctx, controller, metav1.GetOptions{})
+	live, err := in.builtin.Apps.Deployments(m.options.Namespace).Get(ctx, controller, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {

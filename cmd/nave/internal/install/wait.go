@@ -42,14 +42,13 @@ func poll(ctx context.Context, check func() error) error {
 func (in *Installer) awaitKinds(ctx context.Context, m *Manifests) error {
 	gv := v1alpha1.GroupVersion
 	return poll(ctx, func() error {
-		var served metav1.APIResourceList
-		err := in.core.Discovery().RESTClient().Get().AbsPath("/apis", gv.Group, gv.Version).Do(ctx).Into(&served)
+		served, err := in.builtin.Served(ctx, gv)
 		if err != nil && !apierrors.IsNotFound(err) {
 			return err
 		}
 		for _, obj := range m.Objects {
 			defines := func(r metav1.APIResource) bool { return r.Name+"."+gv.Group == obj.GetName() }
-			if obj.GetKind() == "CustomResourceDefinition" && !slices.ContainsFunc(served.APIResources, defines) {
+			if obj.GetKind() == "CustomResourceDefinition" && !slices.ContainsFunc(served, defines) {
 				return fmt.Errorf("the hub does not serve %s yet", obj.GetName())
 			}
 		}
@@ -60,7 +59,7 @@ func (in *Installer) awaitKinds(ctx context.Context, m *Manifests) error {
 // Wait returns once all replicas run the applied version, or with the cause once ctx ends.
 func (in *Installer) Wait(ctx context.Context, m *Manifests) error {
 	err := poll(ctx, func() error {
-		d, err := in.core.AppsV1().Deployments(m.options.Namespace).Get(ctx, controller, metav1.GetOptions{})
+		d, err := in.builtin.Apps.Deployments(m.options.Namespace).Get(ctx, controller, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
@@ -87,7 +86,7 @@ func (in *Installer) obstacle(ctx context.Context, d *appsv1.Deployment) string 
 			return say(c.Reason, c.Message)
 		}
 	}
-	pods, err := in.core.CoreV1().Pods(d.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(d.Spec.Selector)})
+	pods, err := in.builtin.Core.Pods(d.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(d.Spec.Selector)})
 	if err != nil {
 		return ""
 	}

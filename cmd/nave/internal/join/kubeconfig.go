@@ -5,42 +5,42 @@ import (
 	"fmt"
 	"os"
 
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/nave-gitops/nave/cmd/nave/internal/builtin"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
 )
 
 // loadKubeconfig returns a client for the spoke, and an address that names no
 // file. It avoids client-go's deferred loader, which falls back on the cluster
 // that this process runs in.
-func loadKubeconfig(o Options) (kubernetes.Interface, *api.Cluster, error) {
+func loadKubeconfig(o Options) (none builtin.Clients, _ *api.Cluster, _ error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = o.SpokeKubeconfig
 	raw, err := rules.Load()
 	switch {
 	case err != nil:
-		return nil, nil, err
+		return none, nil, err
 	case o.SpokeContext != "" && raw.Contexts[o.SpokeContext] == nil:
-		return nil, nil, fmt.Errorf("it has no context %q", o.SpokeContext)
+		return none, nil, fmt.Errorf("it has no context %q", o.SpokeContext)
 	case o.SpokeContext == "" && raw.CurrentContext == "":
-		return nil, nil, errors.New("it has no current context; choose one with --spoke-context")
+		return none, nil, errors.New("it has no current context; choose one with --spoke-context")
 	}
 	config, err := clientcmd.NewNonInteractiveClientConfig(*raw, o.SpokeContext, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
 	if err != nil {
-		return nil, nil, err
+		return none, nil, err
 	}
 	address, err := addressOf(config)
 	if err != nil {
-		return nil, nil, err
+		return none, nil, err
 	}
 	if config.Proxy != nil {
 		o.Warn("the spoke's kubeconfig names a proxy, which the hub will not use")
 	}
 	hub.Tune(config, o.Warn)
-	client, err := kubernetes.NewForConfig(config)
+	client, err := builtin.New(config)
 	return client, address, err
 }
 

@@ -12,11 +12,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
 	rbacapply "k8s.io/client-go/applyconfigurations/rbac/v1"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/cmd/nave/internal/builtin"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
 )
 
@@ -50,7 +50,7 @@ func (r *Registration) storeCredentials(ctx context.Context, h *hub.Client, s *s
 	if err != nil {
 		return err
 	}
-	return hub.Explain(applyAll(ctx, h.Core, objects...))
+	return hub.Explain(applyAll(ctx, h.Builtin, objects...))
 }
 
 // admit gives Nave an account on the spoke, and returns what the hub needs to use it.
@@ -72,7 +72,7 @@ func (r *Registration) admit(ctx context.Context, s *spoke, namespace, serverOve
 // claimSecret returns a Secret to be written for a cluster, empty if it is new.
 // It fails if that Secret serves something else, or has no namespace to go in.
 func claimSecret(ctx context.Context, h *hub.Client, cluster, name string, inUse bool) (*corev1.Secret, error) {
-	secrets := h.Core.CoreV1().Secrets(h.Namespace)
+	secrets := h.Builtin.Core.Secrets(h.Namespace)
 	secret, err := secrets.Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}}
@@ -96,15 +96,15 @@ func claimSecret(ctx context.Context, h *hub.Client, cluster, name string, inUse
 }
 
 // applyAll applies Secrets, Roles and RoleBindings, in order.
-func applyAll(ctx context.Context, c kubernetes.Interface, objects ...runtime.ApplyConfiguration) (err error) {
+func applyAll(ctx context.Context, c builtin.Clients, objects ...runtime.ApplyConfiguration) (err error) {
 	for _, obj := range objects {
 		switch obj := obj.(type) {
 		case *coreapply.SecretApplyConfiguration:
-			_, err = c.CoreV1().Secrets(*obj.Namespace).Apply(ctx, obj, applyOptions)
+			_, err = c.Core.Secrets(*obj.Namespace).Apply(ctx, obj, applyOptions)
 		case *rbacapply.RoleApplyConfiguration:
-			_, err = c.RbacV1().Roles(*obj.Namespace).Apply(ctx, obj, applyOptions)
+			_, err = c.RBAC.Roles(*obj.Namespace).Apply(ctx, obj, applyOptions)
 		case *rbacapply.RoleBindingApplyConfiguration:
-			_, err = c.RbacV1().RoleBindings(*obj.Namespace).Apply(ctx, obj, applyOptions)
+			_, err = c.RBAC.RoleBindings(*obj.Namespace).Apply(ctx, obj, applyOptions)
 		default:
 			err = fmt.Errorf("cannot apply a %T", obj)
 		}

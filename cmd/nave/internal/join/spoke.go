@@ -13,9 +13,9 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/nave-gitops/nave/cmd/nave/internal/builtin"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
 )
 
@@ -35,7 +35,7 @@ var (
 
 // spoke is the cluster that joins, reached with the user's credentials.
 type spoke struct {
-	client kubernetes.Interface
+	client builtin.Clients
 	// address is how to reach and recognise it. It is nil for the hub itself.
 	address *api.Cluster
 	id      string
@@ -45,14 +45,14 @@ type spoke struct {
 func openSpoke(ctx context.Context, h *hub.Client, o Options) (*spoke, error) {
 	s := &spoke{}
 	if o.Local {
-		s.client = h.Core
+		s.client = h.Builtin
 	} else {
 		var err error
 		if s.client, s.address, err = loadKubeconfig(o); err != nil {
 			return nil, fmt.Errorf("the spoke's kubeconfig: %w", err)
 		}
 	}
-	system, err := s.client.CoreV1().Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	system, err := s.client.Core.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
 		return nil, s.explain(err)
 	}
@@ -69,7 +69,7 @@ func (s *spoke) explain(err error) error {
 
 // grantController lets the controller deliver to its own cluster.
 func (s *spoke) grantController(ctx context.Context, namespace string, o Options) (role string, err error) {
-	_, err = s.client.CoreV1().ServiceAccounts(namespace).Get(ctx, hub.ControllerAccount, metav1.GetOptions{})
+	_, err = s.client.Core.ServiceAccounts(namespace).Get(ctx, hub.ControllerAccount, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err) && namespace != hub.DefaultNamespace:
 		// Whoever may create that account there would get the role.
@@ -86,7 +86,7 @@ func (s *spoke) grantController(ctx context.Context, namespace string, o Options
 // spoke's namespace. A binding's role cannot change, so another role means a
 // new binding, made before the old one goes.
 func (s *spoke) grant(ctx context.Context, prefix, role, namespace, account string) (string, error) {
-	bindings := s.client.RbacV1().ClusterRoleBindings()
+	bindings := s.client.RBAC.ClusterRoleBindings()
 	own, err := bindings.List(ctx, metav1.ListOptions{LabelSelector: managedByLabel + "=" + manager})
 	if err != nil {
 		return "", s.explain(err)
@@ -99,13 +99,13 @@ func (s *spoke) grant(ctx context.Context, prefix, role, namespace, account stri
 		}).RoleRef.Name
 	}
 	role = cmp.Or(role, defaultRole)
-	if _, err := s.client.RbacV1().ClusterRoles().Get(ctx, role, metav1.GetOptions{}); apierrors.IsNotFound(err) {
+	if _, err := s.client.RBAC.ClusterRoles().Get(ctx, role, metav1.GetOptions{}); apierrors.IsNotFound(err) {
 		return "", fmt.Errorf("the cluster has no ClusterRole %q", role)
 	} else if err != nil {
 		return "", s.explain(err)
 	}
 
-	if _, err := s.client.CoreV1().Namespaces().Apply(ctx, coreapply.Namespace(spokeNamespace), applyOptions); err != nil {
+	if _, err := s.client.Core.Namespaces().Apply(ctx, coreapply.Namespace(spokeNamespace), applyOptions); err != nil {
 		return "", s.explain(err)
 	}
 	if _, err := bindings.Apply(ctx, clusterBinding(prefix, role, namespace, account), applyOptions); err != nil {
@@ -126,7 +126,7 @@ func (s *spoke) grant(ctx context.Context, prefix, role, namespace, account stri
 // issueToken makes the spoke's account, lets it renew its own token whatever
 // its ClusterRole, and asks for the first.
 func (s *spoke) issueToken(ctx context.Context, o Options) (*authenticationv1.TokenRequestStatus, error) {
-	accounts := s.client.CoreV1().ServiceAccounts(spokeNamespace)
+	accounts := s.client.Core.ServiceAccounts(spokeNamespace)
 	account := coreapply.ServiceAccount(spokeAccount, spokeNamespace).WithLabels(ownLabels).WithAutomountServiceAccountToken(false)
 	if _, err := accounts.Apply(ctx, account, applyOptions); err != nil {
 		return nil, s.explain(err)
