@@ -19,6 +19,7 @@ import (
 const (
 	maxAnswer    = 1 << 20
 	maxRedirects = 3
+	userAgent    = "nave"
 )
 
 // access is a Target whose addresses and credentials have been worked out.
@@ -153,7 +154,7 @@ func withinOrigin(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// bounded limits answers, which the libraries read whole.
+// bounded limits answers, which are read whole.
 type bounded struct{ http.RoundTripper }
 
 func (b bounded) RoundTrip(request *http.Request) (*http.Response, error) {

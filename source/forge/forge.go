@@ -84,7 +84,7 @@ func (a *access) send(ctx context.Context, status Status) error {
 	if a.Provider == v1alpha1.ProviderGitLab {
 		set = a.setOnGitLab
 	}
-	response, err := set(ctx, status) //nolint:bodyclose // The libraries have closed it.
+	response, err := set(ctx, status) //nolint:bodyclose // It has been read and closed.
 	switch {
 	case err == nil:
 		return nil
