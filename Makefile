@@ -29,8 +29,12 @@ BUF                ?= $(PINNED_BUF)
 PROTOC_GEN_GO      := $(TOOLS)/protoc-gen-go-$(PROTOC_GEN_GO_VERSION)/protoc-gen-go
 PROTOC_GEN_GO_GRPC := $(TOOLS)/protoc-gen-go-grpc-$(PROTOC_GEN_GO_GRPC_VERSION)/protoc-gen-go-grpc
 
+# Releases are built with this tag (see cmd/nave/internal/dist), so all else is too.
+LEAN := disable_grpc_modules
+export GOFLAGS += -tags=$(LEAN)
+
 # Every build tag in the tree, so that lint and vet see all files.
-TAGS := browser,corpus,promtool
+TAGS := $(LEAN),browser,corpus,promtool
 
 TEST_FLAGS := -count=1 -timeout=60m
 ifeq ($(RACE),1)
@@ -65,7 +69,7 @@ test: controlplane ## Run all tests; RACE=1 adds the race detector
 	go test $(TEST_FLAGS) ./...
 
 browser: controlplane ## Test nave ui in headless Chromium; CHROMIUM=path names another build
-	go test $(TEST_FLAGS) -tags browser -run '^TestUI' ./e2e
+	go test $(TEST_FLAGS) -tags $(LEAN),browser -run '^TestUI' ./e2e
 
 STEPS ?= 2000
 
@@ -86,11 +90,11 @@ e2e-kind: ## Run the end-to-end suite on kind; needs Linux and Docker
 	NAVE_E2E_PROVIDER=kind go test -count=1 -timeout=170m -v ./e2e
 
 rules: ## Test the alert rules and dashboards; needs promtool
-	go test $(TEST_FLAGS) -tags promtool ./config/monitoring
+	go test $(TEST_FLAGS) -tags $(LEAN),promtool ./config/monitoring
 
 corpus: $(HELM) $(KUSTOMIZE) ## Compare renders of the repositories in CORPUS=dir with Helm's and kustomize's
 	@test -d "$(CORPUS)" || { echo "CORPUS must name a folder, as in: make corpus CORPUS=dir" >&2; exit 2; }
-	NAVE_CORPUS="$$(CDPATH= cd -- "$(CORPUS)" && pwd)" HELM="$(HELM)" KUSTOMIZE="$(KUSTOMIZE)" go test $(TEST_FLAGS) -tags corpus -run Corpus ./e2e
+	NAVE_CORPUS="$$(CDPATH= cd -- "$(CORPUS)" && pwd)" HELM="$(HELM)" KUSTOMIZE="$(KUSTOMIZE)" go test $(TEST_FLAGS) -tags $(LEAN),corpus -run Corpus ./e2e
 
 golden: $(HELM) $(KUSTOMIZE) ## Have Helm and kustomize rewrite what the tests of charts expect
 	cd source/render/testdata/helm && \

@@ -14,6 +14,8 @@ import (
 const (
 	mainPackage  = "github.com/nave-gitops/nave/cmd/nave"
 	allPlatforms = "linux/amd64,linux/arm64,darwin/amd64,darwin/arm64"
+	// leanTag leaves out xDS, 13 MB that SOPS links for uploads to Cloud Storage. Nave makes none.
+	leanTag = "disable_grpc_modules"
 )
 
 // validVersion admits what is safe in a file's name and in the linker's flags.
@@ -40,7 +42,7 @@ func compile(ctx context.Context, p platform, version string) ([]byte, error) {
 	}
 	defer os.RemoveAll(dir)
 	binary := filepath.Join(dir, "nave")
-	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-ldflags=-s -w -X main.version="+version, "-o", binary, mainPackage)
+	cmd := exec.CommandContext(ctx, "go", "build", "-trimpath", "-tags="+leanTag, "-ldflags=-s -w -X main.version="+version, "-o", binary, mainPackage)
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+p.os, "GOARCH="+p.arch)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("build for %s/%s: %w\n%s", p.os, p.arch, err, out)
