@@ -62,7 +62,7 @@ type parent struct {
 // work does a job, and reports whether the process is fit for another.
 func (p *parent) work(req request, first bool) bool {
 	defer limitMemory(req.MemoryBytes)()
-	builtin := openapi.GetSchemaVersion()
+	builtin, before := openapi.GetSchemaVersion(), cpuTime()
 	out, err := build.Run(req.Job, p.ask)
 	// A custom schema stays for later builds, and adds to what earlier ones have loaded.
 	custom := openapi.GetSchemaVersion() != builtin
@@ -73,7 +73,7 @@ func (p *parent) work(req request, first bool) bool {
 		p.send(message{Failure: err.Error()}) // It may have been a panic, with a lock held.
 		return false
 	}
-	p.send(message{Output: &out, Ready: !custom})
+	p.send(message{Output: &out, Ready: !custom, Spent: cpuTime() - before})
 	return !custom
 }
 

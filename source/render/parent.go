@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"time"
 
 	"github.com/nave-gitops/nave/source/render/internal/build"
 	"github.com/nave-gitops/nave/source/render/internal/tree"
@@ -34,6 +35,8 @@ type message struct {
 	Output  *build.Output
 	// Ready comes with an outcome, if the child can take another job.
 	Ready bool
+	// Spent comes with an Output: the CPU time of the job.
+	Spent time.Duration
 }
 
 // errTainted ends a job whose outcome may owe something to the child's earlier ones.
@@ -48,6 +51,8 @@ type child struct {
 	stderr overflowDetector
 	// ready is true once it has done a job, and while it can take another.
 	ready bool
+	// spent is the CPU time of its last job.
+	spent time.Duration
 }
 
 func startChild(ctx context.Context) (*child, error) {
@@ -88,6 +93,7 @@ func (c *child) run(ctx context.Context, files *recorder, req request) (*build.O
 	spare := context.AfterFunc(ctx, func() { _ = c.cmd.Process.Kill() }) // It fails only if the child has ended.
 	last, err := c.serve(ctx, files, req)
 	used := c.ready
+	c.spent = last.Spent
 	var ended error
 	if c.ready = spare() && last.Ready; !c.ready {
 		ended = c.stop()

@@ -15,11 +15,14 @@ import (
 const (
 	// linger is how long a child waits for another job. One commit often brings several.
 	linger = 10 * time.Second
-	// queueing is how long a job waits for a busy child, before it starts one of its own.
-	// Most jobs take less than a start does, and each child takes memory.
-	queueing = time.Second
-	// queueLength is how many jobs may wait for each busy child.
+	// queueLength is how many jobs may wait for each busy child. Most jobs take
+	// less than a start does, and each child takes memory.
 	queueLength = 2
+	// costly is the CPU time of a job after which those that wait start children of their own.
+	// Where jobs are slow only because the cores are taken, more children would not help.
+	costly = 500 * time.Millisecond
+	// overdue does the same for a job that has not ended.
+	overdue = 2 * time.Second
 )
 
 // A Pool lets a render use the process of an earlier one, since starting it costs
@@ -36,6 +39,22 @@ type Pool struct {
 type crew struct {
 	busy    int
 	waiting []chan *child // longest first
+	// began is when the last job got its turn.
+	began time.Time
+}
+
+// next gives the job that has waited longest its turn.
+func (c *crew) next(with *child) {
+	c.waiting[0] <- with
+	c.waiting, c.began = c.waiting[1:], time.Now()
+}
+
+// grow has the job that has waited longest, if any, start a child.
+func (c *crew) grow() {
+	if len(c.waiting) > 0 {
+		c.busy++
+		c.next(nil)
+	}
 }
 
 type idler struct {
@@ -69,13 +88,30 @@ func (p *Pool) run(ctx context.Context, owner string, files *recorder, req reque
 
 // take returns a child that is ready, or nil to have the caller start one.
 func (p *Pool) take(ctx context.Context, owner string) *child {
-	turn := p.queue(owner)
-	select {
-	case c := <-turn:
-		return c
-	case <-ctx.Done():
-	case <-time.After(queueing):
+	for turn := p.queue(owner); ; {
+		select {
+		case c := <-turn:
+			return c
+		case <-ctx.Done():
+			return p.leave(owner, turn)
+		case <-time.After(p.patience(owner)):
+		}
 	}
+}
+
+// patience grows a crew whose last job is overdue, and returns when to ask again.
+func (p *Pool) patience(owner string) time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	crew := p.crews[owner]
+	if time.Since(crew.began) >= overdue {
+		crew.grow()
+	}
+	return overdue - time.Since(crew.began)
+}
+
+// leave takes a job's turn, whether or not that has come.
+func (p *Pool) leave(owner string, turn chan *child) *child {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	crew := p.crews[owner]
@@ -99,7 +135,7 @@ func (p *Pool) queue(owner string) chan *child {
 	}
 	turn, crew := make(chan *child, 1), p.crews[owner]
 	if c := p.takeIdle(owner); c != nil || len(crew.waiting) >= queueLength*crew.busy {
-		crew.busy++
+		crew.busy, crew.began = crew.busy+1, time.Now()
 		turn <- c
 	} else {
 		crew.waiting = append(crew.waiting, turn)
@@ -121,14 +157,17 @@ func (p *Pool) takeIdle(owner string) *child {
 
 // handOn ends a job. Its child, if that is fit for more, goes to the job that has waited longest.
 func (p *Pool) handOn(owner string, c *child) {
+	wasCostly := c != nil && c.spent >= costly
 	if c != nil && !c.ready {
 		c = nil
 	}
 	p.mu.Lock()
 	crew := p.crews[owner]
 	if len(crew.waiting) > 0 {
-		crew.waiting[0] <- c
-		crew.waiting, c = crew.waiting[1:], nil
+		crew.next(c)
+		if c = nil; wasCostly {
+			crew.grow()
+		}
 	} else if crew.busy--; crew.busy == 0 {
 		delete(p.crews, owner)
 	}

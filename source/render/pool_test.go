@@ -1,9 +1,12 @@
 package render
 
 import (
+	"context"
 	"reflect"
 	"testing"
 	"testing/fstest"
+	"testing/synctest"
+	"time"
 )
 
 func patched(extra string) fstest.MapFS {
@@ -91,6 +94,40 @@ func TestTwoJobsWaitForABusyProcessAndAThirdDoesNot(t *testing.T) {
 		pool.handOn(owner, nil)
 	}
 	if len(pool.crews) > 0 {
+		t.Errorf("without a job, the pool keeps %v", pool.crews)
+	}
+}
+
+func TestACostlyJobBringsAnotherProcess(t *testing.T) {
+	pool := newPool(t)
+	_, second, third := pool.queue("a"), pool.queue("a"), pool.queue("a")
+	warm := &child{ready: true, spent: costly}
+	if pool.handOn("a", warm); <-second != warm || len(third) != 1 || <-third != nil {
+		t.Error("the third job does not start a process")
+	}
+	if _, used := renderIn(t, pool, "b", patched("")); used.spent <= 0 {
+		t.Errorf("a render took %s of CPU", used.spent)
+	}
+}
+
+func TestJobsWaitForAsLongAsTheQueueMoves(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool, began := &Pool{}, time.Now()
+		_, second := pool.queue("a"), pool.queue("a")
+		time.AfterFunc(overdue/2, func() { pool.handOn("a", &child{ready: true}) })
+		if c, waited := pool.take(t.Context(), "a"), time.Since(began); c != nil || len(second) != 1 || waited != overdue/2+overdue {
+			t.Errorf("the third job got %v after %s", c, waited)
+		}
+	})
+}
+
+func TestAJobThatIsCancelledLeavesTheQueue(t *testing.T) {
+	pool := newPool(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	pool.queue("a")
+	pool.handOn("a", pool.take(ctx, "a"))
+	if pool.handOn("a", nil); len(pool.crews) > 0 {
 		t.Errorf("without a job, the pool keeps %v", pool.crews)
 	}
 }
