@@ -98,12 +98,6 @@ func CompareRefs(a, b v1alpha1.ObjectRef) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }
 
-// compressors are kept, since each takes a megabyte.
-var compressors = sync.Pool{New: func() any {
-	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // It fails only for a level that does not exist.
-	return w
-}}
-
 func encode(inv Inventory) ([]byte, error) {
 	doc := document{Format: format, Header: inv.Header}
 	for _, ref := range slices.SortedFunc(maps.Keys(inv.Entries), CompareRefs) {
@@ -116,14 +110,27 @@ func encode(inv Inventory) ([]byte, error) {
 	if len(plain) > maxBytes {
 		return nil, errTooLarge // It could not be read again.
 	}
+	return compress(plain)
+}
+
+// compressor is shared, since it takes a megabyte, and most inventories a fraction of a millisecond.
+var compressor struct {
+	sync.Mutex
+	w *gzip.Writer
+}
+
+func compress(plain []byte) ([]byte, error) {
+	compressor.Lock()
+	defer compressor.Unlock()
+	if compressor.w == nil {
+		compressor.w, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // It fails only for a level that does not exist.
+	}
 	var packed bytes.Buffer
-	w := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(w)
-	w.Reset(&packed)
-	if _, err := w.Write(plain); err != nil {
+	compressor.w.Reset(&packed)
+	if _, err := compressor.w.Write(plain); err != nil {
 		return nil, err
 	}
-	err = w.Close()
+	err := compressor.w.Close()
 	return packed.Bytes(), err
 }
 
