@@ -12,16 +12,15 @@ var standard = layout{apps: newApps(10, 31), spokes: 5}
 
 // A record holds one contender's figures on the standard layout.
 type record struct {
-	first, push, readme, restart, frozen, idle cost
-	peak, anonymous                            int64
+	push, readme, restart, frozen, idle cost
+	peak, anonymous                     int64
 	// repair is the 99th percentile, for a contender that does not wait for its interval.
 	repair time.Duration
 }
 
 func (b *bench) record(ctx context.Context, who contender) (r record, err error) {
 	_, isNave := who.(*nave)
-	err = b.try(ctx, who, standard, func(t *trial, first cost) (err error) {
-		r.first = first
+	err = b.try(ctx, who, standard, func(t *trial, _ start) (err error) {
 		if r.push, err = t.pushes(ctx, b.pushes, 0); err != nil {
 			return err
 		}
@@ -80,38 +79,31 @@ func fraction[N ~int64](c comparison, times float64, measure string, format func
 	}
 }
 
-func (b *bench) compare(ctx context.Context) (*table, error) {
-	floor, err := b.floor(ctx, standard)
-	if err != nil {
-		return nil, err
-	}
+func (b *bench) compare(ctx context.Context) (_ *table, err error) {
 	var c comparison
 	if c.nave, err = b.record(ctx, &nave{bench: b}); err != nil {
 		return nil, err
 	}
 	var columns []string
 	for _, workers := range b.fluxWorkers {
-		r, err := b.record(ctx, &flux{folder: b.flux, workers: workers})
+		who := &flux{folder: b.flux, workers: workers}
+		r, err := b.record(ctx, who)
 		if err != nil {
 			return nil, err
 		}
-		c.flux, columns = append(c.flux, r), append(columns, fmt.Sprintf("Flux, %d workers", workers))
+		c.flux, columns = append(c.flux, r), append(columns, who.title())
 	}
 	c.table = newTable("10 Syncs on 5 spokes", append(columns, "Nave")...)
-	c.fill(floor)
+	c.fill()
 	return c.table, nil
 }
 
-func (c comparison) fill(floor time.Duration) {
+func (c comparison) fill() {
 	fraction(c, 10, "One-line push, until it is on all spokes", span, func(r record) time.Duration { return r.push.took })
 	c.atMost(30, "Its requests to spokes", func(r record) int { return r.push.toSpokes })
 	c.atMost(60, "Its writes to the hub", func(r record) int { return r.push.hubWrites })
 	fraction(c, 15, "Its CPU", span, func(r record) time.Duration { return r.push.cpu })
 	c.atMost(0, "README commit: requests to spokes, but for probes", func(r record) int { return r.readme.toSpokes - r.readme.probes })
-
-	first, _ := row(c, "First sync; the floor is "+span(floor), span, func(r record) time.Duration { return r.first.took })
-	c.wantRatio(ratio(first, floor), 1.5, "the floor")
-
 	c.atMost(100, "Idle minute: requests to spokes", func(r record) int { return r.idle.toSpokes })
 	fraction(c, 30, "Its CPU", span, func(r record) time.Duration { return r.idle.cpu })
 	c.atMost(200, "Restart: requests to spokes", func(r record) int { return r.restart.toSpokes })
@@ -130,29 +122,4 @@ func (c comparison) fill(floor time.Duration) {
 	c.wantRatio(ratio(frozen, c.nave.push.took), 1.2, "the usual")
 	fraction(c, 2, "Peak memory", mebibytes, func(r record) int64 { return r.peak })
 	row(c, "The same without the pages of the binaries", mebibytes, func(r record) int64 { return r.anonymous })
-}
-
-// distance compares first syncs over a slow network.
-func (b *bench) distance(ctx context.Context) (*table, error) {
-	far := standard
-	far.roundTrip = 50 * time.Millisecond
-	floor, err := b.floor(ctx, far)
-	if err != nil {
-		return nil, err
-	}
-	contenders, columns, times := []contender{}, []string{"Floor"}, []string{span(floor)}
-	for _, workers := range b.fluxWorkers {
-		contenders, columns = append(contenders, &flux{folder: b.flux, workers: workers}), append(columns, fmt.Sprintf("Flux, %d workers", workers))
-	}
-	var took time.Duration
-	for _, who := range append(contenders, &nave{bench: b}) {
-		if err := b.try(ctx, who, far, func(_ *trial, first cost) error { took = first.took; return nil }); err != nil {
-			return nil, err
-		}
-		times = append(times, span(took))
-	}
-	t := newTable("50 ms more to each spoke and back", append(columns, "Nave")...)
-	t.show("First sync", times...)
-	t.wantRatio(ratio(took, floor), 1.5, "the floor")
-	return t, nil
 }

@@ -27,8 +27,8 @@ type census struct {
 }
 
 func (b *bench) census(ctx context.Context, clusters int) (c census, err error) {
-	err = b.try(ctx, &nave{bench: b}, simulated(clusters), func(t *trial, first cost) (err error) {
-		c.clusters, c.first, c.firstPeak = clusters, first, t.meter.PeakAnonymous()
+	err = b.try(ctx, &nave{bench: b}, simulated(clusters), func(t *trial, first start) (err error) {
+		c.clusters, c.first, c.firstPeak = clusters, first.cost, t.meter.PeakAnonymous()
 		if c.push, err = t.pushes(ctx, b.pushes, 0); err != nil {
 			return err
 		}
@@ -101,7 +101,7 @@ func (b *bench) compareShards(ctx context.Context, t *table, whole census) error
 		defer m.Close()
 		meters = append(meters, m)
 	}
-	if err := b.try(ctx, &nave{bench: b, shards: []string{"a", "b"}}, simulated(whole.clusters), func(*trial, cost) error { return nil }); err != nil {
+	if err := b.try(ctx, &nave{bench: b, shards: []string{"a", "b"}}, simulated(whole.clusters), func(*trial, start) error { return nil }); err != nil {
 		return err
 	}
 	t.show("Peak memory of the first sync, without the pages of the binary", "", mebibytes(whole.firstPeak))

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"log"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
@@ -15,11 +14,11 @@ import (
 // floorParallelism is as many requests as Nave may have in flight to one spoke.
 const floorParallelism = 128
 
-// floor returns the time of bare applies of a layout's objects, which no controller can beat.
-func (b *bench) floor(ctx context.Context, l layout) (time.Duration, error) {
+// floor makes bare applies of a layout's objects, which no controller can beat.
+func (b *bench) floor(ctx context.Context, l layout) (s start, _ error) {
 	r, err := b.newRig(ctx, "floor", l)
 	if err != nil {
-		return 0, err
+		return s, err
 	}
 	defer r.close()
 	var namespaces, others []object
@@ -30,25 +29,23 @@ func (b *bench) floor(ctx context.Context, l layout) (time.Duration, error) {
 		}
 	}
 	clients := make([]rest.Interface, len(r.spokes))
-	for i, s := range r.spokes {
-		if clients[i], err = connect(ctx, s); err != nil {
-			return 0, err
+	for i, spoke := range r.spokes {
+		if clients[i], err = connect(ctx, spoke); err != nil {
+			return s, err
 		}
 	}
 	if err := pause(ctx, calm); err != nil {
-		return 0, err
+		return s, err
 	}
-	began := time.Now()
-	var spokes errgroup.Group
-	for _, client := range clients {
-		spokes.Go(func() error { return applyBare(ctx, client, namespaces, others) })
-	}
-	if err := spokes.Wait(); err != nil {
-		return 0, err
-	}
-	took, err := arrival(ctx, r.spokes, began, pathsOf(l.apps)...)
-	log.Printf("  bare applies: %s", span(took))
-	return took, err
+	s.took, s.load, err = r.fill(ctx, func() error {
+		var spokes errgroup.Group
+		for _, client := range clients {
+			spokes.Go(func() error { return applyBare(ctx, client, namespaces, others) })
+		}
+		return spokes.Wait()
+	})
+	log.Printf("  bare applies: %s", span(s.took))
+	return s, err
 }
 
 // connect comes before the clock starts, as Nave's first probe does.

@@ -49,7 +49,7 @@ func (b *bench) settleFlux() (err error) {
 		return nil
 	}
 	if len(b.fluxWorkers) == 0 {
-		b.fluxWorkers = []int{4, 20}
+		b.fluxWorkers = []int{4, 20, 4}
 	}
 	if b.flux, err = filepath.Abs(b.flux); err != nil {
 		return err
@@ -75,10 +75,15 @@ type flux struct {
 
 func (f *flux) name() string { return fmt.Sprint("flux", f.workers) }
 
-func (f *flux) runs(argv []string) bool { return filepath.Dir(argv[0]) == f.folder }
+func (f *flux) title() string { return fmt.Sprintf("Flux, %d workers", f.workers) }
 
 func (f *flux) install(ctx context.Context, r *rig) error {
 	f.rig = r
+	for _, program := range []string{sourceController, kustomizeController} {
+		if err := r.unpack(filepath.Join(f.folder, program), program); err != nil {
+			return err
+		}
+	}
 	for _, args := range [][]string{
 		{"apply", "--server-side", "--filename", f.folder},
 		{"wait", "crd", "--all", "--for=condition=Established"},
@@ -109,7 +114,7 @@ func (f *flux) start(ctx context.Context) error {
 		kustomizeController: {fmt.Sprint("--concurrent=", f.workers)},
 	} {
 		env := []string{"KUBECONFIG=" + f.path("kubeconfig"), "RUNTIME_NAMESPACE=default"}
-		process, err := local.StartProcess(filepath.Join(f.folder, program), append(args, "--metrics-addr=0", "--health-addr=0"), env, f.path(program+".log"))
+		process, err := local.StartProcess(f.program(program), append(args, "--metrics-addr=0", "--health-addr=0"), env, f.path(program+".log"))
 		if err != nil {
 			return err
 		}

@@ -24,7 +24,7 @@ import (
 type bench struct {
 	dir, nave, config, flux string
 	pprof                   string
-	pushes, clusters        int
+	pushes, runs, clusters  int
 	fluxWorkers             []int
 }
 
@@ -35,6 +35,7 @@ type part struct {
 
 var parts = []part{
 	{"compare", (*bench).compare},
+	{"first", (*bench).first},
 	{"distance", (*bench).distance},
 	{"objects", (*bench).moreObjects},
 	{"syncs", (*bench).moreSyncs},
@@ -49,8 +50,9 @@ func main() {
 	flag.StringVar(&b.flux, "flux", "", "a folder with source-controller, kustomize-controller and their CRDs")
 	flag.StringVar(&b.pprof, "pprof", "0", "Nave's --pprof-bind-address")
 	flag.IntVar(&b.pushes, "pushes", 5, "how many pushes a median is taken of")
+	flag.IntVar(&b.runs, "runs", 5, "how many first syncs a median is taken of, against the floor")
 	flag.IntVar(&b.clusters, "clusters", 1000, "the size of the simulated fleet")
-	flag.Func("flux-workers", "a --concurrent to try Flux with (repeatable; default 4 and 20)", b.addFluxWorkers)
+	flag.Func("flux-workers", "the --concurrent of one run of Flux (repeatable; default 4, 20 and 4)", b.addFluxWorkers)
 	only := flag.String("parts", "", "the parts to run, with commas (default "+strings.Join(names(parts), ",")+")")
 	keep := flag.Bool("keep", false, "keep the logs even if all goes well")
 	flag.Parse()
@@ -98,8 +100,8 @@ func (b *bench) run(ctx context.Context, only string) (missed int, err error) {
 
 // settle completes and checks the parameters, before minutes are spent.
 func (b *bench) settle() (err error) {
-	if b.pushes < 1 || b.clusters < 10 {
-		return errors.New("-pushes must be at least 1, and -clusters at least 10")
+	if b.pushes < 1 || b.runs < 1 || b.clusters < 10 {
+		return errors.New("-pushes and -runs must be at least 1, and -clusters at least 10")
 	}
 	for _, path := range []*string{&b.nave, &b.config} {
 		if *path, err = filepath.Abs(*path); err != nil {

@@ -33,6 +33,8 @@ metadata: {name: %s, namespace: nave-system}
 spec: {sourceRef: {name: fleet}, path: %s, clusterSelector: {}, drift: {interval: %s}, health: {timeout: 24h}}
 `
 
+const naveProgram = "nave"
+
 type nave struct {
 	*bench
 	// shards share the spokes between them, if there are any.
@@ -45,9 +47,10 @@ type nave struct {
 
 func (n *nave) name() string { return "nave" }
 
-func (n *nave) runs(argv []string) bool { return argv[0] == n.nave }
-
 func (n *nave) install(ctx context.Context, r *rig) error {
+	if err := r.unpack(n.nave, naveProgram); err != nil {
+		return err
+	}
 	planner, err := r.local.Install(ctx, r.hub, n.config)
 	if err != nil {
 		return err

@@ -54,10 +54,10 @@ func (b *bench) newRig(ctx context.Context, who string, l layout) (_ *rig, err e
 	if r.dir, err = os.MkdirTemp(b.dir, who+"-"); err != nil {
 		return nil, err
 	}
-	if r.local, err = provider.StartLocal(ctx, r.dir, b.nave); err != nil {
+	if r.local, err = provider.StartLocal(ctx, r.dir, r.program(naveProgram)); err != nil {
 		return nil, err
 	}
-	r.closers = append(r.closers, r.local.Close)
+	r.closers = append(r.closers, r.removePrograms, r.local.Close)
 	for _, step := range []func(context.Context) error{r.startHub, r.startSpokes, r.startGit} {
 		if err := step(ctx); err != nil {
 			r.close()

@@ -111,16 +111,5 @@ func (t *trial) idleMinute(ctx context.Context) (c cost, _ error) {
 	if err := pause(ctx, time.Until(changed.Add(interval/3))); err != nil {
 		return c, err
 	}
-	before, err := t.meter.CPU()
-	began := time.Now()
-	if err := errors.Join(err, pause(ctx, interval)); err != nil {
-		return c, err
-	}
-	after, err := t.meter.CPU()
-	if err != nil {
-		return c, err
-	}
-	c.cpu = after - before
-	c.traffic, err = t.trafficSince(began)
-	return c, err
+	return t.count("idle minute", func(time.Time) (time.Duration, error) { return interval, pause(ctx, interval) })
 }

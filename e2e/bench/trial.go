@@ -20,8 +20,6 @@ const (
 // A contender delivers a rig's apps to its spokes.
 type contender interface {
 	name() string
-	// runs reports whether a command line is that of one of its controllers.
-	runs(argv []string) bool
 	// install readies the hub, and registers the spokes.
 	install(context.Context, *rig) error
 	start(context.Context) error
@@ -43,6 +41,9 @@ type trial struct {
 	version int
 }
 
+// A step returns how long it took to reach its goal.
+type step func(began time.Time) (took time.Duration, _ error)
+
 // A cost is what a step took, up to its last consequence.
 type cost struct {
 	traffic
@@ -51,14 +52,14 @@ type cost struct {
 }
 
 // try makes the first sync, and hands the trial to more steps.
-func (b *bench) try(ctx context.Context, who contender, l layout, steps func(t *trial, first cost) error) (err error) {
+func (b *bench) try(ctx context.Context, who contender, l layout, steps func(t *trial, first start) error) (err error) {
 	r, err := b.newRig(ctx, who.name(), l)
 	if err != nil {
 		return err
 	}
 	defer r.close()
 	t := &trial{rig: r, who: who}
-	if t.meter, err = meter.Start(who.runs); err != nil {
+	if t.meter, err = meter.Start(r.contends); err != nil {
 		return err
 	}
 	defer t.meter.Close()
@@ -69,11 +70,10 @@ func (b *bench) try(ctx context.Context, who contender, l layout, steps func(t *
 	if err := errors.Join(who.start(ctx), t.rest(ctx)); err != nil {
 		return err
 	}
-	first, err := t.measure(ctx, "first sync", func(began time.Time) (time.Duration, error) {
-		if err := errors.Join(who.request(ctx), who.declare(ctx, rarely)); err != nil {
-			return 0, err
-		}
-		return arrival(ctx, t.spokes, began, pathsOf(t.apps)...)
+	var first start
+	first.cost, err = t.measure(ctx, "first sync", func(time.Time) (took time.Duration, err error) {
+		took, first.load, err = r.fill(ctx, func() error { return errors.Join(who.request(ctx), who.declare(ctx, rarely)) })
+		return took, err
 	})
 	if err != nil {
 		return err
@@ -82,19 +82,27 @@ func (b *bench) try(ctx context.Context, who contender, l layout, steps func(t *
 }
 
 // measure does a step, and waits until the contender has no more to say about it.
-func (t *trial) measure(ctx context.Context, name string, step func(began time.Time) (took time.Duration, _ error)) (c cost, _ error) {
+func (t *trial) measure(ctx context.Context, name string, s step) (cost, error) {
+	return t.count(name, func(began time.Time) (time.Duration, error) {
+		took, err := s(began)
+		if err != nil {
+			return 0, err
+		}
+		if err := await(ctx, "the hub to report the commit", t.who.delivered); err != nil {
+			return 0, err
+		}
+		return took, t.rest(ctx)
+	})
+}
+
+// count returns what the contender has used during a step.
+func (t *trial) count(name string, s step) (c cost, _ error) {
 	before, err := t.meter.CPU()
 	if err != nil {
 		return c, err
 	}
 	began := time.Now()
-	if c.took, err = step(began); err != nil {
-		return c, err
-	}
-	if err := await(ctx, "the hub to report the commit", t.who.delivered); err != nil {
-		return c, err
-	}
-	if err := t.rest(ctx); err != nil {
+	if c.took, err = s(began); err != nil {
 		return c, err
 	}
 	after, err := t.meter.CPU()
@@ -120,11 +128,11 @@ func (t *trial) rest(ctx context.Context) error {
 }
 
 // median repeats a step, and returns the median of each figure.
-func median(n int, step func() (cost, error)) (cost, error) {
+func median(n int, once func() (cost, error)) (cost, error) {
 	costs := make([]cost, n)
 	for i := range costs {
 		var err error
-		if costs[i], err = step(); err != nil {
+		if costs[i], err = once(); err != nil {
 			return cost{}, err
 		}
 	}
@@ -139,12 +147,16 @@ func median(n int, step func() (cost, error)) (cost, error) {
 	}, nil
 }
 
-func middle[N ~int | ~int64](costs []cost, figure func(cost) N) N {
-	figures := make([]N, len(costs))
-	for i, c := range costs {
-		figures[i] = figure(c)
+func middle[T any, N ~int | ~int64](samples []T, figure func(T) N) N {
+	return percentile(figuresOf(samples, figure), 50)
+}
+
+func figuresOf[T, N any](samples []T, figure func(T) N) []N {
+	figures := make([]N, len(samples))
+	for i, sample := range samples {
+		figures[i] = figure(sample)
 	}
-	return percentile(figures, 50)
+	return figures
 }
 
 // percentile returns the least figure that p percent of all do not exceed.

@@ -3,11 +3,7 @@
 package meter
 
 import (
-	"errors"
-	"fmt"
-	"os"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,30 +14,23 @@ const (
 	samplePeriod = 50 * time.Millisecond
 	// filesEvery says how seldom a sample walks the page tables, which would slow what is measured.
 	filesEvery = 20
-	// tick is the unit of times in /proc.
-	tick = 10 * time.Millisecond
 )
 
-// A Meter is safe for concurrent use.
+// A Meter samples the memory of a Family. It is safe for concurrent use.
 type Meter struct {
-	fs      procfs.FS
-	belongs func(argv []string) bool
-	closed  chan struct{}
+	*Family
+	closed chan struct{}
 
 	peak, peakAnonymous atomic.Int64
-
-	mu sync.Mutex
-	// parents saves reading every process of the machine in every sample.
-	parents map[int]int
 }
 
-// Start follows the children, present and future, for whose command line belongs is true.
+// Start follows a new Family.
 func Start(belongs func(argv []string) bool) (*Meter, error) {
-	fs, err := procfs.NewDefaultFS()
+	family, err := NewFamily(belongs)
 	if err != nil {
-		return nil, fmt.Errorf("measuring processes needs Linux: %w", err)
+		return nil, err
 	}
-	m := &Meter{fs: fs, belongs: belongs, closed: make(chan struct{})}
+	m := &Meter{Family: family, closed: make(chan struct{})}
 	go m.follow()
 	return m, nil
 }
@@ -93,80 +82,4 @@ func filesOf(processes []procfs.Proc) (held int64) {
 		}
 	}
 	return held
-}
-
-// CPU returns the time used by the processes that run, and by all children that they have had.
-func (m *Meter) CPU() (time.Duration, error) {
-	for {
-		own, children, err := m.processes()
-		if err != nil {
-			return 0, err
-		}
-		// The children come last. If one has just ended, its time may be in neither place.
-		used, err := cpuOf(slices.Concat(own, children))
-		if !errors.Is(err, os.ErrNotExist) {
-			return used, err
-		}
-	}
-}
-
-func cpuOf(processes []procfs.Proc) (used time.Duration, _ error) {
-	for _, p := range processes {
-		s, err := p.Stat()
-		if err != nil {
-			return 0, err
-		}
-		used += time.Duration(int(s.UTime+s.STime)+s.CUTime+s.CSTime) * tick
-	}
-	return used, nil
-}
-
-// Children counts the children that the processes have now.
-func (m *Meter) Children() (int, error) {
-	_, children, err := m.processes()
-	return len(children), err
-}
-
-func (m *Meter) processes() (own, children []procfs.Proc, _ error) {
-	byParent, err := m.family()
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, p := range byParent[os.Getpid()] {
-		argv, _ := p.CmdLine() // One that has ended has none.
-		if len(argv) == 0 || !m.belongs(argv) {
-			continue
-		}
-		own = append(own, p)
-		for _, child := range byParent[p.PID] {
-			// Until it has a command line of its own, it shows its parent's memory too.
-			if its, _ := child.CmdLine(); !slices.Equal(its, argv) {
-				children = append(children, child)
-			}
-		}
-	}
-	return own, children, nil
-}
-
-func (m *Meter) family() (byParent map[int][]procfs.Proc, _ error) {
-	all, err := m.fs.AllProcs()
-	if err != nil {
-		return nil, err
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	parents, byParent := map[int]int{}, map[int][]procfs.Proc{}
-	for _, p := range all {
-		parent, known := m.parents[p.PID]
-		if !known {
-			s, err := p.Stat()
-			if err != nil {
-				continue // It has ended.
-			}
-			parent = s.PPID
-		}
-		parents[p.PID], byParent[parent] = parent, append(byParent[parent], p)
-	}
-	m.parents = parents
-	return byParent, nil
 }
