@@ -5,8 +5,9 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nave-gitops/nave/controllers/internal/status"
 )
 
 // echoPatience is for a write whose event never comes, as after a new list.
@@ -32,7 +33,7 @@ type echo struct {
 func (e *echoes) hear(target client.Object) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if version := target.GetResourceVersion(); !later(e.heard, version) {
+	if version := target.GetResourceVersion(); !status.Later(e.heard, version) {
 		e.heard = version
 	}
 	return true
@@ -45,7 +46,7 @@ func (e *echoes) await(sync types.NamespacedName, target client.Object) {
 	if e.awaited == nil {
 		e.awaited = map[types.NamespacedName]echo{}
 	}
-	if version := target.GetResourceVersion(); !later(e.awaited[sync].version, version) {
+	if version := target.GetResourceVersion(); !status.Later(e.awaited[sync].version, version) {
 		e.awaited[sync] = echo{version, time.Now().Add(echoPatience)}
 	}
 }
@@ -55,14 +56,9 @@ func (e *echoes) pending(sync types.NamespacedName) time.Duration {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	last := e.awaited[sync]
-	if left := time.Until(last.until); left > 0 && (e.heard == "" || later(last.version, e.heard)) {
+	if left := time.Until(last.until); left > 0 && (e.heard == "" || status.Later(last.version, e.heard)) {
 		return left
 	}
 	delete(e.awaited, sync)
 	return 0
-}
-
-func later(version, other string) bool {
-	order, err := resourceversion.CompareResourceVersion(version, other)
-	return err == nil && order > 0
 }

@@ -42,16 +42,21 @@ func (w *Writer[T, P, S]) Get(ctx context.Context, key types.NamespacedName) (P,
 	err := w.hub.Get(ctx, key, cached)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if written := w.written[key]; err == nil && written != nil && written.GetUID() == cached.GetUID() {
-		if order, err := resourceversion.CompareResourceVersion(written.GetResourceVersion(), cached.GetResourceVersion()); err == nil && order > 0 {
-			return written.DeepCopyObject().(P), nil
-		}
+	if written := w.written[key]; err == nil && written != nil && written.GetUID() == cached.GetUID() &&
+		Later(written.GetResourceVersion(), cached.GetResourceVersion()) {
+		return written.DeepCopyObject().(P), nil
 	}
 	delete(w.written, key)
 	if err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
 	return cached, nil
+}
+
+// Later reports whether a resourceVersion is known to come after another.
+func Later(version, other string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, other)
+	return err == nil && order > 0
 }
 
 // Write is Put, if obj's status differs from before's.
