@@ -199,6 +199,17 @@ func TestADividedBuildFindsCollisions(t *testing.T) {
 	}
 }
 
+func TestADividedBuildFindsACollisionWithAGeneratedName(t *testing.T) {
+	files := with(large("- a\n- z.yaml\n"), map[string]string{
+		"app/a/kustomization.yaml": "configMapGenerator: [{name: generated, literals: [a=new]}]",
+		"app/z.yaml":               "{apiVersion: v1, kind: ConfigMap, metadata: {name: generated-9d75989f58}}",
+	})
+	b := builderOf(t, files, Job{Path: "app"})
+	if _, err := b.run(); err == nil || !strings.Contains(err.Error(), "generated-9d75989f58") || b.divide() == nil {
+		t.Errorf("got the error %v from %d parts", err, len(b.divide()))
+	}
+}
+
 func TestABuildThatRenamesOrCopiesIsMadeWhole(t *testing.T) {
 	const target = "patches:\n- target: {name: account-1}\n  "
 	for _, more := range []string{
@@ -209,12 +220,14 @@ func TestABuildThatRenamesOrCopiesIsMadeWhole(t *testing.T) {
 		"configMapGenerator: [{name: source, files: [team-1.yaml]}]\n",
 		"configMapGenerator: [{name: source, files: [kustomization.yaml]}]\n",
 		target + `patch: '[{"op": "replace", "path": "/metadata/name", "value": "a"}]'`,
+		target + `patch: '[{"op": "replace", "path": "./metadata/name", "value": "a"}]'`,
+		"- node.yaml\n",
 		target + `patch: '[{"op": "copy", "from": "/kind", "path": "/note"}]'`,
 		target + `patch: '[{"op": "add", "path": "/metadata/annotations", "value": {"internal.config.kubernetes.io/needsHashSuffix": "enabled"}}]'`,
 		"commonAnnotations: {internal.config.kubernetes.io/needsHashSuffix: enabled}\n",
 		target + "patch: '{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}'\n  options: {allowNameChange: true}",
 	} {
-		b := builderOf(t, large(more), Job{Path: "app"})
+		b := builderOf(t, with(large(more), map[string]string{"app/node.yaml": "{apiVersion: v1, kind: Node, metadata: {name: a}}"}), Job{Path: "app"})
 		if _, err := b.loadRoot(b.look("app")); err != nil || b.divide() != nil {
 			t.Errorf("got %d parts and the error %v for:\n%s", len(b.divide()), err, more)
 		}

@@ -61,7 +61,8 @@ func renamesOrCopies(patch *yaml.Node) bool {
 		}
 	}
 	return patch.Kind == yaml.SequenceNode && slices.ContainsFunc(patch.Content, func(operation *yaml.Node) bool {
-		return manifest.Field(operation, "from") != nil ||
-			slices.Contains([]string{"", "/kind", "/metadata", "/metadata/name"}, manifest.Text(operation, "path"))
+		// The library ignores what comes before the first slash.
+		_, field, _ := strings.Cut(manifest.Text(operation, "path"), "/")
+		return manifest.Field(operation, "from") != nil || slices.Contains([]string{"", "kind", "metadata", "metadata/name"}, field)
 	})
 }

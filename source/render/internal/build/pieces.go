@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/types"
@@ -121,8 +122,13 @@ func (b *builder) cut(whole piece, generated sets.Set[string]) (pieces []piece, 
 func (p *piece) read(file manifest.File, generated sets.Set[string]) (ok bool) {
 	objects, err := file.Objects()
 	for _, o := range objects {
-		if o.Kind == "Namespace" && o.APIVersion != "v1" {
-			return false // Kustomize has a rule of its own for where that goes.
+		// Kustomize has rules of its own for where the one goes, and for what the other refers to.
+		if o.Kind == "Namespace" && o.APIVersion != "v1" || o.Kind == "Node" && o.APIVersion == "v1" {
+			return false
+		}
+		// It may collide with a generated object, once that has its hash.
+		if stem := o.Name[:max(0, strings.LastIndex(o.Name, "-"))]; generated.Has(stem) {
+			p.mentions = append(p.mentions, stem)
 		}
 		p.names, p.hasNamespace = append(p.names, o.Name), p.hasNamespace || o.Kind == "Namespace"
 	}
