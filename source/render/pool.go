@@ -49,9 +49,9 @@ func (c *crew) next(with *child) {
 	c.waiting, c.began = c.waiting[1:], time.Now()
 }
 
-// grow has the job that has waited longest, if any, start a child.
+// grow has each job that waits start a child.
 func (c *crew) grow() {
-	if len(c.waiting) > 0 {
+	for len(c.waiting) > 0 {
 		c.busy++
 		c.next(nil)
 	}
@@ -70,7 +70,10 @@ func (p *Pool) Close() {
 
 // run has a child do a job, and keeps it for the same owner's next.
 func (p *Pool) run(ctx context.Context, owner string, files *recorder, req request, timeout time.Duration) (out *build.Output, err error) {
-	c := p.take(ctx, owner)
+	c, err := p.take(ctx, owner)
+	if err != nil {
+		return nil, err
+	}
 	defer func() { p.handOn(owner, c) }()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("took longer than %s (--render-timeout): %w", timeout, context.DeadlineExceeded))
 	defer cancel()
@@ -86,20 +89,23 @@ func (p *Pool) run(ctx context.Context, owner string, files *recorder, req reque
 	return c.run(ctx, files, req)
 }
 
-// take returns a child that is ready, or nil to have the caller start one.
-func (p *Pool) take(ctx context.Context, owner string) *child {
+// take returns a child that is ready, or nil to have the caller start one. After an error the job has no turn.
+func (p *Pool) take(ctx context.Context, owner string) (*child, error) {
 	for turn := p.queue(owner); ; {
 		select {
 		case c := <-turn:
-			return c
+			return c, nil
 		case <-ctx.Done():
-			return p.leave(owner, turn)
+			if p.leave(owner, turn) {
+				return nil, context.Cause(ctx)
+			}
+			return <-turn, nil
 		case <-time.After(p.patience(owner)):
 		}
 	}
 }
 
-// patience grows a crew whose last job is overdue, and returns when to ask again.
+// patience ends all waiting in a crew whose last job is overdue, and returns when to ask again.
 func (p *Pool) patience(owner string) time.Duration {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -110,17 +116,16 @@ func (p *Pool) patience(owner string) time.Duration {
 	return overdue - time.Since(crew.began)
 }
 
-// leave takes a job's turn, whether or not that has come.
-func (p *Pool) leave(owner string, turn chan *child) *child {
+// leave takes a job out of the queue, unless its turn has come.
+func (p *Pool) leave(owner string, turn chan *child) (left bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	crew := p.crews[owner]
 	i := slices.Index(crew.waiting, turn)
-	if i < 0 {
-		return <-turn
+	if i >= 0 {
+		crew.waiting = slices.Delete(crew.waiting, i, i+1)
 	}
-	crew.waiting, crew.busy = slices.Delete(crew.waiting, i, i+1), crew.busy+1
-	return nil
+	return i >= 0
 }
 
 // queue returns a channel for one job's turn, which comes at once unless a wait is worth it.
@@ -162,30 +167,29 @@ func (p *Pool) handOn(owner string, c *child) {
 		c = nil
 	}
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	crew := p.crews[owner]
 	if len(crew.waiting) > 0 {
-		crew.next(c)
-		if c = nil; wasCostly {
+		if crew.next(c); wasCostly {
 			crew.grow()
 		}
-	} else if crew.busy--; crew.busy == 0 {
+		return
+	}
+	if crew.busy--; crew.busy == 0 {
 		delete(p.crews, owner)
 	}
-	p.mu.Unlock()
 	if c != nil {
 		p.keep(owner, c)
 	}
 }
 
+// keep needs p.mu.
 func (p *Pool) keep(owner string, c *child) {
 	kept := &idler{child: c, owner: owner}
-	p.mu.Lock()
 	kept.timer = time.AfterFunc(linger, func() { p.retire(func(one *idler) bool { return one == kept }) })
 	p.idle = append(p.idle, kept)
-	oldest, crowded := p.idle[0], len(p.idle) > runtime.GOMAXPROCS(0)+1
-	p.mu.Unlock()
-	if crowded {
-		p.retire(func(one *idler) bool { return one == oldest })
+	if surplus := len(p.idle) - runtime.GOMAXPROCS(0) - 1; surplus > 0 {
+		p.idle[surplus-1].timer.Reset(0) // The older ones have had theirs.
 	}
 }
 

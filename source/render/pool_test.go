@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"testing"
 	"testing/fstest"
@@ -115,8 +116,8 @@ func TestJobsWaitForAsLongAsTheQueueMoves(t *testing.T) {
 		pool, began := &Pool{}, time.Now()
 		_, second := pool.queue("a"), pool.queue("a")
 		time.AfterFunc(overdue/2, func() { pool.handOn("a", &child{ready: true}) })
-		if c, waited := pool.take(t.Context(), "a"), time.Since(began); c != nil || len(second) != 1 || waited != overdue/2+overdue {
-			t.Errorf("the third job got %v after %s", c, waited)
+		if c, err := pool.take(t.Context(), "a"); c != nil || err != nil || len(second) != 1 || time.Since(began) != overdue/2+overdue {
+			t.Errorf("the third job got %v and %v after %s", c, err, time.Since(began))
 		}
 	})
 }
@@ -125,8 +126,11 @@ func TestAJobThatIsCancelledLeavesTheQueue(t *testing.T) {
 	pool := newPool(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	pool.queue("a")
-	pool.handOn("a", pool.take(ctx, "a"))
+	_, second := pool.queue("a"), pool.queue("a")
+	if _, err := pool.take(ctx, "a"); !errors.Is(err, context.Canceled) || len(second) > 0 {
+		t.Errorf("got %v, and %d more turns have come", err, len(second))
+	}
+	pool.handOn("a", nil)
 	if pool.handOn("a", nil); len(pool.crews) > 0 {
 		t.Errorf("without a job, the pool keeps %v", pool.crews)
 	}
