@@ -165,6 +165,19 @@ func TestFailuresSayWhetherAndWhenToTryAgain(t *testing.T) {
 	}
 }
 
+func TestARefusalCountsThoughItsBodyIsCutOff(t *testing.T) {
+	for _, provider := range providers {
+		api, target := start(t, provider, "acme/fleet")
+		api.Fail(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Length", "100")
+			w.WriteHeader(http.StatusUnauthorized)
+		})
+		if !wantError(t, new(Client).Set(t.Context(), target, pending), "wrong or has expired").Lasting {
+			t.Errorf("%s: the refusal does not last", provider)
+		}
+	}
+}
+
 func TestAProviderThatHangsIsLeftWithTheContext(t *testing.T) {
 	for _, provider := range providers {
 		api, target := start(t, provider, "acme/fleet")

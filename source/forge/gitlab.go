@@ -23,10 +23,10 @@ func (a *access) setOnGitLab(ctx context.Context, s Status) (*http.Response, err
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	switch {
-	case err != nil:
+	switch accepted := response.StatusCode < http.StatusMultipleChoices; {
+	case accepted && err != nil:
 		return nil, err
-	case response.StatusCode < http.StatusMultipleChoices && json.Valid(answer):
+	case accepted && json.Unmarshal(answer, new(struct{})) == nil:
 		return response, nil
 	// GitLab refuses to make a status pending that is so already, as after an answer that was lost.
 	case s.State == Pending && bytes.Contains(answer, []byte("Cannot transition status")):
