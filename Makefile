@@ -31,7 +31,8 @@ PROTOC_GEN_GO_GRPC := $(TOOLS)/protoc-gen-go-grpc-$(PROTOC_GEN_GO_GRPC_VERSION)/
 
 # Releases are built with this tag (see cmd/nave/internal/dist), so all else is too.
 LEAN := disable_grpc_modules
-export GOFLAGS += -tags=$(LEAN)
+override GOFLAGS := $(or $(GOFLAGS),$(shell go env GOFLAGS)) -tags=$(LEAN)
+export GOFLAGS
 
 # Every build tag in the tree, so that lint and vet see all files.
 TAGS := $(LEAN),browser,corpus,promtool
