@@ -88,7 +88,7 @@ func newFixture(t *testing.T, cluster *local.Cluster, changes ...func(*clusters.
 			return colour
 		},
 		ObjectChanged: func(_ string, subscribers []string, before, after string) {
-			f.note(fmt.Sprintf("%s>%s %v", before, after, slices.Sorted(slices.Values(subscribers))))
+			f.note(fmt.Sprintf("%s>%s %v", before, after, subscribers))
 		},
 		StateChanged:   func(cluster string) { f.note("state of " + cluster) },
 		SessionChanged: func(cluster string) { f.note("session of " + cluster) },

@@ -32,7 +32,8 @@ type Options[T comparable] struct {
 	// Reduce turns a watched object into what is kept of it.
 	Reduce func(cluster string, obj *unstructured.Unstructured) T
 	// ObjectChanged is called when what is kept of an object changes. The zero T
-	// stands for absence. Subscribers are those who watch that kind.
+	// stands for absence. Subscribers are those who watch that kind, sorted.
+	// They must not be changed.
 	ObjectChanged func(cluster string, subscribers []string, before, after T)
 	// StateChanged is called when a probe has news, or was asked for.
 	StateChanged func(cluster string)

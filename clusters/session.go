@@ -2,7 +2,6 @@ package clusters
 
 import (
 	"context"
-	"maps"
 	"net/http"
 	"slices"
 	"sync"
@@ -108,7 +107,9 @@ func (s *Session[T]) Watch(ctx context.Context, subscriber string, resource sche
 		w = newWatch(s, resource)
 		s.watches[resource] = w
 	}
-	w.subscribers[subscriber] = true
+	if i, has := slices.BinarySearch(w.subscribers, subscriber); !has {
+		w.subscribers = slices.Concat(w.subscribers[:i], []string{subscriber}, w.subscribers[i:])
+	}
 	s.mu.Unlock()
 	return w, w.open(ctx)
 }
@@ -119,10 +120,11 @@ func (s *Session[T]) Retain(subscriber string, resources []schema.GroupVersionRe
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for resource, w := range s.watches {
-		if slices.Contains(resources, resource) {
+		i, has := slices.BinarySearch(w.subscribers, subscriber)
+		if !has || slices.Contains(resources, resource) {
 			continue
 		}
-		if delete(w.subscribers, subscriber); len(w.subscribers) == 0 {
+		if w.subscribers = slices.Concat(w.subscribers[:i], w.subscribers[i+1:]); len(w.subscribers) == 0 {
 			w.cancel()
 			delete(s.watches, resource)
 		}
@@ -140,5 +142,5 @@ func (s *Session[T]) spawn(loop func()) {
 func (s *Session[T]) subscribersOf(w *Watch[T]) []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Collect(maps.Keys(w.subscribers))
+	return w.subscribers
 }

@@ -30,24 +30,41 @@ func (c *conn[T]) acquire(subscriber string, retry func()) (*Session[T], func(),
 	return nil, nil, ErrBusy
 }
 
+// release wakes several waiters, since any one may no longer want the slot. To
+// wake all each time would cost the square of their number, so only the last
+// release does. Who is overlooked behind a long pass comes in with the next probe.
 func (c *conn[T]) release() {
 	c.allBusy.Add(-1)
-	c.wake(func() { c.busy-- })
+	c.wake(func() int {
+		if c.busy--; c.busy == 0 {
+			return len(c.waiting)
+		}
+		return c.opts.Workers
+	})
 }
 
 // vouch lets in those who waited for a probe, however long their way back is.
 func (c *conn[T]) vouch() {
-	c.wake(func() { c.vouched = max(c.vouched, len(c.waiting)) })
+	c.wake(func() int {
+		c.vouched = max(c.vouched, len(c.waiting))
+		return len(c.waiting)
+	})
 }
 
-// wake makes a change and calls every waiter: any one of them may no longer want the slot.
-func (c *conn[T]) wake(change func()) {
+// wake makes a change, and calls as many waiters as that returns.
+func (c *conn[T]) wake(change func() (most int)) {
+	var woken []func()
 	c.mu.Lock()
-	change()
-	waiting := c.waiting
-	c.waiting = map[string]func(){}
+	most := change()
+	for subscriber, retry := range c.waiting {
+		if len(woken) == most {
+			break
+		}
+		woken = append(woken, retry)
+		delete(c.waiting, subscriber)
+	}
 	c.mu.Unlock()
-	for _, retry := range waiting {
+	for _, retry := range woken {
 		retry()
 	}
 }

@@ -27,7 +27,7 @@ const listTimeout = time.Minute
 type Watch[T comparable] struct {
 	session     *Session[T]
 	resource    schema.GroupVersionResource
-	subscribers map[string]bool // guarded by session.mu
+	subscribers []string // sorted, never changed in place, and guarded by session.mu
 	ctx         context.Context
 	cancel      context.CancelFunc
 	store       store[T]
@@ -38,7 +38,7 @@ type Watch[T comparable] struct {
 }
 
 func newWatch[T comparable](s *Session[T], resource schema.GroupVersionResource) *Watch[T] {
-	w := &Watch[T]{session: s, resource: resource, subscribers: map[string]bool{}, stop: func() {}}
+	w := &Watch[T]{session: s, resource: resource, stop: func() {}}
 	w.ctx, w.cancel = context.WithCancel(s.ctx)
 	w.store.changed = func(before, after T) {
 		s.conn.opts.ObjectChanged(s.conn.name, s.subscribersOf(w), before, after)

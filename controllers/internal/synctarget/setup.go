@@ -111,8 +111,8 @@ func (w *Wakes) SessionChanged(ctx context.Context, cache client.Reader, cluster
 // its owner, or is not this hub's, any subscriber may be waiting for it.
 func (w *Wakes) ObjectChanged(cluster string, subscribers []string, before, after apply.Live) {
 	if parts := strings.Split(after.Owner(), "/"); len(parts) == 3 && (before == apply.Live{} || before.Owner() == after.Owner()) {
-		if owner := parts[1] + "/" + plan.TargetName(parts[2], cluster); slices.Contains(subscribers, owner) {
-			subscribers = []string{owner}
+		if i, has := slices.BinarySearch(subscribers, parts[1]+"/"+plan.TargetName(parts[2], cluster)); has {
+			subscribers = subscribers[i : i+1]
 		}
 	}
 	for _, subscriber := range subscribers {
