@@ -39,7 +39,7 @@ func (n *round) collect(ctx context.Context) error {
 	for _, render := range n.refused {
 		named.Insert(render.Bundle) // The next round would only store it again.
 	}
-	stored, err := n.Bundles.List(ctx, ofSync(n.key)...)
+	stored, err := n.Bundles.List(ctx, indexed(n.key)...)
 	if err != nil {
 		return err
 	}
@@ -61,11 +61,11 @@ func (n *round) collect(ctx context.Context) error {
 
 // deleteUnnamed deletes Bundles, once the API server agrees that nothing names them.
 func (n *round) deleteUnnamed(ctx context.Context, unused []metav1.PartialObjectMetadata) error {
-	releases, err := releasesOf(ctx, n.uncached, n.key)
+	releases, err := n.onServer().releases(ctx, n.key)
 	if err != nil {
 		return err
 	}
-	targets, err := targetsOf(ctx, n.uncached, n.key)
+	targets, err := n.onServer().targets(ctx, n.key)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (r *reconciler) sweep(ctx context.Context, key types.NamespacedName, grace 
 	for _, kind := range []string{"SyncTarget", "SyncRelease", "Bundle"} {
 		var list metav1.PartialObjectMetadataList
 		list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
-		if err := r.uncached.List(ctx, &list, ofSync(key)...); client.IgnoreNotFound(err) != nil {
+		if err := r.uncached.List(ctx, &list, labelled(key)...); client.IgnoreNotFound(err) != nil {
 			return false, err
 		}
 		for _, obj := range list.Items {

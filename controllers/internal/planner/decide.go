@@ -55,14 +55,14 @@ func (n *round) decide(ctx context.Context) (p plan.Plan, err error) {
 // rereadRollout keeps a cache that lacks the last round's writes from admitting
 // a cluster too many, from forgetting a rollback, or from passing a gate that is new.
 func (n *round) rereadRollout(ctx context.Context) (err error) {
-	releases, err := releasesOf(ctx, n.uncached, n.key)
+	releases, err := n.onServer().releases(ctx, n.key)
 	if err != nil {
 		return err
 	}
 	if len(releases) == 0 || releases[len(releases)-1].ResourceVersion != n.releases[len(n.releases)-1].ResourceVersion {
 		return errStale
 	}
-	if n.Targets, err = targetsOf(ctx, n.uncached, n.key); err != nil {
+	if n.Targets, err = n.onServer().targets(ctx, n.key); err != nil {
 		return err
 	}
 	if n.Interventions, err = intervention.For(ctx, n.uncached, n.Namespace, n.key.Namespace); err != nil {

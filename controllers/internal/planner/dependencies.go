@@ -18,15 +18,6 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
 )
 
-const dependencyIndex = "dependency"
-
-func indexDependencies(obj client.Object) (keys []string) {
-	for _, key := range plan.DependenciesOf(obj.(*v1alpha1.Sync)) {
-		keys = append(keys, key.String())
-	}
-	return keys
-}
-
 // mayDepend keeps a tenant from learning about, or holding up, another.
 func (r *reconciler) mayDepend(sync *v1alpha1.Sync, on types.NamespacedName) bool {
 	return on.Namespace == sync.Namespace || on.Namespace == r.Namespace
@@ -96,7 +87,7 @@ func (n *round) dependency(ctx context.Context, key types.NamespacedName) (dep p
 	if n.hub.Get(ctx, types.NamespacedName{Namespace: key.Namespace, Name: dep.Sync.Status.Release}, &release, client.UnsafeDisableDeepCopy) == nil {
 		dep.Release = &release.Spec
 	}
-	dep.Targets, err = targetsOf(ctx, n.hub, key)
+	dep.Targets, err = n.inCache().targets(ctx, key)
 	dep.Behind = sets.New(n.key.String())
 	for _, target := range dep.Targets {
 		for _, rival := range target.Status.ConflictsWith {
@@ -119,7 +110,7 @@ func (n *round) observeDependants(ctx context.Context) error {
 		if other == nil || !n.mayDepend(other, n.key) || n.route(ctx, n.key, req.NamespacedName) != nil {
 			continue // In a cycle, each would wait for the other.
 		}
-		targets, err := targetsOf(ctx, n.hub, req.NamespacedName)
+		targets, err := n.inCache().targets(ctx, req.NamespacedName)
 		if err != nil {
 			return err
 		}

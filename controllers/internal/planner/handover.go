@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -26,13 +26,8 @@ const (
 // may prune, it works out what the namespace's other Syncs want on that cluster,
 // at the same commit, before the target gets its order.
 func (n *round) handOver(ctx context.Context, steps []plan.Step) error {
-	if !slices.ContainsFunc(steps, mayPrune) {
-		return nil
-	}
-	siblings, err := n.siblings(ctx)
-	if err != nil {
-		return err
-	}
+	// Most orders retire nothing, and need no list of the namespace's Syncs.
+	siblings := sync.OnceValues(func() (*siblings, error) { return n.siblings(ctx) })
 	for _, step := range steps {
 		if !mayPrune(step) {
 			continue
@@ -60,25 +55,22 @@ func settled(step plan.Step) bool {
 		step.Spec.Remove == "" && equality.Semantic.DeepEqual(step.Spec.Content, step.Target.Spec.Content)
 }
 
-func (n *round) handOverTo(ctx context.Context, step plan.Step, siblings *siblings) error {
+func (n *round) handOverTo(ctx context.Context, step plan.Step, findSiblings func() (*siblings, error)) error {
 	spec, cluster := step.Spec, n.Clusters[step.Cluster]
-	if !siblings.mayWant(ctx, cluster) {
+	own, retired, known, unread := n.retired(ctx, step)
+	if unread == nil && known && len(retired) == 0 {
 		spec.Handover, spec.HoldPrune = nil, ""
 		return nil
 	}
-	own := plan.Refs{}
-	if spec.Remove == "" {
-		if _, err := n.addContent(ctx, own, spec.Content); err != nil {
-			return err
-		}
-	}
-	retired, known, err := n.delivered(ctx, step)
-	if err != nil {
+	siblings, err := findSiblings()
+	switch {
+	case err != nil:
 		return err
-	}
-	if retired = retired.Difference(own); known && len(retired) == 0 {
+	case !siblings.mayWant(ctx, cluster):
 		spec.Handover, spec.HoldPrune = nil, ""
 		return nil
+	case unread != nil:
+		return unread
 	}
 
 	wanted, doubt, err := siblings.wanted(ctx, cluster, step.Waiting.Reason == v1alpha1.ReasonRolledBack)
@@ -101,6 +93,17 @@ func (n *round) handOverTo(ctx context.Context, step plan.Step, siblings *siblin
 		spec.Handover, spec.HoldPrune = spec.Handover[:maxHandover], "more objects may move to other Syncs than can be listed"
 	}
 	return nil
+}
+
+// retired returns what a step wants on its cluster, and what else this Sync may have put there.
+func (n *round) retired(ctx context.Context, step plan.Step) (own, retired plan.Refs, known bool, err error) {
+	if own = (plan.Refs{}); step.Spec.Remove == "" {
+		if _, err := n.addContent(ctx, own, step.Spec.Content); err != nil {
+			return nil, nil, false, err
+		}
+	}
+	retired, known, err = n.delivered(ctx, step)
+	return own, retired.Difference(own), known, err
 }
 
 // delivered returns all that this Sync may have put on a cluster, and whether

@@ -21,10 +21,6 @@ import (
 
 const firstFetchPatience = 5 * time.Second
 
-func ofSync(key types.NamespacedName) []client.ListOption {
-	return []client.ListOption{client.InNamespace(key.Namespace), client.MatchingLabels{v1alpha1.SyncLabel: key.Name}}
-}
-
 // genuine reports whether a target has the one name that its Sync and cluster give it.
 func genuine(t *v1alpha1.SyncTarget) bool {
 	return t.Name == plan.TargetName(t.Labels[v1alpha1.SyncLabel], t.Spec.ClusterName) && t.Spec.SyncName == t.Labels[v1alpha1.SyncLabel]
@@ -57,10 +53,10 @@ func (n *round) observe(ctx context.Context, sync *v1alpha1.Sync) (err error) {
 	for i, cluster := range clusters.Items {
 		n.Clusters[cluster.Name] = &clusters.Items[i]
 	}
-	if n.Targets, err = targetsOf(ctx, n.hub, n.key); err != nil {
+	if n.Targets, err = n.inCache().targets(ctx, n.key); err != nil {
 		return err
 	}
-	releases, err := releasesOf(ctx, n.hub, n.key)
+	releases, err := n.inCache().releases(ctx, n.key)
 	n.setReleases(releases)
 	return err
 }
@@ -74,26 +70,6 @@ func (n *round) setReleases(releases []v1alpha1.SyncRelease) {
 			n.Earlier = append(n.Earlier, &releases[i].Spec)
 		}
 	}
-}
-
-// targetsOf returns a Sync's targets by cluster name. They must not be changed.
-func targetsOf(ctx context.Context, hub client.Reader, key types.NamespacedName) (map[string]*v1alpha1.SyncTarget, error) {
-	var list v1alpha1.SyncTargetList
-	err := hub.List(ctx, &list, append(ofSync(key), client.UnsafeDisableDeepCopy)...)
-	targets := make(map[string]*v1alpha1.SyncTarget, len(list.Items))
-	for i := range list.Items {
-		if target := &list.Items[i]; genuine(target) {
-			targets[target.Spec.ClusterName] = target
-		}
-	}
-	return targets, err
-}
-
-func releasesOf(ctx context.Context, hub client.Reader, key types.NamespacedName) ([]v1alpha1.SyncRelease, error) {
-	var list v1alpha1.SyncReleaseList
-	err := hub.List(ctx, &list, ofSync(key)...)
-	slices.SortFunc(list.Items, func(a, b v1alpha1.SyncRelease) int { return cmp.Compare(a.Spec.Number, b.Spec.Number) })
-	return list.Items, err
 }
 
 func (n *round) observeSource(ctx context.Context) error {

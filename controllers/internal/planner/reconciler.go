@@ -197,7 +197,7 @@ func (n *round) validate() error {
 func (n *round) finish(ctx context.Context) error {
 	// The cache may not have the target that was created last.
 	var left v1alpha1.SyncTargetList
-	if err := n.uncached.List(ctx, &left, ofSync(n.key)...); client.IgnoreNotFound(err) != nil {
+	if err := n.uncached.List(ctx, &left, labelled(n.key)...); client.IgnoreNotFound(err) != nil {
 		return err
 	}
 	for _, target := range left.Items {

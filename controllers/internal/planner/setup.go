@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/tenancy"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
@@ -28,7 +27,6 @@ const (
 	// Workers mostly wait for a render slot.
 	workers       = 64
 	recentIndexes = 256
-	sourceIndex   = "source"
 )
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
@@ -40,18 +38,12 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		syncs:  status.NewWriter(mgr.GetClient(), func(s *v1alpha1.Sync) v1alpha1.SyncStatus { return s.Status }),
 		events: status.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
 	}
-	err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Sync{}, sourceIndex, func(obj client.Object) []string {
-		return []string{obj.(*v1alpha1.Sync).Spec.SourceRef.Name}
-	})
-	if err != nil {
-		return err
-	}
-	if err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Sync{}, dependencyIndex, indexDependencies); err != nil {
+	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return err
 	}
 	fetched := &trigger.Trigger{}
 	opts.Sources.Changed = func(source types.NamespacedName) {
-		for _, req := range r.syncsOfSource(ctx, source) {
+		for _, req := range r.touchedFirst(ctx, source) {
 			fetched.Fire(req.NamespacedName)
 		}
 	}
@@ -128,19 +120,27 @@ func (r *reconciler) syncsOfIntervention(ctx context.Context, obj client.Object)
 // those with something to prune or to hand over.
 func (r *reconciler) unsettledNeighbours(ctx context.Context, obj client.Object) []ctrl.Request {
 	var targets v1alpha1.SyncTargetList
-	if err := r.hub.List(ctx, &targets, client.InNamespace(obj.GetNamespace()), client.UnsafeDisableDeepCopy); err != nil && ctx.Err() == nil {
+	if err := r.hub.List(ctx, &targets, client.InNamespace(obj.GetNamespace()), client.MatchingFields{unsettledIndex: isUnsettled}, client.UnsafeDisableDeepCopy); err != nil && ctx.Err() == nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot list SyncTargets", "namespace", obj.GetNamespace())
 	}
 	var requests []ctrl.Request
 	for i := range targets.Items {
-		if t := &targets.Items[i]; t.Status.Offered > 0 || !plan.Condition(t, v1alpha1.ConditionSynced).IsTrue() {
-			requests = append(requests, labelledSync(ctx, t)...)
-		}
+		requests = append(requests, labelledSync(ctx, &targets.Items[i])...)
 	}
 	return requests
 }
 
-// syncsOfSource returns the Syncs that name a GitSource.
-func (r *reconciler) syncsOfSource(ctx context.Context, source types.NamespacedName) []ctrl.Request {
-	return trigger.Listed(ctx, r.hub, &v1alpha1.SyncList{}, client.InNamespace(source.Namespace), client.MatchingFields{sourceIndex: source.Name})
+// touchedFirst returns the Syncs that name a GitSource. Those whose files have
+// changed come first: the others have only a commit to report.
+func (r *reconciler) touchedFirst(ctx context.Context, source types.NamespacedName) []ctrl.Request {
+	var touched, others []ctrl.Request
+	commit := r.Sources.Get(source).Snapshot
+	for _, req := range trigger.Listed(ctx, r.hub, &v1alpha1.SyncList{}, client.InNamespace(source.Namespace), client.MatchingFields{sourceIndex: source.Name}) {
+		if commit != nil && r.Renders.Touched(req.NamespacedName, commit) {
+			touched = append(touched, req)
+		} else {
+			others = append(others, req)
+		}
+	}
+	return append(touched, others...)
 }

@@ -170,7 +170,7 @@ func (s *siblings) addNewestRelease(ctx context.Context, wanted plan.Refs, other
 
 // newestContent returns what a Sync's newest release gives a cluster, or nil.
 func (s *siblings) newestContent(ctx context.Context, other *v1alpha1.Sync, cluster *v1alpha1.SpokeCluster) (*v1alpha1.Content, error) {
-	releases, err := releasesOf(ctx, s.hub, client.ObjectKeyFromObject(other))
+	releases, err := s.inCache().releases(ctx, client.ObjectKeyFromObject(other))
 	if len(releases) > 0 {
 		if content, unusable := plan.ContentFor(&releases[len(releases)-1].Spec, cluster); unusable == nil {
 			return &content, err

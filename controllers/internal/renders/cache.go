@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -60,8 +61,10 @@ type entry struct {
 	commit     string
 	generation int64
 	reads      render.Reads
-	output     *Output
-	err        error
+	// alike is the last commit found to have the files of reads.
+	alike  string
+	output *Output
+	err    error
 	// expires is set for a passing failure.
 	expires time.Time
 }
@@ -91,13 +94,13 @@ func (c *Cache) Get(ctx context.Context, sync *v1alpha1.Sync, commit Tree, in pl
 	if doubted {
 		remotes = remotes.Fresh()
 	}
-	if doubted && e.err != nil || !e.reads.Unchanged(commit) || !e.reads.RemotesUnchanged(ctx, remotes) {
+	if doubted && e.err != nil || !e.holdsAt(commit) || !e.reads.RemotesUnchanged(ctx, remotes) {
 		in.Remotes = remotes
 		result, err := c.render(ctx, key, commit, in.Input)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		e.reads, e.output, e.err, e.expires = result.Reads, nil, err, time.Time{}
+		e.reads, e.alike, e.output, e.err, e.expires = result.Reads, "", nil, err, time.Time{}
 		if err == nil {
 			e.output, e.err = pack(sync.Name, in, result)
 		} else if _, lasting := errors.AsType[*render.Error](err); !lasting {
@@ -106,6 +109,29 @@ func (c *Cache) Get(ctx context.Context, sync *v1alpha1.Sync, commit Tree, in pl
 	}
 	e.commit, e.generation = commit.ID(), sync.Generation
 	return e.output, e.err
+}
+
+// holdsAt reports whether a commit has the files that the last render read. It needs e.mu.
+func (e *entry) holdsAt(commit Tree) bool {
+	if e.alike != commit.ID() && e.reads.Unchanged(commit) {
+		e.alike = commit.ID()
+	}
+	return e.alike == commit.ID()
+}
+
+// Touched reports whether a commit has changed a file that a Sync's renders read.
+// It waits for no render: a Sync with one under way counts as touched.
+func (c *Cache) Touched(sync types.NamespacedName, commit Tree) bool {
+	c.mu.Lock()
+	entries := slices.Collect(maps.Values(c.entries[sync]))
+	c.mu.Unlock()
+	return slices.ContainsFunc(entries, func(e *entry) bool {
+		if !e.mu.TryLock() {
+			return true
+		}
+		defer e.mu.Unlock()
+		return e.commit != commit.ID() && !e.holdsAt(commit)
+	})
 }
 
 func (c *Cache) render(ctx context.Context, sync types.NamespacedName, commit Tree, in render.Input) (render.Result, error) {

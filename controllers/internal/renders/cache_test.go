@@ -77,3 +77,24 @@ func TestFailedFetchIsTriedAgainAtTheFirstRetry(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyACommitThatChangesWhatWasReadTouchesASync(t *testing.T) {
+	commit := func(manifest, readme string) *git.Snapshot {
+		return commitOf(t, map[string]string{"a.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: " + manifest + "}}", "README.md": readme})
+	}
+	first, unread, read := commit("a", "one"), commit("a", "two"), commit("b", "two")
+	owner := &v1alpha1.Sync{}
+	c := NewCache(render.Limits{}, "", remote.NewFetcher(remote.Options{}), &noSecrets{})
+	t.Cleanup(c.Close)
+	for _, step := range []struct {
+		commit  *git.Snapshot
+		touched bool
+		want    string
+	}{{first, false, "a"}, {unread, false, "a"}, {read, true, "b"}, {unread, true, "a"}} {
+		touched := c.Touched(client.ObjectKeyFromObject(owner), step.commit)
+		output, err := c.Get(t.Context(), owner, step.commit, plan.Input{})
+		if err != nil || touched != step.touched || output.Refs[0].Name != step.want {
+			t.Fatalf("touched is %t, and the render gave %v and %v; want %t and %s", touched, output, err, step.touched, step.want)
+		}
+	}
+}
