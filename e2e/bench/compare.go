@@ -38,11 +38,15 @@ func (b *bench) record(ctx context.Context, who contender) (r record, err error)
 		if r.frozen, err = t.pushes(ctx, frozenPushes, 1); err != nil {
 			return err
 		}
+		restarted := time.Now()
 		if r.restart, err = t.restart(ctx); err != nil {
 			return err
 		}
-		r.idle, err = t.idleMinute(ctx)
-		r.peak, r.anonymous = t.meter.Peak(), t.meter.PeakAnonymous()
+		if r.idle, err = t.idleMinute(ctx); err != nil {
+			return err
+		}
+		since, err := t.trafficSince(restarted) // A write counts however late it comes.
+		r.restart.spokeWrites, r.peak, r.anonymous = since.spokeWrites, t.meter.Peak(), t.meter.PeakAnonymous()
 		return err
 	})
 	return r, err

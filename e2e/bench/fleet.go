@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -19,10 +20,11 @@ func simulated(clusters int) layout {
 
 // A census holds Nave's figures on a simulated fleet.
 type census struct {
-	clusters            int
-	first, push, silent cost
-	firstPeak, peak     int64
-	// status is the size of the largest status of a Sync, in bytes of JSON.
+	clusters int
+	// The spokes that are silent have just become so, and those that are gone are known to be.
+	first, push, silent, gone cost
+	firstPeak, peak           int64
+	// status is the size of the largest status of a Sync while they are gone, in bytes of JSON.
 	status int
 }
 
@@ -32,20 +34,31 @@ func (b *bench) census(ctx context.Context, clusters int) (c census, err error) 
 		if c.push, err = t.pushes(ctx, b.pushes, 0); err != nil {
 			return err
 		}
-		if c.silent, err = t.pushes(ctx, b.pushes, clusters*3/10); err != nil {
+		silent := clusters * 3 / 10
+		if c.silent, err = t.pushes(ctx, b.pushes, silent); err != nil {
 			return err
 		}
+		if c.status, err = t.lose(ctx, silent); err != nil {
+			return err
+		}
+		c.gone, err = t.push(ctx, silent, func() error { return nil })
 		c.peak = t.meter.Peak()
-		c.status, err = t.largestStatus(ctx)
 		return err
 	})
 	return c, err
 }
 
-// largestStatus is taken while no Deployment is ready, so the list of problems is full.
-func (r *rig) largestStatus(ctx context.Context) (size int, _ error) {
+// lose freezes the first spokes until every Sync reports them, and returns the size of the largest status.
+func (t *trial) lose(ctx context.Context, spokes int) (size int, _ error) {
+	if err := each(t.spokes[:spokes], spoke.Freeze); err != nil {
+		return 0, err
+	}
 	var syncs v1alpha1.SyncList
-	if err := r.admin.List(ctx, &syncs); err != nil {
+	err := await(ctx, "the silent spokes to be reported", func(ctx context.Context) (bool, error) {
+		err := t.admin.List(ctx, &syncs)
+		return !slices.ContainsFunc(syncs.Items, func(s v1alpha1.Sync) bool { return int(s.Status.Clusters.Unreachable) < spokes }), err
+	})
+	if err := errors.Join(err, t.rest(ctx)); err != nil {
 		return 0, err
 	}
 	for _, sync := range syncs.Items {
@@ -79,13 +92,17 @@ func (b *bench) fleet(ctx context.Context) (*table, error) {
 	perCluster("Its CPU", func(c census) time.Duration { return c.push.cpu })
 	show("Writes to the status of Syncs: first sync, push", func(c census) string { return fmt.Sprintf("%d, %d", c.first.statusWrites, c.push.statusWrites) })
 	t.want(max(large.first.statusWrites/fleetSyncs, large.push.statusWrites)*10 < large.clusters, "for each Sync, under a tenth of the clusters")
-	show("Push with 30% silent, until it is on the others", func(c census) string { return span(c.silent.took) })
-	t.wantRatio(max(ratio(small.silent.took, small.push.took), ratio(large.silent.took, large.push.took)), 1.2, "the usual")
-	show("Largest status of a Sync", func(c census) string { return fmt.Sprintf("%.1f KiB", float64(c.status)/1024) })
+	asUsual := func(measure string, figure func(census) time.Duration) {
+		show(measure, func(c census) string { return span(figure(c)) })
+		t.wantRatio(max(ratio(figure(small), small.push.took), ratio(figure(large), large.push.took)), 1.2, "the usual")
+	}
+	asUsual("Push as 30% go silent, until it is on the others", func(c census) time.Duration { return c.silent.took })
+	asUsual("The same once they are reported as unreachable", func(c census) time.Duration { return c.gone.took })
+	show("Largest status of a Sync at that time", func(c census) string { return fmt.Sprintf("%.1f KiB", float64(c.status)/1024) })
 	t.want(large.status < 16<<10, "under 16 KiB")
 	show("Peak memory", func(c census) string { return mebibytes(c.peak) })
-	each := large.peak / int64(large.clusters)
-	t.want(each < 1<<20, "%d KiB for each cluster, under 1 MiB", each>>10)
+	share := large.peak / int64(large.clusters)
+	t.want(share < 1<<20, "%d KiB for each cluster, under 1 MiB", share>>10)
 	return t, b.compareShards(ctx, t, large)
 }
 
@@ -108,5 +125,6 @@ func (b *bench) compareShards(ctx context.Context, t *table, whole census) error
 	t.show("The same in each of two shards", "", mebibytes(meters[1].PeakAnonymous())+", "+mebibytes(meters[2].PeakAnonymous()))
 	t.wantRatio(ratio(max(meters[1].PeakAnonymous(), meters[2].PeakAnonymous()), whole.firstPeak), 0.6, "as much")
 	t.show("The same in the replica that plans for them", "", mebibytes(meters[0].PeakAnonymous()))
+	t.wantRatio(ratio(meters[0].PeakAnonymous(), whole.firstPeak), 0.6, "as much")
 	return nil
 }

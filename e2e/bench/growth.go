@@ -36,16 +36,16 @@ func (b *bench) series(ctx context.Context, title string, columns []string, layo
 	return s, nil
 }
 
-// grows shows a figure, which may grow as much as the work does between the last two samples.
-// With no work given, it has no target.
+// grows shows a figure, which may grow as much as the work does. With no work given, it has no
+// target. Of three samples it compares the two rises, since a fixed cost would hide the growth.
 func grows[N ~int | ~int64](s series, work float64, measure string, format func(N) string, figure func(sample) N) {
-	var cells []string
-	for _, one := range s.samples {
-		cells = append(cells, format(figure(one)))
-	}
-	s.show(measure, cells...)
-	if last := len(s.samples) - 1; work > 0 {
-		s.wantRatio(ratio(figure(s.samples[last]), figure(s.samples[last-1])), work*slack, "the one before")
+	s.show(measure, figuresOf(figuresOf(s.samples, figure), format)...)
+	switch f := figuresOf(s.samples, figure); {
+	case work == 0:
+	case len(f) == 2:
+		s.wantRatio(ratio(f[1], f[0]), work*slack, "the one before")
+	default:
+		s.wantRatio(ratio(f[2]-f[1], max(f[1]-f[0], 1)), work*slack, "the rise before")
 	}
 }
 
@@ -75,8 +75,12 @@ func (b *bench) moreObjects(ctx context.Context) (*table, error) {
 
 // moreSyncs counts a push as more work, since every Sync reports the commit.
 func (b *bench) moreSyncs(ctx context.Context) (*table, error) {
-	s, err := b.series(ctx, "Syncs of 31 objects on one spoke", []string{"10 Syncs", "100 Syncs"},
-		layout{apps: newApps(10, 31), spokes: 1}, layout{apps: newApps(100, 31), spokes: 1})
+	var columns []string
+	var layouts []layout
+	for _, syncs := range []int{10, 100, 1000} {
+		columns, layouts = append(columns, fmt.Sprint(syncs, " Syncs")), append(layouts, layout{apps: newApps(syncs, 10), spokes: 1})
+	}
+	s, err := b.series(ctx, "Syncs of 10 objects on one spoke", columns, layouts...)
 	if err != nil {
 		return nil, err
 	}

@@ -17,17 +17,21 @@ import (
 // pushes returns the median of n one-line pushes. The first spokes, as many as
 // frozen, answer nothing from just before each push until it is on the others.
 func (t *trial) pushes(ctx context.Context, n, frozen int) (cost, error) {
-	return median(n, func() (cost, error) { return t.push(ctx, t.spokes[:frozen], t.spokes[frozen:]) })
+	return median(n, func() (cost, error) {
+		return t.push(ctx, frozen, func() error { return each(t.spokes[:frozen], spoke.Freeze) })
+	})
 }
 
-func (t *trial) push(ctx context.Context, frozen, others []spoke) (cost, error) {
+// push calls freeze as the clock starts. That must leave the first spokes frozen.
+func (t *trial) push(ctx context.Context, silent int, freeze func() error) (cost, error) {
+	frozen, others := t.spokes[:silent], t.spokes[silent:]
 	t.version++
 	changed := t.apps[t.version%len(t.apps)].settings(t.version)
 	if err := t.commit(ctx, map[string]string{changed.file: changed.yaml}); err != nil {
 		return cost{}, err
 	}
-	c, err := t.measure(ctx, fmt.Sprintf("push with %d frozen", len(frozen)), func(began time.Time) (time.Duration, error) {
-		if err := errors.Join(each(frozen, spoke.Freeze), t.who.request(ctx)); err != nil {
+	c, err := t.measure(ctx, fmt.Sprintf("push with %d frozen", silent), func(began time.Time) (time.Duration, error) {
+		if err := errors.Join(freeze(), t.who.request(ctx)); err != nil {
 			return 0, err
 		}
 		took, err := arrival(ctx, others, began, changed.path)
@@ -92,12 +96,15 @@ func (t *trial) restart(ctx context.Context) (cost, error) {
 		}
 		// Before its first look at the objects, a contender is as calm as after its last.
 		return 0, each(t.spokes, func(s spoke) error {
-			return await(ctx, "a look at "+s.Name(), func(context.Context) (bool, error) {
-				requests, err := requestsSince(s, began)
-				return slices.ContainsFunc(requests, func(r provider.Request) bool { return r.Resource == "configmaps" }), err
-			})
+			return await(ctx, "a look at "+s.Name(), func(context.Context) (bool, error) { return lookedAt(s, began) })
 		})
 	})
+}
+
+// lookedAt reports whether the contender has asked a spoke about the apps' objects.
+func lookedAt(s spoke, since time.Time) (bool, error) {
+	requests, err := requestsSince(s, since)
+	return slices.ContainsFunc(requests, func(r provider.Request) bool { return r.Resource == "configmaps" }), err
 }
 
 // idleMinute lowers the drift interval for good, and counts a minute that holds one round of checks.
@@ -111,5 +118,16 @@ func (t *trial) idleMinute(ctx context.Context) (c cost, _ error) {
 	if err := pause(ctx, time.Until(changed.Add(interval/3))); err != nil {
 		return c, err
 	}
-	return t.count("idle minute", func(time.Time) (time.Duration, error) { return interval, pause(ctx, interval) })
+	return t.count("idle minute", func(began time.Time) (time.Duration, error) {
+		if err := pause(ctx, interval); err != nil {
+			return 0, err
+		}
+		return interval, each(t.spokes, func(s spoke) error {
+			looked, err := lookedAt(s, began)
+			if err == nil && !looked {
+				err = fmt.Errorf("%s was not checked for drift", s.Name())
+			}
+			return err
+		})
+	})
 }
