@@ -24,6 +24,7 @@ func (c *conn[T]) acquire(subscriber string, retry func()) (*Session[T], func(),
 	default:
 		c.busy, c.vouched = c.busy+1, max(c.vouched-1, 0)
 		c.allBusy.Add(1)
+		delete(c.waiting, subscriber)
 		return c.session, c.release, nil
 	}
 	c.waiting[subscriber] = retry

@@ -23,3 +23,18 @@ func TestASlotWakesAFewWaitersAndTheLastOneAll(t *testing.T) {
 		}
 	}
 }
+
+func TestAWaiterThatGetsASlotIsNotWokenForIt(t *testing.T) {
+	c := &conn[string]{opts: &Options[string]{Workers: 2, Scarce: 1}, session: &Session[string]{}, allBusy: &atomic.Int64{}, waiting: map[string]func(){}}
+	retry := func() { t.Error("it was woken") }
+	c.allBusy.Store(1)
+	if _, _, err := c.acquire("early", retry); !errors.Is(err, ErrBusy) {
+		t.Fatalf("got %v while workers are scarce", err)
+	}
+	c.allBusy.Store(0)
+	_, release, err := c.acquire("early", retry)
+	if err != nil {
+		t.Fatal(err)
+	}
+	release()
+}
