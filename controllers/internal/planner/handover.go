@@ -20,19 +20,24 @@ const (
 	maxHandover = 5000
 	// offerRecheck is for an heir that loses interest by way of another source or its own removal.
 	offerRecheck = 10 * time.Second
+	// fewObjects are quicker to compare than a thousand Syncs are to list.
+	fewObjects = 500
 )
 
 // handOver protects the objects that move to another Sync. For each target that
 // may prune, it works out what the namespace's other Syncs want on that cluster,
 // at the same commit, before the target gets its order.
 func (n *round) handOver(ctx context.Context, steps []plan.Step) error {
-	// Most orders retire nothing, and need no list of the namespace's Syncs.
 	siblings := sync.OnceValues(func() (*siblings, error) { return n.siblings(ctx) })
+	objects := 0
 	for _, step := range steps {
 		if !mayPrune(step) {
 			continue
 		}
-		if err := n.handOverTo(ctx, step, siblings); err != nil {
+		// Most orders retire nothing, which spares a small Sync the list of all others.
+		if objects += int(step.Target.Status.Objects); objects <= fewObjects && n.retiresNothing(ctx, step) {
+			step.Spec.Handover, step.Spec.HoldPrune = nil, ""
+		} else if err := n.handOverTo(ctx, step, siblings); err != nil {
 			return fmt.Errorf("finding what moves to other Syncs: %w", err)
 		}
 		if step.Target.Status.Offered > 0 {
@@ -57,20 +62,21 @@ func settled(step plan.Step) bool {
 
 func (n *round) handOverTo(ctx context.Context, step plan.Step, findSiblings func() (*siblings, error)) error {
 	spec, cluster := step.Spec, n.Clusters[step.Cluster]
-	own, retired, known, unread := n.retired(ctx, step)
-	if unread == nil && known && len(retired) == 0 {
+	siblings, err := findSiblings()
+	if err != nil {
+		return err
+	}
+	if !siblings.mayWant(ctx, cluster) {
 		spec.Handover, spec.HoldPrune = nil, ""
 		return nil
 	}
-	siblings, err := findSiblings()
-	switch {
-	case err != nil:
+	own, retired, known, err := n.retired(ctx, step)
+	if err != nil {
 		return err
-	case !siblings.mayWant(ctx, cluster):
+	}
+	if known && len(retired) == 0 {
 		spec.Handover, spec.HoldPrune = nil, ""
 		return nil
-	case unread != nil:
-		return unread
 	}
 
 	wanted, doubt, err := siblings.wanted(ctx, cluster, step.Waiting.Reason == v1alpha1.ReasonRolledBack)
@@ -93,6 +99,11 @@ func (n *round) handOverTo(ctx context.Context, step plan.Step, findSiblings fun
 		spec.Handover, spec.HoldPrune = spec.Handover[:maxHandover], "more objects may move to other Syncs than can be listed"
 	}
 	return nil
+}
+
+func (n *round) retiresNothing(ctx context.Context, step plan.Step) bool {
+	_, retired, known, err := n.retired(ctx, step)
+	return err == nil && known && len(retired) == 0
 }
 
 // retired returns what a step wants on its cluster, and what else this Sync may have put there.

@@ -27,6 +27,8 @@ const (
 	// Workers mostly wait for a render slot.
 	workers       = 64
 	recentIndexes = 256
+	// sortingTime bounds how long a commit's Syncs are looked at one by one, before the workers take over.
+	sortingTime = 250 * time.Millisecond
 )
 
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
@@ -42,11 +44,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		return err
 	}
 	fetched := &trigger.Trigger{}
-	opts.Sources.Changed = func(source types.NamespacedName) {
-		for _, req := range r.touchedFirst(ctx, source) {
-			fetched.Fire(req.NamespacedName)
-		}
-	}
+	opts.Sources.Changed = func(source types.NamespacedName) { r.wakeSyncsOf(ctx, source, fetched.Fire) }
 	share := tenancy.NewShare(r, opts.Namespace, workers)
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.Sync{}, builder.WithPredicates(trigger.Asked)).
@@ -130,17 +128,19 @@ func (r *reconciler) unsettledNeighbours(ctx context.Context, obj client.Object)
 	return requests
 }
 
-// touchedFirst returns the Syncs that name a GitSource. Those whose files have
+// wakeSyncsOf wakes the Syncs that name a GitSource. Those whose files have
 // changed come first: the others have only a commit to report.
-func (r *reconciler) touchedFirst(ctx context.Context, source types.NamespacedName) []ctrl.Request {
-	var touched, others []ctrl.Request
-	commit := r.Sources.Get(source).Snapshot
+func (r *reconciler) wakeSyncsOf(ctx context.Context, source types.NamespacedName, wake func(types.NamespacedName)) {
+	var untouched []types.NamespacedName
+	commit, began := r.Sources.Get(source).Snapshot, time.Now()
 	for _, req := range trigger.Listed(ctx, r.hub, &v1alpha1.SyncList{}, client.InNamespace(source.Namespace), client.MatchingFields{sourceIndex: source.Name}) {
-		if commit != nil && r.Renders.Touched(req.NamespacedName, commit) {
-			touched = append(touched, req)
+		if commit == nil || time.Since(began) > sortingTime || r.Renders.Touched(req.NamespacedName, commit) {
+			wake(req.NamespacedName)
 		} else {
-			others = append(others, req)
+			untouched = append(untouched, req.NamespacedName)
 		}
 	}
-	return append(touched, others...)
+	for _, sync := range untouched {
+		wake(sync)
+	}
 }
