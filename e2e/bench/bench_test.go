@@ -47,6 +47,23 @@ func TestPercentilesAreFiguresThatWereSeen(t *testing.T) {
 	}
 }
 
+func TestGrowthIsJudgedAtEachStep(t *testing.T) {
+	for name, c := range map[string]struct {
+		peaks  [3]int64
+		missed int
+	}{
+		"linear":                         {[3]int64{110, 200, 1100}, 0},
+		"flat but for noise":             {[3]int64{100, 98, 300}, 0},
+		"steep at first":                 {[3]int64{10, 400, 4000}, 1},
+		"quadratic, behind a fixed cost": {[3]int64{101, 200, 2500}, 1},
+	} {
+		s := series{newTable(name), figuresOf(c.peaks[:], func(peak int64) sample { return sample{peak: peak} })}
+		if grows(s, 10, "Memory", mebibytes, func(s sample) int64 { return s.peak }); s.missed != c.missed {
+			t.Errorf("got %d missed in\n%s", s.missed, s.table)
+		}
+	}
+}
+
 func TestNaveIsHeldToTheBestRunOfFlux(t *testing.T) {
 	push := func(took time.Duration) record { return record{push: cost{took: took}} }
 	for _, c := range []struct {

@@ -23,7 +23,9 @@ type census struct {
 	clusters int
 	// The spokes that are silent have just become so, and those that are gone are known to be.
 	first, push, silent, gone cost
-	firstPeak, peak           int64
+	// loss is the reporting of those that are gone.
+	loss            cost
+	firstPeak, peak int64
 	// status is the size of the largest status of a Sync while they are gone, in bytes of JSON.
 	status int
 }
@@ -38,7 +40,11 @@ func (b *bench) census(ctx context.Context, clusters int) (c census, err error) 
 		if c.silent, err = t.pushes(ctx, b.pushes, silent); err != nil {
 			return err
 		}
-		if c.status, err = t.lose(ctx, silent); err != nil {
+		c.loss, err = t.count("loss of the silent", func(began time.Time) (_ time.Duration, err error) {
+			c.status, err = t.lose(ctx, silent)
+			return time.Since(began), err
+		})
+		if err != nil {
 			return err
 		}
 		c.gone, err = t.push(ctx, silent, func() error { return nil })
@@ -90,14 +96,17 @@ func (b *bench) fleet(ctx context.Context) (*table, error) {
 	perCluster("Its CPU", func(c census) time.Duration { return c.first.cpu })
 	perCluster("One-line push", func(c census) time.Duration { return c.push.took })
 	perCluster("Its CPU", func(c census) time.Duration { return c.push.cpu })
-	show("Writes to the status of Syncs: first sync, push", func(c census) string { return fmt.Sprintf("%d, %d", c.first.statusWrites, c.push.statusWrites) })
-	t.want(max(large.first.statusWrites/fleetSyncs, large.push.statusWrites)*10 < large.clusters, "for each Sync, under a tenth of the clusters")
+	show("Writes to the status of all Syncs: first sync, push, loss of 30%", func(c census) string {
+		return fmt.Sprintf("%d, %d, %d", c.first.statusWrites, c.push.statusWrites, c.loss.statusWrites)
+	})
+	ofAll := max(large.first.statusWrites, large.silent.statusWrites, large.loss.statusWrites, large.gone.statusWrites)
+	t.want(max(ofAll/fleetSyncs, large.push.statusWrites)*10 < large.clusters, "for each Sync, under a tenth of the clusters")
 	asUsual := func(measure string, figure func(census) time.Duration) {
 		show(measure, func(c census) string { return span(figure(c)) })
 		t.wantRatio(max(ratio(figure(small), small.push.took), ratio(figure(large), large.push.took)), 1.2, "the usual")
 	}
 	asUsual("Push as 30% go silent, until it is on the others", func(c census) time.Duration { return c.silent.took })
-	asUsual("The same once they are reported as unreachable", func(c census) time.Duration { return c.gone.took })
+	asUsual("One push once they are reported as unreachable", func(c census) time.Duration { return c.gone.took })
 	show("Largest status of a Sync at that time", func(c census) string { return fmt.Sprintf("%.1f KiB", float64(c.status)/1024) })
 	t.want(large.status < 16<<10, "under 16 KiB")
 	show("Peak memory", func(c census) string { return mebibytes(c.peak) })

@@ -37,7 +37,7 @@ func (b *bench) series(ctx context.Context, title string, columns []string, layo
 }
 
 // grows shows a figure, which may grow as much as the work does. With no work given, it has no
-// target. Of three samples it compares the two rises, since a fixed cost would hide the growth.
+// target. Of three samples it also compares the two rises, since a fixed cost would hide the growth.
 func grows[N ~int | ~int64](s series, work float64, measure string, format func(N) string, figure func(sample) N) {
 	s.show(measure, figuresOf(figuresOf(s.samples, figure), format)...)
 	switch f := figuresOf(s.samples, figure); {
@@ -45,7 +45,8 @@ func grows[N ~int | ~int64](s series, work float64, measure string, format func(
 	case len(f) == 2:
 		s.wantRatio(ratio(f[1], f[0]), work*slack, "the one before")
 	default:
-		s.wantRatio(ratio(f[2]-f[1], max(f[1]-f[0], 1)), work*slack, "the rise before")
+		rise := max(f[1]-f[0], f[0]/2) // One that is smaller may be noise.
+		s.wantRatio(max(ratio(f[1], f[0]), ratio(f[2]-f[1], rise)), work*slack, "the figure or the rise before")
 	}
 }
 

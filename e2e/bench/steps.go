@@ -95,9 +95,10 @@ func (t *trial) restart(ctx context.Context) (cost, error) {
 			return 0, err
 		}
 		// Before its first look at the objects, a contender is as calm as after its last.
-		return 0, each(t.spokes, func(s spoke) error {
+		err := each(t.spokes, func(s spoke) error {
 			return await(ctx, "a look at "+s.Name(), func(context.Context) (bool, error) { return lookedAt(s, began) })
 		})
+		return 0, errors.Join(err, pause(ctx, time.Until(began.Add(afterRestart))))
 	})
 }
 

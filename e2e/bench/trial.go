@@ -13,6 +13,8 @@ import (
 const (
 	// calm is how long a contender must send nothing but probes, to count as done.
 	calm = 2 * time.Second
+	// afterRestart is how long requests count at least, since a contender may spread them out.
+	afterRestart = 15 * time.Second
 	// rarely keeps periodic work out of the measurements that are not about it.
 	rarely = 24 * time.Hour
 )
