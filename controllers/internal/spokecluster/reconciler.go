@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -32,7 +33,10 @@ import (
 
 const (
 	// Workers mostly wait for a Secret, or for a token.
-	workers     = 32
+	workers = 32
+	// reporters is how many statuses are written at a time. With more, the news of an
+	// outage would take a busy hub from the orders for the clusters that still answer.
+	reporters   = 4
 	secretIndex = "secret"
 	// duplicateRetry is how often a refused registration checks on the first.
 	duplicateRetry = 5 * time.Second
@@ -53,6 +57,7 @@ type Options struct {
 type reconciler struct {
 	Options
 	spokes   *status.Writer[v1alpha1.SpokeCluster, *v1alpha1.SpokeCluster, v1alpha1.SpokeClusterStatus]
+	turns    *semaphore.Weighted
 	secrets  client.Reader
 	events   status.Recorder
 	hub      client.Client
@@ -69,6 +74,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	r := &reconciler{
 		Options:  opts,
 		spokes:   status.NewWriter(mgr.GetClient(), func(c *v1alpha1.SpokeCluster) v1alpha1.SpokeClusterStatus { return c.Status }),
+		turns:    semaphore.NewWeighted(reporters),
 		secrets:  mgr.GetAPIReader(),
 		events:   status.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
 		hub:      mgr.GetClient(),
@@ -120,10 +126,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	next, renewal := r.rotate(ctx, spoke, creds, ready)
 	spoke.Status.Expiry = creds.expiry()
 	status.SetReady(&spoke.Status.CommonStatus, withExpiry(ready, spoke.Status.Expiry), ready.Reason != v1alpha1.ReasonUnreachable)
-	if err := r.spokes.Write(ctx, before, spoke); err != nil {
+	if err := r.report(ctx, before, spoke); err != nil {
 		return ctrl.Result{}, err
 	}
-	r.announce(ctx, before, spoke)
 	if ready.Reason == v1alpha1.ReasonDuplicateCluster {
 		next = duplicateRetry
 	}
@@ -135,6 +140,18 @@ func (r *reconciler) forget(key types.NamespacedName) {
 	r.registry.forget(key.Name)
 	r.requests.Forget(key)
 	metrics.ForgetCluster(key.Name)
+}
+
+func (r *reconciler) report(ctx context.Context, before, spoke *v1alpha1.SpokeCluster) error {
+	if err := r.turns.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer r.turns.Release(1)
+	if err := r.spokes.Write(ctx, before, spoke); err != nil {
+		return err
+	}
+	r.announce(ctx, before, spoke)
+	return nil
 }
 
 func (r *reconciler) announce(ctx context.Context, before, spoke *v1alpha1.SpokeCluster) {
