@@ -20,7 +20,7 @@ type record struct {
 
 func (b *bench) record(ctx context.Context, who contender) (r record, err error) {
 	_, isNave := who.(*nave)
-	err = b.try(ctx, who, standard, func(t *trial, _ start) (err error) {
+	err = b.try(ctx, who, standard, func(t *trial, _ cost) (err error) {
 		if r.push, err = t.pushes(ctx, b.pushes, 0); err != nil {
 			return err
 		}

@@ -31,8 +31,8 @@ type census struct {
 }
 
 func (b *bench) census(ctx context.Context, clusters int) (c census, err error) {
-	err = b.try(ctx, &nave{bench: b}, simulated(clusters), func(t *trial, first start) (err error) {
-		c.clusters, c.first, c.firstPeak = clusters, first.cost, t.meter.PeakAnonymous()
+	err = b.try(ctx, &nave{bench: b}, simulated(clusters), func(t *trial, first cost) (err error) {
+		c.clusters, c.first, c.firstPeak = clusters, first, t.meter.PeakAnonymous()
 		if c.push, err = t.pushes(ctx, b.pushes, 0); err != nil {
 			return err
 		}
@@ -96,6 +96,11 @@ func (b *bench) fleet(ctx context.Context) (*table, error) {
 	perCluster("Its CPU", func(c census) time.Duration { return c.first.cpu })
 	perCluster("One-line push", func(c census) time.Duration { return c.push.took })
 	perCluster("Its CPU", func(c census) time.Duration { return c.push.cpu })
+	for _, u := range []user{byContender, byHub, byEtcd, byBench} {
+		show("CPU of "+string(u)+": usual push, and as 30% go silent", func(c census) string {
+			return span(c.push.load[u]) + ", " + span(c.silent.load[u])
+		})
+	}
 	show("Writes to the status of all Syncs: first sync, push, loss of 30%", func(c census) string {
 		return fmt.Sprintf("%d, %d, %d", c.first.statusWrites, c.push.statusWrites, c.loss.statusWrites)
 	})
@@ -127,7 +132,7 @@ func (b *bench) compareShards(ctx context.Context, t *table, whole census) error
 		defer m.Close()
 		meters = append(meters, m)
 	}
-	if err := b.try(ctx, &nave{bench: b, shards: []string{"a", "b"}}, simulated(whole.clusters), func(*trial, start) error { return nil }); err != nil {
+	if err := b.try(ctx, &nave{bench: b, shards: []string{"a", "b"}}, simulated(whole.clusters), func(*trial, cost) error { return nil }); err != nil {
 		return err
 	}
 	t.show("Peak memory of the first sync, without the pages of the binary", "", mebibytes(whole.firstPeak))

@@ -15,7 +15,7 @@ import (
 const floorParallelism = 128
 
 // floor makes bare applies of a layout's objects, which no controller can beat.
-func (b *bench) floor(ctx context.Context, l layout) (s start, _ error) {
+func (b *bench) floor(ctx context.Context, l layout) (s cost, _ error) {
 	r, err := b.newRig(ctx, "floor", l)
 	if err != nil {
 		return s, err
@@ -37,7 +37,7 @@ func (b *bench) floor(ctx context.Context, l layout) (s start, _ error) {
 	if err := pause(ctx, calm); err != nil {
 		return s, err
 	}
-	s.took, s.load, err = r.fill(ctx, func() error {
+	s.took, s.load, err = r.deliver(ctx, r.spokes, pathsOf(r.apps), func() error {
 		var spokes errgroup.Group
 		for _, client := range clients {
 			spokes.Go(func() error { return applyBare(ctx, client, namespaces, others) })

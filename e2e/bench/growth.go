@@ -24,9 +24,9 @@ type series struct {
 func (b *bench) series(ctx context.Context, title string, columns []string, layouts ...layout) (s series, _ error) {
 	s.table = newTable(title, columns...)
 	for _, l := range layouts {
-		err := b.try(ctx, &nave{bench: b}, l, func(t *trial, first start) error {
+		err := b.try(ctx, &nave{bench: b}, l, func(t *trial, first cost) error {
 			push, err := t.pushes(ctx, b.pushes, 0)
-			s.samples = append(s.samples, sample{first.cost, push, t.meter.Peak()})
+			s.samples = append(s.samples, sample{first, push, t.meter.Peak()})
 			return err
 		})
 		if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"time"
@@ -16,13 +17,30 @@ const (
 	byEtcd      user = "etcd"
 	byHub       user = "the hub's API server"
 	byContender user = "the controllers"
-	byBench     user = "the benchmark, with Git and the floor's requests"
+	byBench     user = "the benchmark, with Git, simulated spokes and the floor's requests"
 )
 
 var users = []user{bySpokes, byEtcd, byHub, byContender, byBench}
 
 // A load is CPU time.
 type load map[user]time.Duration
+
+// deliver calls begin, and returns the time and the load until each path has been written on each spoke.
+func (r *rig) deliver(ctx context.Context, spokes []spoke, paths []string, begin func() error) (took time.Duration, _ load, _ error) {
+	before, err := r.load()
+	if err != nil {
+		return 0, nil, err
+	}
+	began := time.Now()
+	if err := begin(); err != nil {
+		return 0, nil, err
+	}
+	if took, err = arrival(ctx, spokes, began, paths...); err != nil {
+		return 0, nil, err
+	}
+	after, err := r.load()
+	return took, after.since(before), err
+}
 
 // load returns what has been used so far.
 func (r *rig) load() (load, error) {

@@ -30,16 +30,18 @@ func (t *trial) push(ctx context.Context, silent int, freeze func() error) (cost
 	if err := t.commit(ctx, map[string]string{changed.file: changed.yaml}); err != nil {
 		return cost{}, err
 	}
-	c, err := t.measure(ctx, fmt.Sprintf("push with %d frozen", silent), func(began time.Time) (time.Duration, error) {
-		if err := errors.Join(freeze(), t.who.request(ctx)); err != nil {
+	var used load
+	c, err := t.measure(ctx, fmt.Sprintf("push with %d frozen", silent), func(time.Time) (took time.Duration, err error) {
+		took, used, err = t.deliver(ctx, others, []string{changed.path}, func() error { return errors.Join(freeze(), t.who.request(ctx)) })
+		if err != nil {
 			return 0, err
 		}
-		took, err := arrival(ctx, others, began, changed.path)
-		return took, errors.Join(err, each(frozen, spoke.Thaw))
+		return took, each(frozen, spoke.Thaw)
 	})
 	if err != nil {
 		return c, err
 	}
+	c.load = used
 	return c, each(t.spokes, func(s spoke) error { return holds(ctx, s, changed.path, strconv.Itoa(t.version)) })
 }
 

@@ -51,10 +51,12 @@ type cost struct {
 	traffic
 	// took ends with the step's goal, such as a change being on all spokes.
 	took, cpu time.Duration
+	// load ends with the goal too. Only a delivery has one.
+	load load
 }
 
 // try makes the first sync, and hands the trial to more steps.
-func (b *bench) try(ctx context.Context, who contender, l layout, steps func(t *trial, first start) error) (err error) {
+func (b *bench) try(ctx context.Context, who contender, l layout, steps func(t *trial, first cost) error) (err error) {
 	r, err := b.newRig(ctx, who.name(), l)
 	if err != nil {
 		return err
@@ -72,14 +74,15 @@ func (b *bench) try(ctx context.Context, who contender, l layout, steps func(t *
 	if err := errors.Join(who.start(ctx), t.rest(ctx)); err != nil {
 		return err
 	}
-	var first start
-	first.cost, err = t.measure(ctx, "first sync", func(time.Time) (took time.Duration, err error) {
-		took, first.load, err = r.fill(ctx, func() error { return errors.Join(who.request(ctx), who.declare(ctx, rarely)) })
+	var used load
+	first, err := t.measure(ctx, "first sync", func(time.Time) (took time.Duration, err error) {
+		took, used, err = r.deliver(ctx, r.spokes, pathsOf(r.apps), func() error { return errors.Join(who.request(ctx), who.declare(ctx, rarely)) })
 		return took, err
 	})
 	if err != nil {
 		return err
 	}
+	first.load = used
 	return steps(t, first)
 }
 
@@ -138,7 +141,12 @@ func median(n int, once func() (cost, error)) (cost, error) {
 			return cost{}, err
 		}
 	}
+	used := load{}
+	for _, u := range users {
+		used[u] = middle(costs, func(c cost) time.Duration { return c.load[u] })
+	}
 	return cost{
+		load: used,
 		took: middle(costs, func(c cost) time.Duration { return c.took }),
 		cpu:  middle(costs, func(c cost) time.Duration { return c.cpu }),
 		traffic: traffic{
