@@ -20,6 +20,7 @@ import (
 	"github.com/nave-gitops/nave/e2e/bench/internal/relay"
 	"github.com/nave-gitops/nave/e2e/bench/internal/sim"
 	"github.com/nave-gitops/nave/e2e/internal/provider"
+	"github.com/nave-gitops/nave/e2e/local"
 	"github.com/nave-gitops/nave/e2e/local/gitserver"
 )
 
@@ -74,7 +75,7 @@ func (r *rig) close() {
 }
 
 func (r *rig) startHub(ctx context.Context) (err error) {
-	if r.hub, err = r.local.NewCluster(ctx, "hub", false); err != nil {
+	if r.hub, err = r.local.NewClusterWith(ctx, "hub", local.Options{Large: r.simulated}); err != nil {
 		return err
 	}
 	scheme := runtime.NewScheme()

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// Options says what a cluster runs besides its API server.
+// Options says what a cluster runs, and for what load.
 type Options struct {
 	// Workloads adds kube-controller-manager and the kubelet stand-in. Without
 	// them nothing rolls out, owned objects are not collected, ClusterRoles are
@@ -22,6 +22,9 @@ type Options struct {
 	// it. An image whose name contains "broken" gives ImagePullBackOff, or
 	// Failed in a Job.
 	Workloads bool
+	// Large gives the API server memory for thousands of objects. With the usual
+	// limit it would spend most of its time collecting garbage.
+	Large bool
 }
 
 // Cluster is an API server with RBAC, ServiceAccount tokens and an audit log.

@@ -27,6 +27,14 @@ const (
 	probePeriod  = 100 * time.Millisecond
 )
 
+// A memoryLimit is a server's GOMEMLIMIT.
+type memoryLimit string
+
+const (
+	usualMemory memoryLimit = "768MiB"
+	largeMemory memoryLimit = "6GiB"
+)
+
 // Plane is one etcd and the clusters that keep their data in it.
 type Plane struct {
 	dir, binaries string
@@ -74,7 +82,7 @@ func (p *Plane) startEtcd(ctx context.Context) (err error) {
 		return err
 	}
 	peerURL := "http://" + p.peer.address()
-	p.etcd, err = p.run(p.dir, "etcd",
+	p.etcd, err = p.run(p.dir, "etcd", usualMemory,
 		"--data-dir="+p.data,
 		"--listen-client-urls="+p.etcdURL(),
 		"--advertise-client-urls="+p.etcdURL(),
@@ -145,9 +153,9 @@ func (p *Plane) remove(c *Cluster) {
 
 func (p *Plane) etcdURL() string { return "http://" + p.client.address() }
 
-func (p *Plane) run(logDir, role string, args ...string) (*Process, error) {
+func (p *Plane) run(logDir, role string, memory memoryLimit, args ...string) (*Process, error) {
 	// The servers share a few cores with what they test, and memory is the cheaper of the two.
-	env := []string{"GOGC=400", "GOMEMLIMIT=768MiB"}
+	env := []string{"GOGC=400", "GOMEMLIMIT=" + string(memory)}
 	return StartProcess(filepath.Join(p.binaries, role), args, env, filepath.Join(logDir, role+".log"))
 }
 

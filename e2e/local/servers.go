@@ -129,7 +129,11 @@ func (c *Cluster) startAPIServer(ctx context.Context, core corev1client.CoreV1In
 	if !c.opts.Workloads {
 		disabledAdmission += ",ServiceAccount"
 	}
-	c.apiServer, err = c.plane.run(c.dir(), "kube-apiserver",
+	memory := usualMemory
+	if c.opts.Large {
+		memory = largeMemory
+	}
+	c.apiServer, err = c.plane.run(c.dir(), "kube-apiserver", memory,
 		"--etcd-servers="+c.plane.etcdURL(),
 		"--etcd-prefix="+c.prefix,
 		"--bind-address="+loopback,
@@ -171,7 +175,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, core corev1client.CoreV1In
 }
 
 func (c *Cluster) startControllers(ctx context.Context, core corev1client.CoreV1Interface) (err error) {
-	c.controllers, err = c.plane.run(c.dir(), "kube-controller-manager",
+	c.controllers, err = c.plane.run(c.dir(), "kube-controller-manager", usualMemory,
 		"--kubeconfig="+c.path(controllersKubeconfigFile),
 		"--controllers="+strings.Join(controllers, ","),
 		"--service-account-private-key-file="+c.path(keyFile),

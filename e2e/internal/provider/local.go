@@ -43,7 +43,12 @@ func StartLocal(ctx context.Context, dir, nave string) (*Local, error) {
 
 // NewCluster implements Provider.
 func (l *Local) NewCluster(ctx context.Context, name string, workloads bool) (Cluster, error) {
-	cluster, err := l.plane.NewCluster(ctx, name, local.Options{Workloads: workloads})
+	return l.NewClusterWith(ctx, name, local.Options{Workloads: workloads})
+}
+
+// NewClusterWith takes the options that no other Provider has.
+func (l *Local) NewClusterWith(ctx context.Context, name string, opts local.Options) (Cluster, error) {
+	cluster, err := l.plane.NewCluster(ctx, name, opts)
 	if err != nil {
 		return nil, err
 	}
