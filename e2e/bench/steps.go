@@ -24,24 +24,17 @@ func (t *trial) pushes(ctx context.Context, n, frozen int) (cost, error) {
 
 // push calls freeze as the clock starts. That must leave the first spokes frozen.
 func (t *trial) push(ctx context.Context, silent int, freeze func() error) (cost, error) {
-	frozen, others := t.spokes[:silent], t.spokes[silent:]
 	t.version++
 	changed := t.apps[t.version%len(t.apps)].settings(t.version)
 	if err := t.commit(ctx, map[string]string{changed.file: changed.yaml}); err != nil {
 		return cost{}, err
 	}
-	var used load
-	c, err := t.measure(ctx, fmt.Sprintf("push with %d frozen", silent), func(time.Time) (took time.Duration, err error) {
-		took, used, err = t.deliver(ctx, others, []string{changed.path}, func() error { return errors.Join(freeze(), t.who.request(ctx)) })
-		if err != nil {
-			return 0, err
-		}
-		return took, each(frozen, spoke.Thaw)
+	c, err := t.delivery(ctx, fmt.Sprintf("push with %d frozen", silent), silent, []string{changed.path}, func() error {
+		return errors.Join(freeze(), t.who.request(ctx))
 	})
 	if err != nil {
 		return c, err
 	}
-	c.load = used
 	return c, each(t.spokes, func(s spoke) error { return holds(ctx, s, changed.path, strconv.Itoa(t.version)) })
 }
 

@@ -74,16 +74,22 @@ func (b *bench) try(ctx context.Context, who contender, l layout, steps func(t *
 	if err := errors.Join(who.start(ctx), t.rest(ctx)); err != nil {
 		return err
 	}
-	var used load
-	first, err := t.measure(ctx, "first sync", func(time.Time) (took time.Duration, err error) {
-		took, used, err = r.deliver(ctx, r.spokes, pathsOf(r.apps), func() error { return errors.Join(who.request(ctx), who.declare(ctx, rarely)) })
-		return took, err
-	})
+	first, err := t.delivery(ctx, "first sync", 0, pathsOf(r.apps), func() error { return errors.Join(who.request(ctx), who.declare(ctx, rarely)) })
 	if err != nil {
 		return err
 	}
-	first.load = used
 	return steps(t, first)
+}
+
+// delivery measures until the paths are on all spokes but the first, which begin must leave frozen. Then it thaws those.
+func (t *trial) delivery(ctx context.Context, name string, frozen int, paths []string, begin func() error) (cost, error) {
+	var used load
+	c, err := t.measure(ctx, name, func(time.Time) (took time.Duration, err error) {
+		took, used, err = t.deliver(ctx, t.spokes[frozen:], paths, begin)
+		return took, errors.Join(err, each(t.spokes[:frozen], spoke.Thaw))
+	})
+	c.load = used
+	return c, err
 }
 
 // measure does a step, and waits until the contender has no more to say about it.
