@@ -97,8 +97,8 @@ func (b *bench) fleet(ctx context.Context) (*table, error) {
 	perCluster("One-line push", func(c census) time.Duration { return c.push.took })
 	perCluster("Its CPU", func(c census) time.Duration { return c.push.cpu })
 	for _, u := range []user{byContender, byHub, byEtcd, byBench} {
-		show("CPU of "+string(u)+": usual push, and as 30% go silent", func(c census) string {
-			return span(c.push.load[u]) + ", " + span(c.silent.load[u])
+		show("CPU of "+string(u)+": usual push, as 30% go silent, once they are unreachable", func(c census) string {
+			return span(c.push.load[u]) + ", " + span(c.silent.load[u]) + ", " + span(c.gone.load[u])
 		})
 	}
 	show("Writes to the status of all Syncs: first sync, push, loss of 30%", func(c census) string {
