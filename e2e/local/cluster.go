@@ -22,8 +22,8 @@ type Options struct {
 	// it. An image whose name contains "broken" gives ImagePullBackOff, or
 	// Failed in a Job.
 	Workloads bool
-	// Large gives the API server memory for thousands of objects. With the usual
-	// limit it would spend most of its time collecting garbage.
+	// Large gives the API server memory for thousands of objects. At the usual
+	// limit each of their writes takes about twice the CPU.
 	Large bool
 }
 
