@@ -73,10 +73,23 @@ browser: controlplane ## Test nave ui in headless Chromium; CHROMIUM=path names 
 	go test $(TEST_FLAGS) -tags $(LEAN),browser -run '^TestUI' ./e2e
 
 STEPS ?= 2000
+ONLY  ?= RandomHistories
 
-soak: controlplane ## Play STEPS=2000 random steps against the model; SEED=n repeats a run
+soak: controlplane ## Play STEPS=2000 random steps against each model; SEED=n repeats a run, ONLY=TestMistakes chooses
 	@seed=$(or $(SEED),$$(date +%s)); echo "SEED=$$seed STEPS=$(STEPS)"; \
-	go test $(TEST_FLAGS) -timeout=0 -v -run TestSpokesFollowTheModel ./e2e -model.seed=$$seed -model.steps=$(STEPS)
+	go test $(TEST_FLAGS) -timeout=0 -v -run '$(ONLY)' ./e2e -model.seed=$$seed -model.steps=$(STEPS)
+
+FUZZTIME ?= 1m
+
+.PHONY: fuzz
+# Go fuzzes one target at a time. It would spend a minute on shortening each input that finds new code.
+fuzz: ## Fuzz each target for FUZZTIME=1m; FUZZ_FLAGS=-parallel=1 spares the other cores
+	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' .); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\)(.*/\1/p' $$file); do \
+			echo "$$target in $$file"; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x $(FUZZ_FLAGS) $$(dirname $$file); \
+		done; \
+	done
 
 failover: controlplane ## Check how long a failover takes; needs a quiet machine
 	go test $(TEST_FLAGS) -v -run TestElection/standby ./e2e -failover.timed

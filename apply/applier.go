@@ -1,10 +1,14 @@
 // Package apply keeps the objects of one Sync on one cluster equal to a Set: it
 // applies what changed, repairs or reports drift, prunes, and judges health.
 //
+// A pass is a pure diff of manifests, inventory and watches (diff.go, deletion.go),
+// and the execution of its changes (execute.go, prune.go). Diff and DryRun make
+// the same diff for an order that has not been given.
+//
 // A pass that finds nothing to do makes no request. A pass never waits: what it
 // cannot finish is in its Report, and a watch event or Report.Next calls for the
 // next one. An object is deleted only if the inventory lists it and it bears the
-// owner's mark.
+// owner's mark, and then only as package deletion decides.
 package apply
 
 import (
@@ -13,33 +17,36 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/apply/internal/dependents"
 	"github.com/nave-gitops/nave/apply/internal/inventory"
 )
 
 type ref = v1alpha1.ObjectRef
 
-// ErrUnconfirmed means that an order would change what a later or different one
+// UnconfirmedError means that an order would change what a later or different one
 // left on the cluster, so it may come from a backup or a stale cache.
-var ErrUnconfirmed = errors.New("the cluster holds other content from another order")
+type UnconfirmedError struct {
+	// Stale are the objects that the inventory lists and the order does not want.
+	Stale []v1alpha1.ObjectRef
+}
+
+func (UnconfirmedError) Error() string { return "the cluster holds other content from another order" }
 
 // Cluster is what an Applier needs of a connection.
 type Cluster interface {
+	dependents.Cluster
 	// ID identifies the cluster.
 	ID() string
 	// Core has the cluster's own credentials, for inventories.
 	Core() typedcorev1.CoreV1Interface
 	// Client speaks JSON as user, or with the cluster's own credentials if user is empty.
 	Client(user string) (rest.Interface, error)
-	// Mapping finds a kind. A no-match error must be confirmed after since.
-	Mapping(ctx context.Context, gvk schema.GroupVersionKind, since time.Time) (*meta.RESTMapping, error)
 	// Watch subscribes to the objects of a resource that have the hub label.
 	Watch(ctx context.Context, resource schema.GroupVersionResource) (Watch, error)
 	// Retain ends the subscriptions to all other resources.
@@ -52,6 +59,7 @@ type Cluster interface {
 // Applier reads an object before it concludes anything from a difference.
 type Watch interface {
 	Get(namespace, name string) (live Live, resourceVersion string, ok bool)
+	LastSeen(namespace, name string) Live
 	Observe(*unstructured.Unstructured)
 	Verify(ctx context.Context, maxAge time.Duration) (verified time.Time, err error)
 }
@@ -69,20 +77,6 @@ func describeOwner(mark string) string {
 	return "Sync " + sync + " of hub " + hub
 }
 
-// Order is what a pass should achieve.
-type Order struct {
-	// Spec is the SyncTarget's, and Set holds its Bundle's objects. A removal needs no Set.
-	Spec v1alpha1.SyncTargetSpec
-	Set  *Set
-	// UID and Generation are the SyncTarget's, and Confirmed is the planner's
-	// word that they are current.
-	UID        types.UID
-	Generation int64
-	Confirmed  bool
-	// Now retries what is backing off, and checks the watches.
-	Now bool
-}
-
 // Applier makes passes for one owner on one cluster, and remembers the
 // inventory between them. It is not safe for concurrent use.
 type Applier struct {
@@ -91,13 +85,8 @@ type Applier struct {
 	user    string
 	client  client
 
-	store *inventory.Store
-	// stored is the inventory as the spoke has it, nil before it is read.
-	stored *inventory.Inventory
-	// generation is that of the last order. Troubles end with it.
-	generation int64
-	troubles   map[ref]trouble
-	readings   map[ref]reading
+	inventory inventoryCache
+	memory    memory
 }
 
 // New returns an Applier that makes its requests for objects as user, or with
@@ -107,24 +96,18 @@ func New(cluster Cluster, owner Owner, user string) (*Applier, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Applier{
-		cluster: cluster, owner: owner, user: user, client: client{c},
-		store: inventory.NewStore(cluster.Core(), owner.String()), readings: map[ref]reading{},
-	}, nil
+	store := inventory.NewStore(cluster.Core(), owner.String())
+	return &Applier{cluster: cluster, owner: owner, user: user, client: client{c}, inventory: inventoryCache{store: store}}, nil
 }
 
 // Pass works toward an order. Failures of single objects are in the Report; an
-// error means that the inventory could not be used, or ErrUnconfirmed.
+// error means that the inventory could not be used, or is
+// an UnconfirmedError or an OtherHubError.
 func (a *Applier) Pass(ctx context.Context, order Order) (Report, error) {
 	if order.Spec.Remove != "" {
 		order.Set = &Set{}
 	}
-	if order.Now || order.Generation != a.generation {
-		a.generation, a.troubles = order.Generation, map[ref]trouble{}
-	}
-	if order.Now {
-		a.stored = nil
-	}
+	a.memory.follow(order, delivering)
 	report, err := a.attempt(ctx, order)
 	if errors.Is(err, inventory.ErrChanged) {
 		report, err = a.attempt(ctx, order)
@@ -133,20 +116,16 @@ func (a *Applier) Pass(ctx context.Context, order Order) (Report, error) {
 }
 
 func (a *Applier) attempt(ctx context.Context, order Order) (Report, error) {
-	if a.stored == nil {
-		stored, err := a.store.Load(ctx)
-		if err != nil {
-			return Report{}, err
-		}
-		if stored.Cluster != a.cluster.ID() {
-			// Copied from another cluster, it says nothing about this one.
-			stored = inventory.Inventory{Entries: map[ref]inventory.Entry{}}
-		}
-		a.stored = &stored
-	}
-	report, err := newPass(a, order).run(ctx)
+	report, err := a.pass(ctx, a.actorFor(order))
 	if err != nil {
-		a.stored = nil // A write that failed may still have happened.
+		a.inventory.checked = time.Time{} // A write that failed may still have happened.
+		return Report{}, err
 	}
-	return report, err
+	report.due(a.inventory.checked.Add(order.interval()))
+	return report, nil
+}
+
+func (a *Applier) actorFor(order Order) actor {
+	p := policy{order: order, mark: ownerMark(a.owner.String()), tenant: a.user != "", clusterID: a.cluster.ID(), started: time.Now()}
+	return actor{p, a.cluster, a.client}
 }

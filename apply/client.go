@@ -52,7 +52,9 @@ const (
 )
 
 // send returns the object in the response, and whether the request created it.
-func send(ctx context.Context, r *rest.Request, body map[string]any, m mode) (_ *unstructured.Unstructured, created bool, _ error) {
+func send(
+	ctx context.Context, r *rest.Request, body map[string]any, m mode,
+) (_ *unstructured.Unstructured, created bool, _ error) {
 	if body != nil {
 		raw, err := json.Marshal(body)
 		if err != nil {
@@ -94,13 +96,16 @@ func (c client) get(ctx context.Context, a address) (*unstructured.Unstructured,
 	return obj, err
 }
 
-func (c client) apply(ctx context.Context, a address, obj *unstructured.Unstructured, m mode) (_ *unstructured.Unstructured, created bool, _ error) {
+func (c client) apply(
+	ctx context.Context, a address, obj *unstructured.Unstructured, m mode,
+) (_ *unstructured.Unstructured, created bool, _ error) {
 	r := a.object(c.rest.Patch(types.ApplyPatchType)).Param("fieldManager", fields.Manager).Param("force", "true")
 	return send(ctx, r, obj.Object, m)
 }
 
 func (c client) create(ctx context.Context, a address, obj *unstructured.Unstructured, m mode) error {
-	r := a.collection(c.rest.Post()).Param("fieldManager", fields.Manager).Param("fieldValidation", metav1.FieldValidationStrict)
+	r := a.collection(c.rest.Post()).Param("fieldManager", fields.Manager)
+	r.Param("fieldValidation", metav1.FieldValidationStrict)
 	_, _, err := send(ctx, r.SetHeader("Content-Type", "application/json"), obj.Object, m)
 	return err
 }
@@ -109,7 +114,9 @@ func (c client) create(ctx context.Context, a address, obj *unstructured.Unstruc
 const anyVersion = "any"
 
 // patchMetadata merges metadata into the object, if that is still at version.
-func (c client) patchMetadata(ctx context.Context, a address, version string, metadata map[string]any) (*unstructured.Unstructured, error) {
+func (c client) patchMetadata(
+	ctx context.Context, a address, version string, metadata map[string]any,
+) (*unstructured.Unstructured, error) {
 	if version != anyVersion {
 		metadata["resourceVersion"] = version
 	}
@@ -120,11 +127,13 @@ func (c client) patchMetadata(ctx context.Context, a address, version string, me
 
 // delete removes the object that was checked: its name may have been reused, or
 // its mark changed, since then. It returns the object if that lingers.
-func (c client) delete(ctx context.Context, a address, uid types.UID, version string) (*unstructured.Unstructured, error) {
+func (c client) delete(
+	ctx context.Context, a address, uid types.UID, version string, propagation metav1.DeletionPropagation,
+) (*unstructured.Unstructured, error) {
 	options := map[string]any{
 		"preconditions": map[string]any{"uid": uid, "resourceVersion": version},
-		// The default for a Job is to orphan its Pods.
-		"propagationPolicy": metav1.DeletePropagationBackground,
+		// The default depends on the kind: a Job's is to orphan its Pods.
+		"propagationPolicy": propagation,
 	}
 	obj, _, err := send(ctx, a.object(c.rest.Delete()).SetHeader("Content-Type", "application/json"), options, forReal)
 	switch {
@@ -134,4 +143,26 @@ func (c client) delete(ctx context.Context, a address, uid types.UID, version st
 		return nil, err
 	}
 	return c.get(ctx, a) // The response cannot tell an object that lingers from one that has just gone.
+}
+
+func namespaceAt(name string) address {
+	return address{resource: schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}, name: name}
+}
+
+// createNamespace makes a Namespace that Nave does not own, unless it exists.
+func (c client) createNamespace(ctx context.Context, name string) error {
+	ns, err := c.get(ctx, namespaceAt(name))
+	// One who may not read Namespaces can still fill one that is there.
+	if ns != nil || apierrors.IsForbidden(err) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	ns = &unstructured.Unstructured{Object: map[string]any{"apiVersion": "v1", "kind": "Namespace"}}
+	ns.SetName(name)
+	if err := c.create(ctx, namespaceAt(name), ns, forReal); !apierrors.IsAlreadyExists(err) {
+		return err
+	}
+	return nil
 }

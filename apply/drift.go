@@ -14,64 +14,71 @@ import (
 
 const maxDriftedFields = 10
 
-// inspect reads an object whose fingerprint differs from the baseline. That is
+// A driftChecker finds out whether an object has drifted, and repairs or reports that.
+type driftChecker struct {
+	actor
+	owners    *ownership
+	writer    writer
+	recreator recreator
+}
+
+// check reads an object whose fingerprint differs from the baseline. That is
 // only a suspicion: drift is what an apply changes.
-func (p *pass) inspect(ctx context.Context, it *item) error {
+func (d driftChecker) check(ctx context.Context, it *item) error {
 	seen := it.live
-	live, err := p.client.get(ctx, it.address())
-	if err != nil {
+	live, taken, err := d.owners.readAndCheck(ctx, it)
+	if taken || err != nil {
 		return err
 	}
-	it.observe(live)
-	if yielded, err := p.contest(ctx, it); yielded || err != nil {
-		return err
+	if it.frozen() != "" {
+		return d.markOnly(ctx, it)
 	}
-	if it.atBaseline() || it.live.terminating || it.collected() || !p.minds(it) && live != nil {
+	if it.atBaseline() || it.live.terminating || it.collected() || !d.detectsDrift(it) && live != nil {
 		it.settle()
 		return nil
 	}
-	if !p.minds(it) {
-		it.settleUntil(seen, time.Now().Add(p.interval()))
+	if !d.detectsDrift(it) {
+		it.settleUntil(seen, time.Now().Add(d.order.interval()))
 		return nil
 	}
-	if p.corrects(it) && !time.Now().Before(it.trouble.truce()) {
-		return p.repair(ctx, it, live)
+	if d.repairsDrift(it) && !time.Now().Before(it.retry.nextRepairAt()) {
+		return d.repair(ctx, it, live)
 	}
-	return p.notice(ctx, it, live, seen)
+	return d.report(ctx, it, live, seen)
 }
 
-func (p *pass) repair(ctx context.Context, it *item, live *unstructured.Unstructured) error {
-	result, err := p.write(ctx, it, live)
+func (d driftChecker) repair(ctx context.Context, it *item, live *unstructured.Unstructured) error {
+	result, err := d.writer.write(ctx, it, live)
 	if isImmutable(err) {
-		result, err = p.recreate(ctx, it, err)
+		result, err = d.recreator.recreate(ctx, it, err)
 	}
 	if err != nil {
 		// Without a result to compare with, only kubectl's fields can be named.
 		drift, _ := it.compare(live, live)
-		it.trouble.unrepaired = &drift
+		it.retry.unrepaired = &drift
 		return fmt.Errorf("repairing drift: %w", err)
 	}
 	if result == nil {
 		return nil
 	}
 	drift, differed := it.compare(live, result)
-	repairs := it.trouble.repairs
-	if it.trouble.drift == nil && time.Since(it.trouble.repairedAt) > fightCalm {
+	repairs := it.retry.repairs
+	if it.retry.drift == nil && time.Since(it.retry.repairedAt) > fightCalm {
 		repairs = 0
 	}
-	if p.record(it, result); differed {
+	if d.record(it, result); differed {
 		drift.Repaired = true
 		it.did, it.repair = repaired, drift
-		it.trouble = trouble{repairs: repairs + 1, repairedAt: time.Now()}
+		it.retry = retryState{repairs: repairs + 1, repairedAt: time.Now()}
 	}
 	return nil
 }
 
-// notice names drift and leaves it.
-func (p *pass) notice(ctx context.Context, it *item, live *unstructured.Unstructured, seen Live) error {
+// report names drift and leaves it.
+func (d driftChecker) report(ctx context.Context, it *item, live *unstructured.Unstructured, seen Live) error {
 	drift, _ := it.compare(nil, nil)
 	if live != nil {
-		result, err := p.send(ctx, it, live, dryRun)
+		result, err := d.send(ctx, it, live, dryRun)
 		if ctx.Err() != nil {
 			return err
 		}
@@ -79,12 +86,12 @@ func (p *pass) notice(ctx context.Context, it *item, live *unstructured.Unstruct
 		if drift.Deleted = false; err == nil {
 			var differed bool
 			if drift, differed = it.compare(live, result); !differed {
-				p.acquit(it, reduce(result))
+				d.markNoDrift(it, reduce(result))
 				return nil
 			}
 		}
 	}
-	t := &it.trouble
+	t := &it.retry
 	if t.drift != nil {
 		drift.Time = t.drift.Time
 	}
@@ -92,21 +99,21 @@ func (p *pass) notice(ctx context.Context, it *item, live *unstructured.Unstruct
 	if t.seen = seen; seen.exists() && it.live.exists() {
 		t.seen = it.live
 	}
-	if t.retryAt = time.Now().Add(p.interval()); p.corrects(it) {
-		t.retryAt = t.truce()
+	if t.retryAt = time.Now().Add(d.order.interval()); d.repairsDrift(it) {
+		t.retryAt = t.nextRepairAt()
 	}
 	return nil
 }
 
-// acquit settles an object whose values an apply would not change.
-func (p *pass) acquit(it *item, applied Live) {
+// markNoDrift settles an object whose values an apply would not change.
+func (d driftChecker) markNoDrift(it *item, applied Live) {
 	if it.entry.UID = it.live.uid; applied.fingerprint == it.live.fingerprint {
 		it.entry.Fingerprint = it.fingerprint()
 		it.settle()
 		return
 	}
 	// Some fields have passed to another manager, so the fingerprint is blind to them.
-	it.settleUntil(it.live, time.Now().Add(p.interval()))
+	it.settleUntil(it.live, time.Now().Add(d.order.interval()))
 }
 
 // compare describes how live, which may be nil, differs from the result of applying to it.

@@ -47,10 +47,17 @@ func isInvalid(err error) bool {
 // isOutage reports whether a request failed through no fault of its content.
 func isOutage(err error) bool {
 	if status, ok := errors.AsType[*apierrors.StatusError](err); ok {
-		return status.ErrStatus.Code >= http.StatusInternalServerError || apierrors.IsTooManyRequests(err) || apierrors.IsUnauthorized(err)
+		return status.ErrStatus.Code >= http.StatusInternalServerError || apierrors.IsTooManyRequests(err) ||
+			apierrors.IsUnauthorized(err)
 	}
 	_, unanswered := errors.AsType[*url.Error](err)
 	return unanswered || errors.Is(err, context.DeadlineExceeded)
+}
+
+// isRefusal reports whether a request is known to have changed nothing.
+func isRefusal(err error) bool {
+	_, answered := errors.AsType[*apierrors.StatusError](err)
+	return answered && !apierrors.IsTimeout(err) && !apierrors.IsServerTimeout(err)
 }
 
 func isStaleVersion(err error) bool { return err != nil && staleVersion.MatchString(err.Error()) }
@@ -79,8 +86,6 @@ func causesOf(err error) []metav1.StatusCause {
 	return nil
 }
 
-func (r refusal) Unwrap() error { return r.error }
-
 // explain words an error for a status: short, the same each time, and without
 // anything that a server or a webhook said about confidential content.
 func (it *item) explain(err error) string {
@@ -102,7 +107,7 @@ func (it *item) explain(err error) string {
 // confidential reports whether an object is a Secret, or has decrypted values. A
 // webhook also sees the live object, which may have some that the manifest lacks.
 func (it *item) confidential() bool {
-	if secret := kindOf(it.ref) == manifest.Secret || it.live.decrypted; secret || it.manifest == nil {
+	if secret := manifest.KindOf(it.ref) == manifest.Secret || it.live.decrypted; secret || it.manifest == nil {
 		return secret
 	}
 	obj, err := it.manifest.Object()

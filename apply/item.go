@@ -1,12 +1,12 @@
 package apply
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/fields"
@@ -24,17 +24,16 @@ type item struct {
 	watch    Watch
 	// rule judges the object, unless it is nil.
 	rule *health.Rule
-	// defines is the kind of a CRD that is left over, where no cluster can be asked.
-	defines string
 
 	// entry goes into the inventory if listed is set.
 	entry  inventory.Entry
 	listed bool
 	live   Live
 	// version is the resourceVersion of live.
-	version string
-	trouble trouble
-	reading reading
+	version   string
+	retry     retryState
+	reading   reading
+	diagnosis diagnosis
 
 	state state
 	// tried says that the pass has done what it can for this object.
@@ -45,8 +44,22 @@ type item struct {
 	repair v1alpha1.Drift
 	// created says that this pass made the object.
 	created bool
+	// decided says that the stale object is no part of a prune that has yet to pass.
+	decided bool
+	// heldRecreation says that the object is guarded, and cannot be applied unless it is recreated.
+	heldRecreation bool
+	// scaleDown is the hold on the claims that applying the manifest would delete.
+	scaleDown *v1alpha1.Hold
+	// reselects says that the manifest would not select the Pods of the live object.
+	reselects bool
 	// formerTool is the field manager from which this pass adopted the object.
 	formerTool string
+	// changedOnAdoption are the paths of the fields that its first apply changed.
+	changedOnAdoption []string
+	// backup is the copy that this pass made of it, or nil. Pinned says that an apply
+	// must fail if the object has changed since, and sent that one has succeeded.
+	backup       *Backup
+	pinned, sent bool
 }
 
 type state uint8
@@ -68,8 +81,6 @@ const (
 	deleted
 	released
 )
-
-func kindOf(r ref) schema.GroupKind { return schema.GroupKind{Group: r.Group, Kind: r.Kind} }
 
 // refresh takes the object from the watch.
 func (it *item) refresh() {
@@ -112,51 +123,35 @@ func (it *item) delivered() bool { return it.state == settled || it.state == dri
 
 func (it *item) ready() bool { return it.delivered() && it.health().State == health.Healthy }
 
-func (it *item) health() health.Verdict {
-	switch {
-	case it.live.exists() && it.rule != nil:
-		return it.live.ruling.verdict
-	case it.live.exists():
-		return it.live.health
-	case it.entry.Outcome == inventory.Failed:
-		return health.Verdict{State: health.Failed, Message: "failed, and has been deleted"}
-	case it.collected():
-		return health.Verdict{State: health.Healthy}
-	}
-	return health.Verdict{State: health.Failed, Message: "has been deleted"}
-}
-
-// finishes reports whether the object runs to an end: it is a Job, or a hook.
-func (it *item) finishes() bool { return kindOf(it.ref) == health.Job || it.manifest.Hook }
-
-// collected reports whether an absent object has had its run. A Job
-// that deletes itself can be gone before a pass has seen it finish.
-func (it *item) collected() bool {
-	return !it.live.exists() && it.finishes() && (it.entry.Outcome != "" || it.manifest.SelfDeleting)
-}
-
-func (it *item) noteOutcome() {
-	if !it.finishes() || !it.live.exists() || it.live.uid != it.entry.UID || !it.judged() {
-		return
-	}
-	switch it.health().State {
-	case health.Healthy:
-		it.entry.Outcome = inventory.Complete
-	case health.Failed:
-		it.entry.Outcome = inventory.Failed
-	case health.Progressing:
-	}
-}
-
 // ignored returns the fields that an apply must leave as they are.
 func (it *item) ignored() []fields.Pointer {
-	if it.live.keepByHand {
-		return append(slices.Clip(it.manifest.Ignored), prunePointer)
+	ignored := slices.Clip(it.manifest.Ignored)
+	if mark := it.live.byHand().Keep; mark != "" && mark != it.manifest.Marks.Keep {
+		ignored = append(ignored, markPointers(mark)...)
 	}
-	return it.manifest.Ignored
+	// Dropping the count would reset it to one, under whatever scales the workload now.
+	// A count of zero does go: an autoscaler leaves that alone, so nothing would start it again.
+	if it.live.ownsReplicas && !it.manifest.SetsReplicas {
+		ignored = append(ignored, replicasPointer)
+	}
+	return ignored
+}
+
+// frozen returns the mark that forbids changing the live object, or "". A mark that
+// Nave applied counts only while Git has it.
+func (it *item) frozen() string {
+	if !it.live.exists() || it.live.terminating {
+		return ""
+	}
+	return cmp.Or(it.manifest.Marks.CreateOnly, it.live.byHand().CreateOnly, it.live.byHand().Skip)
+}
+
+// driftIgnored reports whether a mark leaves the object's drift in place.
+func (it *item) driftIgnored() bool {
+	return it.manifest.Marks.IgnoreDrift != "" || it.live.byHand().IgnoreDrift != ""
 }
 
 // wait leaves an object to a watch event. A retry that was due has lost its point.
 func (it *item) wait(note string) {
-	it.state, it.note, it.trouble.retryAt = pending, note, time.Time{}
+	it.state, it.note, it.retry.retryAt = pending, note, time.Time{}
 }

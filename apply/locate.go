@@ -5,78 +5,82 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/apply/internal/inventory"
 	"github.com/nave-gitops/nave/apply/internal/manifest"
 )
 
-// locate gives each manifest its identity on this cluster, and sets aside the
-// inventory's other entries as leftovers.
-func (p *pass) locate(ctx context.Context) {
-	unclaimed := maps.Clone(p.stored.Entries)
-	byRef := make(map[ref]*item, len(p.order.Set.manifests))
-	mappingOf := p.mapper(ctx)
-	for _, m := range p.order.Set.manifests {
+// locate gives each manifest its identity on a cluster, and sets aside the inventory's other entries as stale objects.
+func locate(ctx context.Context, a actor, entries map[ref]inventory.Entry, retries map[ref]retryState) items {
+	set, unclaimed := a.order.Set, maps.Clone(entries)
+	all := items{byManifest: make(map[*manifest.Manifest]*item, len(set.manifests))}
+	byRef := make(map[ref]*item, len(set.manifests))
+	mappingOf := mapper(ctx, a.cluster, discoveredSince(a.started, retries))
+	for _, m := range set.manifests {
 		mapping, err := mappingOf(m)
-		it := &item{manifest: m, mapping: mapping, ref: m.Ref(m.Namespace != ""), rule: p.order.Set.rules.For(m.GVK.GroupKind())}
-		if err == nil {
-			it.ref = m.Ref(mapping.Scope.Name() == meta.RESTScopeNameNamespace)
-		} else if _, listed := unclaimed[m.Ref(true)]; listed {
-			it.ref = m.Ref(true) // The scope is unknown now, but was known once.
-		} else if _, listed := unclaimed[m.Ref(false)]; listed {
-			it.ref = m.Ref(false)
+		it := &item{
+			manifest: m, mapping: mapping, ref: refOf(m, mapping, unclaimed), rule: set.rules.For(m.GVK.GroupKind()),
 		}
-		it.entry, it.listed = unclaimed[it.ref]
-		it.trouble, it.entry.Approved = p.troubles[it.ref], false
-		delete(unclaimed, it.ref)
-
 		if twin := byRef[it.ref]; twin != nil {
 			twin.reject(invalid(errors.New("the render holds it twice")))
-			p.byManifest[m] = twin
+			all.byManifest[m] = twin
 			continue
 		}
+		it.entry, it.listed = unclaimed[it.ref]
+		delete(unclaimed, it.ref)
+		it.entry.Cleared, it.entry.Approved = false, false
+		if !it.changed() {
+			it.entry.Shapes = m.Shapes
+		}
+		it.retry = retries[it.ref]
+		it.retry.unserved = err != nil
 		if m.Invalid != nil {
 			it.reject(invalid(m.Invalid))
 		} else if err != nil {
 			it.reject(err)
 		}
-		byRef[it.ref], p.byManifest[m], p.wanted = it, it, append(p.wanted, it)
+		byRef[it.ref], all.byManifest[m] = it, it
+		all.wanted = append(all.wanted, it)
 	}
 	for r, entry := range unclaimed {
-		p.leftovers = append(p.leftovers, &item{ref: r, entry: entry, listed: true, trouble: p.troubles[r]})
+		all.stale = append(all.stale, &item{ref: r, entry: entry, listed: true, retry: retries[r]})
 	}
-	sortItems(p.leftovers)
+	sortItems(all.stale)
+	return all
 }
 
-// reject fails an object without having made a request for it.
-func (it *item) reject(err error) {
-	it.tried = true
-	if t := it.trouble; t.reason != "" && time.Now().Before(t.retryAt) {
-		it.state = failed
-		return
+// refOf returns a manifest's reference. Without a mapping, the inventory may remember the scope of its kind.
+func refOf(m *manifest.Manifest, mapping *meta.RESTMapping, entries map[ref]inventory.Entry) ref {
+	if mapping != nil {
+		return m.Ref(mapping.Scope.Name() == meta.RESTScopeNameNamespace)
 	}
-	it.fail(v1alpha1.ReasonApplyFailed, err)
+	for _, namespaced := range []bool{true, false} {
+		if _, listed := entries[m.Ref(namespaced)]; listed {
+			return m.Ref(namespaced)
+		}
+	}
+	return m.Ref(m.Namespace != "")
 }
 
-// mapper returns a function that finds the resource of a manifest.
-func (p *pass) mapper(ctx context.Context) func(*manifest.Manifest) (*meta.RESTMapping, error) {
+// mapper returns a function that finds the resource of a manifest. Discovery from before since cannot rule a kind out.
+func mapper(ctx context.Context, cluster Cluster, since time.Time) func(*manifest.Manifest) (*meta.RESTMapping, error) {
 	type answer struct {
 		mapping *meta.RESTMapping
 		err     error
 	}
 	answers := map[schema.GroupVersionKind]answer{}
-	since := p.discoveredSince()
 	return func(m *manifest.Manifest) (*meta.RESTMapping, error) {
 		if m.Definition != nil {
 			return m.Definition.Mapping, nil
 		}
 		a, ok := answers[m.GVK]
 		if !ok {
-			if a.mapping, a.err = p.cluster.Mapping(ctx, m.GVK, since); meta.IsNoMatchError(a.err) {
+			if a.mapping, a.err = cluster.Mapping(ctx, m.GVK, since); meta.IsNoMatchError(a.err) {
 				a.err = notServed(m.GVK)
 			}
 			answers[m.GVK] = a
@@ -89,18 +93,29 @@ func notServed(gvk schema.GroupVersionKind) error {
 	return fmt.Errorf("the cluster does not serve %s in %s; is its CRD missing?", gvk.Kind, gvk.GroupVersion())
 }
 
-// discoveredSince returns how recent the news of a missing kind must be. While
-// all failures are backing off, any will do.
-func (p *pass) discoveredSince() time.Time {
-	since := p.started
-	for _, t := range p.troubles {
-		if t.reason == "" {
+// discoveredSince returns how recent the news of a missing kind must be. While those that are missing back off, any will do.
+func discoveredSince(now time.Time, retries map[ref]retryState) time.Time {
+	since := now
+	for _, t := range retries {
+		if !t.unserved {
 			continue
 		}
-		if !p.started.Before(t.retryAt) {
-			return p.started
+		if !now.Before(t.retryAt) {
+			return now
 		}
 		since = time.Time{}
 	}
 	return since
+}
+
+// retryTogether gives the objects of missing kinds one time for their retry. Each time of its own would cost a discovery.
+func retryTogether(list []*item) {
+	unserved := slices.DeleteFunc(slices.Clone(list), func(it *item) bool { return !it.retry.unserved })
+	var first time.Time
+	for _, it := range unserved {
+		first = earliest(first, it.retry.retryAt)
+	}
+	for _, it := range unserved {
+		it.retry.retryAt = first
+	}
 }

@@ -11,13 +11,18 @@ import (
 	"github.com/nave-gitops/nave/apply/internal/fields"
 )
 
+// fieldManagers rewrites the managedFields of objects, where an apply alone would not give Nave the fields.
+type fieldManagers struct{ actor }
+
 // remedy rewrites the managedFields of live and applies the manifest again. It
 // returns nil if they need no rewriting.
 type remedy func(ctx context.Context, it *item, live *unstructured.Unstructured) (*unstructured.Unstructured, error)
 
 // sendAgain tries a remedy for an apply that was refused.
-func (p *pass) sendAgain(ctx context.Context, it *item, refused error, try remedy) (*unstructured.Unstructured, error) {
-	live, err := p.client.get(ctx, it.address())
+func (f fieldManagers) sendAgain(
+	ctx context.Context, it *item, refused error, try remedy,
+) (*unstructured.Unstructured, error) {
+	live, err := f.client.get(ctx, it.address())
 	if err != nil || live == nil {
 		return nil, refused
 	}
@@ -30,14 +35,16 @@ func (p *pass) sendAgain(ctx context.Context, it *item, refused error, try remed
 
 // ownAlone follows an apply. It makes the fields of kubectl and of former tools
 // Nave's, so that they go unless Git has them, or once it no longer does.
-func (p *pass) ownAlone(ctx context.Context, it *item, applied *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (f fieldManagers) ownAlone(
+	ctx context.Context, it *item, applied *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
 	if fields.Undisputed(applied) {
 		return applied, nil
 	}
-	result, err := p.takeOver(fields.Takeover{})(ctx, it, applied)
+	result, err := f.takeOver(fields.Takeover{})(ctx, it, applied)
 	if apierrors.IsInvalid(err) && it.adopts(applied) {
 		// The object cannot do without a field that Git lacks, such as a claim's class.
-		return p.sendAgain(ctx, it, err, p.takeOver(fields.Takeover{KeepSpec: true}))
+		return f.sendAgain(ctx, it, err, f.takeOver(fields.Takeover{KeepSpec: true}))
 	}
 	return cmp.Or(result, applied), err
 }
@@ -47,28 +54,30 @@ func (it *item) adopts(live *unstructured.Unstructured) bool {
 }
 
 // takeOver returns the remedy that takes as much as the object and the drift mode allow.
-func (p *pass) takeOver(t fields.Takeover) remedy {
+func (f fieldManagers) takeOver(t fields.Takeover) remedy {
 	return func(ctx context.Context, it *item, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
 		t.Adopt, t.Ignored = it.adopts(live), it.ignored()
-		t.SharedOnly = !t.Adopt && !p.corrects(it) || reduce(live).ignoreByHand
-		return p.take(ctx, it, live, t)
+		t.SharedOnly = !t.Adopt && !f.repairsDrift(it) || reduce(live).byHand().IgnoreDrift != ""
+		return f.take(ctx, it, live, t)
 	}
 }
 
-func (p *pass) take(ctx context.Context, it *item, live *unstructured.Unstructured, t fields.Takeover) (*unstructured.Unstructured, error) {
+func (f fieldManagers) take(
+	ctx context.Context, it *item, live *unstructured.Unstructured, t fields.Takeover,
+) (*unstructured.Unstructured, error) {
 	owned := fields.Read(live)
 	entries, err := owned.Take(t)
 	if err != nil || entries == nil {
 		return nil, err
 	}
-	taken, err := p.setManagers(ctx, it, live.GetResourceVersion(), entries)
+	taken, err := f.setManagers(ctx, it, live.GetResourceVersion(), entries)
 	if err != nil {
 		return nil, err
 	}
-	result, err := p.send(ctx, it, taken, forReal)
+	result, err := f.send(ctx, it, taken, forReal)
 	if err != nil {
 		// Give the fields back whatever has happened since, or every later apply would try to remove them too.
-		_, undoErr := p.setManagers(context.WithoutCancel(ctx), it, anyVersion, live.GetManagedFields())
+		_, undoErr := f.setManagers(context.WithoutCancel(ctx), it, anyVersion, live.GetManagedFields())
 		return nil, cmp.Or(undoErr, err)
 	}
 	if t.Adopt && it.formerTool == "" {
@@ -78,19 +87,23 @@ func (p *pass) take(ctx context.Context, it *item, live *unstructured.Unstructur
 }
 
 // migrate is the remedy for managedFields in an API version that cannot hold the object any more.
-func (p *pass) migrate(ctx context.Context, it *item, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+func (f fieldManagers) migrate(
+	ctx context.Context, it *item, live *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
 	entries, err := fields.Read(live).Migrate()
 	if err != nil || entries == nil {
 		return nil, err
 	}
-	if live, err = p.setManagers(ctx, it, live.GetResourceVersion(), entries); err != nil {
+	if live, err = f.setManagers(ctx, it, live.GetResourceVersion(), entries); err != nil {
 		return nil, err
 	}
-	return p.send(ctx, it, live, forReal)
+	return f.send(ctx, it, live, forReal)
 }
 
-func (p *pass) setManagers(ctx context.Context, it *item, version string, entries []metav1.ManagedFieldsEntry) (*unstructured.Unstructured, error) {
-	result, err := p.client.patchMetadata(ctx, it.address(), version, map[string]any{"managedFields": entries})
+func (f fieldManagers) setManagers(
+	ctx context.Context, it *item, version string, entries []metav1.ManagedFieldsEntry,
+) (*unstructured.Unstructured, error) {
+	result, err := f.client.patchMetadata(ctx, it.address(), version, map[string]any{"managedFields": entries})
 	if err == nil {
 		it.watch.Observe(result)
 	}

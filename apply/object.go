@@ -1,6 +1,8 @@
 package apply
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -10,6 +12,7 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/fields"
 	"github.com/nave-gitops/nave/apply/internal/manifest"
+	"github.com/nave-gitops/nave/apply/internal/marks"
 )
 
 // An Object is one member of a Set. It is immutable.
@@ -28,7 +31,7 @@ type Scopes func(schema.GroupVersionKind) (namespaced, known bool)
 // Set does not define. Where nobody knows, an object's namespace stands as written.
 func (s *Set) Objects(scopes Scopes) Objects {
 	objects := make(Objects, len(s.manifests))
-	for _, m := range s.manifests {
+	for _, m := range slices.Concat(s.manifests, s.skipped) {
 		r := m.Ref(namespaced(m, scopes))
 		objects[r] = Object{r, m}
 	}
@@ -46,13 +49,20 @@ func namespaced(m *manifest.Manifest, scopes Scopes) bool {
 		return is
 	}
 	// Kustomize's table is too old for these, so it gives them a namespace.
-	return m.Namespace != "" && m.Phase != manifest.Interceptors && m.GVK.GroupKind() != spokeCluster && m.GVK.GroupKind() != tenant
+	return m.Namespace != "" && m.Phase != manifest.Interceptors && m.GVK.GroupKind() != spokeCluster &&
+		m.GVK.GroupKind() != tenant
 }
 
 var (
 	spokeCluster = v1alpha1.GroupVersion.WithKind("SpokeCluster").GroupKind()
 	tenant       = v1alpha1.GroupVersion.WithKind("Tenant").GroupKind()
 )
+
+// MarkedToKeep reports whether a manifest has a mark, Nave's or another tool's, that forbids deleting its object.
+func MarkedToKeep(obj *unstructured.Unstructured) bool { return marks.Of(obj).Keep != "" }
+
+// applied reports whether the object is in a Set, and no mark keeps it from being applied.
+func (o Object) applied() bool { return o.manifest != nil && o.manifest.Skipped == "" }
 
 // Digest changes when the object must be applied again. It is empty for the zero Object.
 func (o Object) Digest() string {

@@ -1,77 +1,84 @@
 package apply
 
 import (
-	"math"
-	"slices"
+	"context"
+	"errors"
+	"time"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
-// parallelism is how many requests one pass has in flight.
-const parallelism = 16
+// defaultInterval stands in for drift.interval where an order has none.
+const defaultInterval = 10 * time.Minute
 
-// nextBatch returns the objects that nothing holds up any more, and tells the
-// others what they wait for.
-func (p *pass) nextBatch() []*item {
-	var gate *item
-	for _, it := range p.wanted {
-		if it.manifest.Staged && !it.ready() && (gate == nil || it.manifest.Stage < gate.manifest.Stage) {
-			gate = it
-		}
-	}
-	var batch []*item
-	for _, it := range p.wanted {
-		if it.tried {
-			continue
-		}
-		if blocker := p.blocker(it, gate); blocker != nil {
-			it.wait("waits for " + blocker.ref.String())
-			continue
-		}
-		batch = append(batch, it)
-	}
-	for _, it := range batch {
-		it.tried = true
-	}
-	return batch
+// Order is what a pass should achieve.
+type Order struct {
+	// Spec is the SyncTarget's, and Set holds its Bundle's objects. A removal needs no Set.
+	Spec v1alpha1.SyncTargetSpec
+	Set  *Set
+	// UID and Generation are the SyncTarget's, and Confirmed is the planner's
+	// word that they are current.
+	UID        types.UID
+	Generation int64
+	Confirmed  bool
+	// Now retries what is backing off, and checks the watches.
+	Now bool
+	// Hub is the hub that gives the order.
+	Hub Hub
+	// HealthDeadline is when a prune stops waiting for health, and is held.
+	HealthDeadline time.Time
+	// Withdrawn, if set, reports whether the order has been replaced or suspended
+	// since the pass began. It is asked before each deletion, from several goroutines.
+	Withdrawn func() bool
+	// Superseded, if set, reports whether an order with other objects is waiting. The pass
+	// then abandons its applies, which may be stuck at the very fault that the other mends.
+	Superseded func() bool
 }
 
-// blocker returns an object that must be healthy first. Order matters only to
-// a change: drift is repaired regardless.
-func (p *pass) blocker(it, gate *item) *item {
-	m := it.manifest
-	if m.Definition != nil {
-		// If the CRD failed, the cluster may still have one that serves.
-		if crd := p.byManifest[m.Definition.CRD]; !crd.ready() && crd.state != failed {
-			return crd
-		}
+// interval is the time between checks for what a watch missed.
+func (o Order) interval() time.Duration {
+	if interval := o.Spec.Content.Drift.Interval.Duration; interval > 0 {
+		return interval
 	}
-	if !it.changed() {
-		return nil
-	}
-	if m.Staged && gate != nil && gate.manifest.Stage < m.Stage {
-		return gate
-	}
-	for _, dependency := range m.DependsOn {
-		if other := p.byManifest[dependency]; !other.ready() {
-			return other
-		}
-	}
-	return nil
+	return defaultInterval
 }
 
-// inOrder calls f for the items of each rank in parallel, the lowest rank first.
-func inOrder(items []*item, rank func(*item) int, f func(*item)) {
-	slices.SortStableFunc(items, func(a, b *item) int { return rank(a) - rank(b) })
-	var group errgroup.Group
-	group.SetLimit(parallelism)
-	current := math.MinInt
-	for _, it := range items {
-		if rank(it) != current {
-			_ = group.Wait() // f reports through its item.
-			current = rank(it)
-		}
-		group.Go(func() error { f(it); return nil })
+// maxAge is a little short of the interval, so that checks that are due at about the same time share a pass.
+func (o Order) maxAge() time.Duration {
+	if o.Now {
+		return 0
 	}
-	_ = group.Wait()
+	return o.interval() * 9 / 10
 }
+
+// withdrawn reports whether a pause or a newer order has come.
+func (o Order) withdrawn() bool { return o.Withdrawn != nil && o.Withdrawn() }
+
+// supersededPoll is how often a pass asks whether its order still stands. Most end before the first time.
+const supersededPoll = 500 * time.Millisecond
+
+var errSuperseded = errors.New("a later order has come")
+
+// interruptible returns a context that ends once the order is superseded. It is for
+// the requests for objects alone, so that the inventory still records what was done.
+func (o Order) interruptible(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	if o.Superseded != nil {
+		go func() {
+			for tick := time.Tick(supersededPoll); ctx.Err() == nil; {
+				select {
+				case <-ctx.Done():
+				case <-tick:
+					if o.Superseded() {
+						cancel(errSuperseded)
+					}
+				}
+			}
+		}()
+	}
+	return ctx, func() { cancel(nil) }
+}
+
+func interrupted(ctx context.Context) bool { return errors.Is(context.Cause(ctx), errSuperseded) }

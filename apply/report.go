@@ -14,7 +14,7 @@ import (
 type Report struct {
 	// Objects counts the wanted objects, and Delivered those that have had their manifest.
 	Objects, Delivered int
-	// Offered counts the leftovers that another Sync has yet to take.
+	// Offered counts the stale objects that another Sync has yet to take.
 	Offered int
 	// Terminating counts the objects whose deletion waits for a finalizer.
 	Terminating int
@@ -26,7 +26,7 @@ type Report struct {
 	Hold *v1alpha1.Hold
 	// Failed and Progressing are the objects that are not healthy.
 	Failed, Progressing []v1alpha1.ObjectMessage
-	// Protected have an annotation, set by hand, that restrains Nave.
+	// Protected have a mark that keeps Nave from writing them, or one that was set by hand.
 	Protected []v1alpha1.ObjectMessage
 	// Drift stands. Fighting says that some of it keeps coming back.
 	Drift    []v1alpha1.Drift
@@ -36,10 +36,14 @@ type Report struct {
 	Applied, Recreated, Deleted []v1alpha1.ObjectRef
 	Released                    []v1alpha1.ObjectMessage
 	Repaired                    []v1alpha1.Drift
-	// Adopted were taken from another delivery tool, whose field manager is the message.
-	Adopted []v1alpha1.ObjectMessage
+	// Adopted were taken from another delivery tool, or were changed in being adopted.
+	Adopted []Adoption
+	// Backups were made before values were overwritten.
+	Backups []Backup
 	// InventoryLost says that objects bore the owner's mark, but no inventory listed them.
 	InventoryLost bool
+	// InventoryRestored says that the inventory had been deleted, and was written again from memory.
+	InventoryRestored bool
 
 	// Next is when another pass is due, even if no watch reports a change.
 	Next time.Time
@@ -56,10 +60,37 @@ type Failure struct {
 	Owner string
 }
 
-func (r *Report) due(t time.Time) {
-	if !t.IsZero() && (r.Next.IsZero() || t.Before(r.Next)) {
-		r.Next = t
+// An Adoption is an object that was on the cluster before its first apply.
+type Adoption struct {
+	Object v1alpha1.ObjectRef
+	// Tool is the field manager of the delivery tool that had it, or empty.
+	Tool string
+	// Fields are the paths of the values that the apply changed.
+	Fields []string
+}
+
+func (r *Report) due(t time.Time) { r.Next = earliest(r.Next, t) }
+
+// earliest takes the zero time for never.
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
 	}
+	return a
+}
+
+// reportOn sums up the objects of a pass.
+func reportOn(all items, p policy) Report {
+	report, list := Report{Objects: len(all.wanted)}, all.list()
+	sortItems(list)
+	for _, it := range list {
+		if it.manifest == nil && it.listed && it.live.owner == p.mark.offered() {
+			report.Offered++
+		}
+		report.add(it)
+	}
+	report.Protected = append(report.Protected, p.order.Set.leftOut()...)
+	return report
 }
 
 // add enters what a pass found out about one object.
@@ -67,22 +98,22 @@ func (r *Report) add(it *item) {
 	say := func(message string) v1alpha1.ObjectMessage {
 		return v1alpha1.ObjectMessage{Object: it.ref, Message: message}
 	}
-	r.due(it.trouble.retryAt)
+	r.due(it.retry.retryAt)
 	r.due(it.reading.retryAt)
 	if it.listed && it.live.terminating && it.entry.UID == it.live.uid {
 		r.Terminating++
 	}
 	switch it.state {
 	case failed:
-		r.Failures = append(r.Failures, Failure{say(it.trouble.message), it.trouble.reason, it.trouble.outage, it.live.owner})
-		if unrepaired := it.trouble.unrepaired; unrepaired != nil {
+		r.Failures = append(r.Failures, Failure{say(it.retry.message), it.retry.reason, it.retry.outage, it.live.owner})
+		if unrepaired := it.retry.unrepaired; unrepaired != nil {
 			r.Drift = append(r.Drift, *unrepaired)
 		}
 	case pending:
 		r.Waiting = append(r.Waiting, say(it.note))
 	case drifted:
-		r.Drift = append(r.Drift, *it.trouble.drift)
-		r.Fighting = r.Fighting || it.trouble.fighting()
+		r.Drift = append(r.Drift, *it.retry.drift)
+		r.Fighting = r.Fighting || it.retry.fighting()
 	case settled:
 	}
 	switch it.did {
@@ -98,27 +129,47 @@ func (r *Report) add(it *item) {
 		r.Released = append(r.Released, say(it.note))
 	case nothing:
 	}
-	if it.formerTool != "" {
-		r.Adopted = append(r.Adopted, say(it.formerTool))
+	if it.formerTool != "" || len(it.changedOnAdoption) > 0 {
+		r.Adopted = append(r.Adopted, Adoption{it.ref, it.formerTool, it.changedOnAdoption})
+	}
+	if it.backup != nil {
+		r.Backups = append(r.Backups, *it.backup)
 	}
 	if it.manifest == nil || !it.delivered() {
 		return
 	}
 	r.Delivered++
-	switch verdict := it.health(); verdict.State {
+	r.due(it.statusDeadline())
+	verdict := it.health()
+	if it.diagnosis.reason != "" {
+		verdict.Message = it.diagnosis.reason + "; " + verdict.Message // First, since a message may be cut short.
+	}
+	switch verdict.State {
 	case health.Failed:
 		r.Failed = append(r.Failed, say(verdict.Message))
 	case health.Progressing:
 		r.Progressing = append(r.Progressing, say(verdict.Message))
 	case health.Healthy:
 	}
-	if it.live.ignoreByHand && !it.manifest.IgnoreDrift {
-		r.Protected = append(r.Protected, say("has "+v1alpha1.DriftAnnotation+": ignore, so its drift is not repaired"))
-	} else if it.live.keepByHand {
-		r.Protected = append(r.Protected, say("has "+v1alpha1.PruneAnnotation+": keep, so it will not be deleted"))
+	if protection := it.protection(); protection != "" {
+		r.Protected = append(r.Protected, say(protection))
 	}
 }
 
-func sortItems(items []*item) {
-	slices.SortStableFunc(items, func(a, b *item) int { return inventory.CompareRefs(a.ref, b.ref) })
+// protection says how a mark restrains Nave in a way that Git does not show, if one does.
+func (it *item) protection() string {
+	byHand := it.live.byHand()
+	switch {
+	case it.frozen() != "":
+		return "has " + it.frozen() + ", so it is left as it is"
+	case byHand.IgnoreDrift != "" && it.manifest.Marks.IgnoreDrift == "":
+		return "has " + byHand.IgnoreDrift + ", so its drift is not repaired"
+	case byHand.Keep != "":
+		return "has " + byHand.Keep + ", so it will not be deleted"
+	}
+	return ""
+}
+
+func sortItems(list []*item) {
+	slices.SortStableFunc(list, func(a, b *item) int { return inventory.CompareRefs(a.ref, b.ref) })
 }

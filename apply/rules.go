@@ -76,27 +76,28 @@ type reading struct {
 // judged reports whether the live object has the verdict that counts.
 func (it *item) judged() bool { return it.rule == nil || it.live.ruling.rule == it.rule.ID }
 
-// judge gives a verdict to the objects that the watch saw before their rule was
-// in use, or that bear another's mark.
-func (p *pass) judge(ctx context.Context, batch []*item) {
+// applyRules gives a verdict to the objects that the watch saw before their rule was
+// in use, or that bear another's mark. Earlier holds the readings of the last pass.
+func applyRules(ctx context.Context, a actor, batch []*item, earlier map[ref]reading) {
 	var unjudged []*item
 	for _, it := range batch {
 		if it.delivered() && it.live.exists() && !it.judged() {
 			unjudged = append(unjudged, it)
 		}
 	}
-	inOrder(unjudged, func(*item) int { return 0 }, func(it *item) {
-		it.reading = p.readings[it.ref]
-		if r := it.reading; r.rule != it.rule.ID || r.version != it.version || !r.retryAt.IsZero() && (p.order.Now || !p.started.Before(r.retryAt)) {
-			it.reading = p.read(ctx, it)
+	inParallel(unjudged, func(it *item) {
+		it.reading = earlier[it.ref]
+		retries := !it.reading.retryAt.IsZero() && (a.order.Now || !a.started.Before(it.reading.retryAt))
+		if retries || it.reading.rule != it.rule.ID || it.reading.version != it.version {
+			it.reading = readForRule(ctx, a.client, it)
 		}
 		it.live.ruling = it.reading.ruling
 		it.noteOutcome()
 	})
 }
 
-func (p *pass) read(ctx context.Context, it *item) reading {
-	obj, err := p.client.get(ctx, it.address())
+func readForRule(ctx context.Context, c client, it *item) reading {
+	obj, err := c.get(ctx, it.address())
 	if err == nil && obj != nil && obj.GetUID() == it.live.uid {
 		return reading{ruling: rulingOf(it.rule, obj), version: it.version}
 	}

@@ -14,9 +14,10 @@ import (
 
 // Set is a render, ready for any cluster. It is immutable.
 type Set struct {
-	manifests []*manifest.Manifest
-	digest    string
-	rules     health.Rules
+	// manifests are applied, and skipped have a mark that rules this out.
+	manifests, skipped []*manifest.Manifest
+	digest             string
+	rules              health.Rules
 }
 
 // NewSet prepares objects, and changes them in doing so.
@@ -34,7 +35,25 @@ func NewSet(objects []*unstructured.Unstructured, settings v1alpha1.Settings) (*
 		digests[i] = m.Digest
 	}
 	slices.Sort(digests)
-	return &Set{manifests: manifests, digest: shortDigest(digests), rules: rules}, nil
+	set := &Set{digest: shortDigest(digests), rules: rules}
+	for _, m := range manifests {
+		if m.Skipped != "" {
+			set.skipped = append(set.skipped, m)
+		} else {
+			set.manifests = append(set.manifests, m)
+		}
+	}
+	return set, nil
+}
+
+// leftOut names the manifests that are never applied.
+func (s *Set) leftOut() (all []v1alpha1.ObjectMessage) {
+	for _, m := range s.skipped {
+		all = append(all, v1alpha1.ObjectMessage{
+			Object: m.Ref(m.Namespace != ""), Message: "has " + m.Skipped + ", so it is not applied",
+		})
+	}
+	return all
 }
 
 func shortDigest(parts []string) string {

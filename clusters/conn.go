@@ -27,21 +27,26 @@ type conn[T comparable] struct {
 	// allBusy counts the slots that all clusters of the Pool have taken.
 	allBusy *atomic.Int64
 
-	// poke and knock both ask for a probe, but only poke for news of it.
-	poke, knock chan struct{}
-	cancel      context.CancelFunc
-	done        sync.WaitGroup
+	// Both ask for a probe, but only the first for a call of StateChanged whatever it finds.
+	probeAndNotify, probeOnly chan struct{}
+	cancel                    context.CancelFunc
+	done                      sync.WaitGroup
 
 	mu      sync.Mutex
 	state   State
 	session *Session[T]
-	busy    int
-	// vouched is how many slots a probe has cleared.
-	vouched int
-	waiting map[string]func()
+	// fast and slow count the slots that are taken in each lane.
+	fast, slow int
+	// wasSlow holds the subscribers that held their last slot for long.
+	wasSlow map[string]bool
+	// admitted is how many slots may be taken without another probe.
+	admitted int
+	waiting  map[string]func()
 }
 
-func newConn[T comparable](name, revision string, config *rest.Config, opts *Options[T], allBusy *atomic.Int64) (*conn[T], error) {
+func newConn[T comparable](
+	name, revision string, config *rest.Config, opts *Options[T], allBusy *atomic.Int64,
+) (*conn[T], error) {
 	// The dialer keeps track of sockets, so that those to a silent cluster can be closed.
 	dialer := connrotation.NewDialer((&net.Dialer{Timeout: probeTimeout, KeepAlive: 30 * time.Second}).DialContext)
 	config = rest.CopyConfig(config)
@@ -52,11 +57,14 @@ func newConn[T comparable](name, revision string, config *rest.Config, opts *Opt
 	config.UserAgent = "nave"
 	c := &conn[T]{
 		name: name, revision: revision, opts: opts, config: config, dialer: dialer, allBusy: allBusy,
-		poke: make(chan struct{}, 1), knock: make(chan struct{}, 1), waiting: map[string]func(){}, throttle: throttle{until: map[scope]time.Time{}},
+		probeAndNotify: make(chan struct{}, 1), probeOnly: make(chan struct{}, 1), waiting: map[string]func(){},
+		wasSlow: map[string]bool{}, throttle: throttle{until: map[scope]time.Time{}},
 	}
 	c.token.Store(new(config.BearerToken))
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
-		if c.throttle.next, c.answers.next = &c.answers, next; config.BearerToken == "" || config.BearerTokenFile != "" {
+		c.throttle.next = &c.answers
+		c.answers.next = next
+		if config.BearerToken == "" || config.BearerTokenFile != "" {
 			return &c.throttle
 		}
 		return bearer{&c.token, &c.throttle}

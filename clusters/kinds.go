@@ -24,14 +24,18 @@ type kinds struct {
 	mu     sync.Mutex
 	read   time.Time
 	served map[schema.GroupKind][]*meta.RESTMapping // the preferred version first
-	failed map[schema.GroupVersion]error
+	// deletable are the kinds that can be listed and deleted, in the preferred version.
+	deletable []*meta.RESTMapping
+	failed    map[schema.GroupVersion]error
 }
 
 // Mapping finds a kind's resource and scope, in the preferred version if gvk
 // has none. Before it gives up, it asks the cluster again, unless it has done
 // so since the given time. The error satisfies meta.IsNoMatchError only if the
 // cluster has confirmed that it does not serve the kind.
-func (s *Session[T]) Mapping(ctx context.Context, gvk schema.GroupVersionKind, since time.Time) (*meta.RESTMapping, error) {
+func (s *Session[T]) Mapping(
+	ctx context.Context, gvk schema.GroupVersionKind, since time.Time,
+) (*meta.RESTMapping, error) {
 	k := &s.kinds
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -43,6 +47,20 @@ func (s *Session[T]) Mapping(ctx context.Context, gvk schema.GroupVersionKind, s
 		return nil, fmt.Errorf("discovering kinds: %w", err)
 	}
 	return k.find(gvk)
+}
+
+// DeletableKinds asks the cluster for the kinds that its garbage collector can
+// delete, unless it has done so since the given time. Groups that fail to answer are left out.
+func (s *Session[T]) DeletableKinds(ctx context.Context, since time.Time) ([]*meta.RESTMapping, error) {
+	k := &s.kinds
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if !k.read.After(since) {
+		if err := k.refresh(ctx); err != nil {
+			return nil, fmt.Errorf("discovering kinds: %w", err)
+		}
+	}
+	return k.deletable, nil
 }
 
 // forget makes the next look-up ask the cluster.
@@ -79,7 +97,8 @@ func (k *kinds) refresh(ctx context.Context) error {
 	if err != nil && !ok {
 		return err
 	}
-	k.read, k.served, k.failed = started, map[schema.GroupKind][]*meta.RESTMapping{}, nil
+	k.read, k.served = started, map[schema.GroupKind][]*meta.RESTMapping{}
+	k.deletable, k.failed = nil, nil
 	if ok {
 		k.failed = partial.Groups
 	}
@@ -100,11 +119,15 @@ func (k *kinds) add(gv schema.GroupVersion, resources []metav1.APIResource) {
 		if strings.Contains(r.Name, "/") {
 			continue
 		}
-		m := &meta.RESTMapping{Resource: gv.WithResource(r.Name), GroupVersionKind: gv.WithKind(r.Kind), Scope: meta.RESTScopeRoot}
+		m := &meta.RESTMapping{Resource: gv.WithResource(r.Name), GroupVersionKind: gv.WithKind(r.Kind)}
+		m.Scope = meta.RESTScopeRoot
 		if r.Namespaced {
 			m.Scope = meta.RESTScopeNamespace
 		}
 		gk := m.GroupVersionKind.GroupKind()
+		if k.served[gk] == nil && slices.Contains(r.Verbs, "list") && slices.Contains(r.Verbs, "delete") {
+			k.deletable = append(k.deletable, m)
+		}
 		k.served[gk] = append(k.served[gk], m)
 	}
 }

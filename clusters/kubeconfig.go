@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/nave-gitops/nave/api/charset"
 )
 
 // KubeconfigPolicy is what the hub's operator lets a kubeconfig ask for.
@@ -28,7 +28,10 @@ type KubeconfigPolicy struct {
 // Parse builds a client configuration from the current context of kubeconfig
 // alone: it reads no file and never falls back on the hub's own credentials.
 func (p KubeconfigPolicy) Parse(kubeconfig []byte) (*rest.Config, error) {
-	kubeconfig = asUTF8(kubeconfig)
+	kubeconfig, err := charset.Decode(kubeconfig)
+	if err != nil {
+		return nil, fmt.Errorf("the kubeconfig cannot be read: %w", err)
+	}
 	if len(bytes.TrimSpace(kubeconfig)) == 0 {
 		return nil, errors.New("the kubeconfig is empty")
 	}
@@ -57,20 +60,15 @@ func (p KubeconfigPolicy) Parse(kubeconfig []byte) (*rest.Config, error) {
 }
 
 // tidy removes what editors and shells add to a value that was once a file.
+// A value that cannot be decoded fails where it is used.
 func tidy(c *clientcmdapi.Cluster, u *clientcmdapi.AuthInfo) {
 	for _, text := range []*string{&c.Server, &c.ProxyURL, &u.Token} {
-		*text = strings.TrimSpace(string(asUTF8([]byte(*text))))
+		decoded, _ := charset.Decode([]byte(*text))
+		*text = strings.TrimSpace(string(decoded))
 	}
 	for _, pem := range []*[]byte{&c.CertificateAuthorityData, &u.ClientCertificateData, &u.ClientKeyData} {
-		*pem = asUTF8(*pem)
+		*pem, _ = charset.Decode(*pem)
 	}
-}
-
-// asUTF8 follows a byte order mark, and drops it.
-func asUTF8(text []byte) []byte {
-	// The decoders replace what they cannot read, so they do not fail.
-	decoded, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
-	return decoded
 }
 
 // checkCluster parses URLs itself, as client-go's errors quote them, password and all.

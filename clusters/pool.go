@@ -41,7 +41,7 @@ type Options[T comparable] struct {
 	SessionChanged func(cluster string)
 	// ProbeInterval is the time between probes of a cluster that answers.
 	ProbeInterval time.Duration
-	// Workers is how many workers one cluster may occupy.
+	// Workers is how many workers one cluster may occupy, and as many again with work that takes long.
 	Workers int
 	// Scarce is how many workers all clusters may occupy before one that has not
 	// answered lately must answer a probe first. Zero means any number.
@@ -91,7 +91,8 @@ func (p *Pool[T]) Disconnect(name string) {
 func (p *Pool[T]) replace(name string, next *conn[T]) {
 	p.mu.Lock()
 	prev := p.conns[name]
-	if p.conns[name] = next; next == nil {
+	p.conns[name] = next
+	if next == nil {
 		delete(p.conns, name)
 	}
 	p.mu.Unlock()

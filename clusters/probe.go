@@ -20,9 +20,9 @@ import (
 
 const (
 	probeTimeout = 5 * time.Second
-	// tolerated is how many probes in a row a cluster may fail and keep its
+	// toleratedFailures is how many probes in a row a cluster may fail and keep its
 	// session: losing it costs a list of every kind.
-	tolerated = 1
+	toleratedFailures = 1
 	// minProbeGap keeps failing requests from turning into a stream of probes.
 	minProbeGap = 250 * time.Millisecond
 	versionAge  = 10 * time.Minute
@@ -39,6 +39,11 @@ type State struct {
 	Err error
 }
 
+// equal ignores when the probes began.
+func (s State) equal(other State) bool {
+	return s.ID == other.ID && s.Version == other.Version && fmt.Sprint(s.Err) == fmt.Sprint(other.Err)
+}
+
 // prober is the circuit breaker of a conn: it opens and closes sessions.
 type prober[T comparable] struct {
 	*conn[T]
@@ -48,7 +53,7 @@ type prober[T comparable] struct {
 	versionAt time.Time
 }
 
-func (c *conn[T]) probeSoon() { signal(c.poke) }
+func (c *conn[T]) probeSoon() { signal(c.probeAndNotify) }
 
 func signal(to chan struct{}) {
 	select {
@@ -62,16 +67,17 @@ func (c *conn[T]) probeLoop(ctx context.Context) {
 	asked := false
 	for {
 		before := p.last
-		if p.step(ctx); ctx.Err() != nil {
+		p.step(ctx)
+		if ctx.Err() != nil {
 			return
 		}
 		c.swap(p.last, p.live)
 		if p.live == nil {
 			c.dialer.CloseAll()
 		} else if p.failures == 0 {
-			c.vouch()
+			c.admitWaiters()
 		}
-		if asked || before.ID != p.last.ID || before.Version != p.last.Version || fmt.Sprint(before.Err) != fmt.Sprint(p.last.Err) {
+		if asked || !before.equal(p.last) {
 			c.opts.StateChanged(c.name)
 		}
 		select {
@@ -82,9 +88,9 @@ func (c *conn[T]) probeLoop(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-c.poke:
+		case <-c.probeAndNotify:
 			asked = true
-		case <-c.knock:
+		case <-c.probeOnly:
 			asked = false
 		case <-time.After(p.pause()):
 			asked = false
@@ -115,14 +121,16 @@ func (p *prober[T]) step(ctx context.Context) {
 	}
 	if p.throttle.activeSince(started) && !apierrors.IsUnauthorized(err) {
 		// It answers, and a new session would only add to its load.
-		if err = errThrottled; p.live != nil {
+		err = errThrottled
+		if p.live != nil {
 			p.last.Probed = started
 			return
 		}
 	}
 	p.failures++
-	if p.live == nil || p.failures > tolerated || apierrors.IsUnauthorized(err) {
-		p.live, p.last.Probed, p.last.Err = nil, started, explain(p.config, err)
+	if p.live == nil || p.failures > toleratedFailures || apierrors.IsUnauthorized(err) {
+		p.live = nil
+		p.last.Probed, p.last.Err = started, explain(p.config, err)
 	}
 }
 
@@ -137,7 +145,8 @@ func (p *prober[T]) probe(ctx context.Context) (id, version string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	ns, err := client.Resource(schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}).Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	namespaces := client.Resource(schema.GroupVersionResource{Version: "v1", Resource: "namespaces"})
+	ns, err := namespaces.Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
 		return "", "", err
 	}

@@ -31,8 +31,11 @@ func collection(client rest.Interface, resource schema.GroupVersionResource) *re
 }
 
 // readPage visits the objects of the page that token names, or of the first.
-func readPage(ctx context.Context, request *rest.Request, token string, visit func(*unstructured.Unstructured)) (metav1.ListMeta, error) {
-	if request.Param("limit", strconv.Itoa(pageSize)); token != "" {
+func readPage(
+	ctx context.Context, request *rest.Request, token string, visit func(*unstructured.Unstructured),
+) (metav1.ListMeta, error) {
+	request.Param("limit", strconv.Itoa(pageSize))
+	if token != "" {
 		request.Param("continue", token)
 	}
 	result := request.Do(ctx)
@@ -65,9 +68,12 @@ func readPage(ctx context.Context, request *rest.Request, token string, visit fu
 }
 
 // readEvents visits the events after position, until the server or ctx ends them.
-func readEvents(ctx context.Context, request *rest.Request, position string, visit func(watch.EventType, *unstructured.Unstructured)) error {
+func readEvents(
+	ctx context.Context, request *rest.Request, position string, visit func(watch.EventType, *unstructured.Unstructured),
+) error {
 	// A watch must not queue behind the work that it supervises.
-	body, err := request.Throttle(nil).Param("watch", "true").Param("resourceVersion", position).Param("allowWatchBookmarks", "true").Stream(ctx)
+	body, err := request.Throttle(nil).Param("watch", "true").Param("resourceVersion", position).
+		Param("allowWatchBookmarks", "true").Stream(ctx)
 	if err != nil {
 		return err
 	}

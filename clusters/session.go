@@ -13,11 +13,9 @@ import (
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
-	"k8s.io/utils/keymutex"
-)
 
-// claimLocks is large enough that parallel applies seldom share a lock.
-const claimLocks = 512
+	"github.com/nave-gitops/nave/api/limiter"
+)
 
 // Session is an unbroken stretch of contact with one cluster. What a caller has
 // learnt through it holds until the Pool hands out another.
@@ -27,7 +25,8 @@ type Session[T comparable] struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	loops  sync.WaitGroup
-	claims keymutex.KeyMutex
+	// locks has a mutex for each object, so that a write that hangs at a webhook delays no other object.
+	locks limiter.Limiter[string]
 
 	rest     rest.Interface
 	core     typedcorev1.CoreV1Interface
@@ -39,7 +38,8 @@ type Session[T comparable] struct {
 }
 
 func newSession[T comparable](ctx context.Context, c *conn[T], id string) (*Session[T], error) {
-	s := &Session[T]{conn: c, id: id, claims: keymutex.NewHashed(claimLocks), watches: map[schema.GroupVersionResource]*Watch[T]{}}
+	s := &Session[T]{conn: c, id: id, watches: map[schema.GroupVersionResource]*Watch[T]{}}
+	s.locks.PerKey = 1
 	var err error
 	if s.rest, err = jsonClient(c.config, c.http); err != nil {
 		return nil, err
@@ -81,6 +81,9 @@ func (s *Session[T]) Context() context.Context { return s.ctx }
 // Core returns a client for the core group, with the cluster's own credentials.
 func (s *Session[T]) Core() typedcorev1.CoreV1Interface { return s.core }
 
+// Metadata returns a client for the metadata of objects, with the cluster's own credentials.
+func (s *Session[T]) Metadata() metadata.Interface { return s.metadata }
+
 // Client returns a JSON client that impersonates user, or uses the cluster's
 // own credentials if user is empty. All clients share one connection and one
 // rate limit.
@@ -88,19 +91,22 @@ func (s *Session[T]) Client(user string) (rest.Interface, error) {
 	if user == "" {
 		return s.rest, nil
 	}
-	impersonating := transport.NewImpersonatingRoundTripper(transport.ImpersonationConfig{UserName: user}, s.conn.http.Transport)
+	as := transport.ImpersonationConfig{UserName: user}
+	impersonating := transport.NewImpersonatingRoundTripper(as, s.conn.http.Transport)
 	return jsonClient(s.conn.config, &http.Client{Transport: impersonating})
 }
 
 // Lock keeps other users of the session from an object until unlock is called.
 // A caller may hold one lock at a time.
 func (s *Session[T]) Lock(object string) (unlock func()) {
-	s.claims.LockKey(object)
-	return func() { _ = s.claims.UnlockKey(object) } // It cannot fail.
+	unlock, _ = s.locks.Acquire(context.Background(), object) // Only the end of a context makes it fail.
+	return unlock
 }
 
 // Watch subscribes to a resource, and returns its watch once that has listed.
-func (s *Session[T]) Watch(ctx context.Context, subscriber string, resource schema.GroupVersionResource) (*Watch[T], error) {
+func (s *Session[T]) Watch(
+	ctx context.Context, subscriber string, resource schema.GroupVersionResource,
+) (*Watch[T], error) {
 	s.mu.Lock()
 	w := s.watches[resource]
 	if w == nil {

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/utils/lru"
 )
 
 // store is what one watch knows. It merges two streams, the watch's events and
@@ -20,7 +21,11 @@ type store[T comparable] struct {
 	position string
 	// meanwhile names the objects that were put while a list is under way.
 	meanwhile map[types.NamespacedName]bool
+	// deleted holds the last values of some objects that have gone. It is nil until one has.
+	deleted *lru.Cache
 }
+
+const recentlyDeleted = 1024
 
 type entry[T comparable] struct {
 	version string
@@ -63,6 +68,12 @@ func (s *store[T]) put(key types.NamespacedName, next entry[T], fromWatch bool) 
 	case stale:
 	case next.value == absent:
 		delete(s.entries, key)
+		if s.deleted == nil {
+			s.deleted = lru.New(recentlyDeleted)
+		}
+		if known {
+			s.deleted.Add(key, prev.value)
+		}
 	default:
 		s.entries[key] = next
 		if s.meanwhile != nil {
@@ -120,21 +131,46 @@ func (s *store[T]) replace(position string, next map[types.NamespacedName]entry[
 	}
 }
 
-// agrees reports whether a list of versions, taken at position, holds no news.
-func (s *store[T]) agrees(position string, versions iter.Seq2[types.NamespacedName, string]) bool {
+// agrees reports whether a list of versions holds no news. It was taken at position, after expectList
+// and when the watch had come to before. A cluster that was restored has older versions, which are news too.
+func (s *store[T]) agrees(before, position string, versions iter.Seq2[types.NamespacedName, string]) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
+	if older(position, before) {
+		return false
+	}
 	unlisted := maps.Clone(s.entries)
 	for key, version := range versions {
-		if e, known := s.entries[key]; !known || newer(version, e.version) {
+		e, known := s.entries[key]
+		overtaken := known && s.meanwhile[key] && newer(e.version, version)
+		if !known || e.version != version && !overtaken {
 			return false
 		}
 		delete(unlisted, key)
 	}
-	for _, e := range unlisted {
-		if !newer(e.version, position) {
+	for key, e := range unlisted {
+		if !s.meanwhile[key] || !newer(e.version, position) {
 			return false
 		}
 	}
 	return true
+}
+
+// reached returns the resourceVersion up to which the watch has delivered.
+func (s *store[T]) reached() string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.position
+}
+
+// lastSeen returns what was known of an object when it was deleted, if that was lately, or else the zero T.
+func (s *store[T]) lastSeen(key types.NamespacedName) (last T) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.deleted != nil {
+		if value, ok := s.deleted.Get(key); ok {
+			return value.(T)
+		}
+	}
+	return last
 }

@@ -1,6 +1,7 @@
 package clusters
 
 import (
+	"maps"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -40,6 +41,33 @@ func TestAListKeepsOnlyTheNewerWritesThatWereMadeWhileItRan(t *testing.T) {
 	for key, want := range map[types.NamespacedName]string{wall: "blue", door: "green"} {
 		if got, _ := s.get(key); got.value != want {
 			t.Errorf("the %s is %q, want %q", key.Name, got.value, want)
+		}
+	}
+}
+
+func TestAListOfARestoredClusterIsNews(t *testing.T) {
+	wall := types.NamespacedName{Name: "wall"}
+	for name, test := range map[string]struct {
+		position string
+		listed   map[types.NamespacedName]string
+		// written is a version that a worker writes while the list runs.
+		written string
+		agrees  bool
+	}{
+		"the same":                     {"25", map[types.NamespacedName]string{wall: "20"}, "", true},
+		"a write during the list":      {"25", map[types.NamespacedName]string{wall: "20"}, "30", true},
+		"an earlier position":          {"19", map[types.NamespacedName]string{wall: "20"}, "", false},
+		"an earlier version":           {"25", map[types.NamespacedName]string{wall: "15"}, "", false},
+		"an object that is not listed": {"25", nil, "", false},
+	} {
+		s := store[string]{changed: func(_, _ string) {}}
+		s.replace("20", map[types.NamespacedName]entry[string]{wall: {"20", "blue"}})
+		s.expectList()
+		if test.written != "" {
+			s.put(wall, entry[string]{test.written, "green"}, false)
+		}
+		if got := s.agrees(s.reached(), test.position, maps.All(test.listed)); got != test.agrees {
+			t.Errorf("%s: the store agrees: %t", name, got)
 		}
 	}
 }

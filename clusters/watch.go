@@ -52,6 +52,11 @@ func (w *Watch[T]) Get(namespace, name string) (_ T, resourceVersion string, ok 
 	return e.value, e.version, ok
 }
 
+// LastSeen returns what was kept of an object that has lately been deleted, or else the zero T.
+func (w *Watch[T]) LastSeen(namespace, name string) T {
+	return w.store.lastSeen(types.NamespacedName{Namespace: namespace, Name: name})
+}
+
 // Observe records an object from a response, ahead of the watch's own event.
 func (w *Watch[T]) Observe(obj *unstructured.Unstructured) {
 	e := entry[T]{version: obj.GetResourceVersion()}
@@ -83,8 +88,11 @@ func (w *Watch[T]) Verify(ctx context.Context, maxAge time.Duration) (time.Time,
 func (w *Watch[T]) current(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	list, err := w.session.metadata.Resource(w.resource).List(ctx, metav1.ListOptions{LabelSelector: w.session.conn.opts.Selector.String()})
-	return err == nil && w.store.agrees(list.ResourceVersion, func(yield func(types.NamespacedName, string) bool) {
+	defer w.store.expectList()()
+	before := w.store.reached()
+	selected := metav1.ListOptions{LabelSelector: w.session.conn.opts.Selector.String()}
+	list, err := w.session.metadata.Resource(w.resource).List(ctx, selected)
+	return err == nil && w.store.agrees(before, list.ResourceVersion, func(yield func(types.NamespacedName, string) bool) {
 		for i := range list.Items {
 			if !yield(keyOf(&list.Items[i]), list.Items[i].ResourceVersion) {
 				return
@@ -142,7 +150,9 @@ func (w *Watch[T]) list(ctx context.Context) (map[types.NamespacedName]entry[T],
 
 // follow streams events from position until ctx ends or a new list takes over.
 func (w *Watch[T]) follow(ctx context.Context, position string) {
-	fresh := wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 30 * time.Second}
+	fresh := wait.Backoff{
+		Duration: 100 * time.Millisecond, Factor: 2, Jitter: 0.5, Steps: math.MaxInt, Cap: 30 * time.Second,
+	}
 	for backoff := fresh; ; {
 		started := time.Now()
 		err := w.stream(ctx, &position)
@@ -155,7 +165,8 @@ func (w *Watch[T]) follow(ctx context.Context, position string) {
 			w.session.kinds.forget()
 			w.invalidate(ctx)
 			return
-		case apierrors.IsResourceExpired(err), apierrors.IsGone(err), apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge):
+		case apierrors.IsResourceExpired(err), apierrors.IsGone(err),
+			apierrors.HasStatusCause(err, metav1.CauseTypeResourceVersionTooLarge):
 			w.listing.Lock()
 			if ctx.Err() == nil {
 				_ = w.relist(ctx) // On success it cancels ctx; on failure, the loop comes here again.

@@ -13,5 +13,6 @@ resources:
 - manager
 - namespace.yaml
 - rbac/account.yaml
+- rbac/metrics.yaml
 - rbac/role.yaml
 - rbac/users.yaml

@@ -26,6 +26,7 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/extension"
 	"github.com/nave-gitops/nave/controllers/internal/gitsource"
 	"github.com/nave-gitops/nave/controllers/internal/intervention"
+	"github.com/nave-gitops/nave/controllers/internal/lease"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/planner"
 	"github.com/nave-gitops/nave/controllers/internal/receiver"
@@ -33,8 +34,10 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/shard"
 	"github.com/nave-gitops/nave/controllers/internal/spokecluster"
 	"github.com/nave-gitops/nave/controllers/internal/synctarget"
+	"github.com/nave-gitops/nave/controllers/internal/tenancy"
 	"github.com/nave-gitops/nave/controllers/internal/tracing"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
+	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/git"
 	"github.com/nave-gitops/nave/source/remote"
 	"github.com/nave-gitops/nave/source/render"
@@ -69,8 +72,8 @@ type Options struct {
 	FetchTimeout      time.Duration
 	Render            render.Limits
 	TenantBundleBytes int64
-	// RemoteHosts are those from which renders may have bases, files and charts.
-	RemoteHosts remote.Hosts
+	// RemoteHosts are those that a repository may name for bases, files, charts and submodules.
+	RemoteHosts egress.Hosts
 
 	// Extension counts only if it has a URL.
 	Extension extension.Options
@@ -80,8 +83,8 @@ type Options struct {
 type ExtensionPolicy = extension.Policy
 
 // Run runs every controller against the hub, until ctx ends and the work under
-// way has finished, or the Lease is lost. A program may call it once, after
-// render.RunIfChild.
+// way has finished, the Lease is lost, or the hub is restored from a backup.
+// A program may call it once, after render.RunIfChild.
 func Run(ctx context.Context, hub *rest.Config, opts Options) error {
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
@@ -94,7 +97,12 @@ func Run(ctx context.Context, hub *rest.Config, opts Options) error {
 		}
 		defer stop()
 	}
-	r, err := newReplica(hub, opts)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	r, err := newReplica(hub, opts, func(restored error) {
+		stop(restored)
+		abandon() // The work under way rests on objects that the hub no longer has.
+	})
 	if err != nil {
 		return explain(err)
 	}
@@ -110,7 +118,14 @@ func Run(ctx context.Context, hub *rest.Config, opts Options) error {
 	if err := setupWebhooks(work, r, opts); err != nil {
 		return explain(err)
 	}
-	return r.Start(ctx)
+	if err := setupWatchdog(r, opts); err != nil {
+		return err
+	}
+	err = r.Start(ctx)
+	if cause := context.Cause(ctx); errors.Is(cause, lease.ErrRestored) {
+		return cause
+	}
+	return err
 }
 
 func explain(err error) error {
@@ -122,7 +137,9 @@ func explain(err error) error {
 
 func setupPlanning(ctx context.Context, mgr ctrl.Manager, opts Options, store *bundles.Store) error {
 	sources := gitsource.NewStore()
-	if err := gitsource.Setup(ctx, mgr, gitsource.Options{Namespace: opts.Namespace, Store: sources, Limits: opts.Fetch, Timeout: opts.FetchTimeout}); err != nil {
+	if err := gitsource.Setup(ctx, mgr, gitsource.Options{
+		Namespace: opts.Namespace, Store: sources, Limits: opts.Fetch, Timeout: opts.FetchTimeout, RemoteHosts: opts.RemoteHosts,
+	}); err != nil {
 		return err
 	}
 	if err := errors.Join(intervention.Setup(mgr), shard.SetupMonitor(mgr, opts.Namespace), mgr.Add(metrics.Fleet(mgr.GetCache()))); err != nil {
@@ -139,10 +156,15 @@ func setupPlanning(ctx context.Context, mgr ctrl.Manager, opts Options, store *b
 		}
 		context.AfterFunc(ctx, func() { _ = hooks.Close() }) // It fails only if it is closed already.
 	}
-	remotes := remote.NewFetcher(remote.Options{Hosts: opts.RemoteHosts, Limits: opts.Fetch, Timeout: opts.FetchTimeout})
+	remotes := remote.NewFetcher(remote.Options{
+		Hosts: opts.RemoteHosts, Limits: opts.Fetch, Timeout: opts.FetchTimeout,
+	})
+	allowed := func(ctx context.Context, namespace string) (egress.Policy, error) {
+		return tenancy.EgressOf(ctx, mgr.GetClient(), opts.Namespace, namespace)
+	}
 	return planner.Setup(ctx, mgr, planner.Options{
-		Namespace: opts.Namespace, Sources: sources, Bundles: store, Extension: hooks,
-		Renders: renders.NewCache(opts.Render, opts.Namespace, remotes, mgr.GetAPIReader()), TenantBundleBytes: opts.TenantBundleBytes,
+		Namespace: opts.Namespace, HubName: opts.HubName, Sources: sources, Bundles: store, Extension: hooks,
+		Renders: renders.NewCache(opts.Render, opts.Namespace, remotes, mgr.GetAPIReader(), allowed), TenantBundleBytes: opts.TenantBundleBytes,
 	})
 }
 

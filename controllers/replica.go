@@ -12,6 +12,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/uuid"
@@ -27,6 +28,7 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/lease"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
+	"github.com/nave-gitops/nave/controllers/internal/outage"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
 )
 
@@ -38,6 +40,7 @@ type replica struct {
 	ctrl.Manager
 	// hub is not guarded.
 	hub      *rest.Config
+	lease    *lease.Client
 	election election
 }
 
@@ -46,14 +49,15 @@ type election interface {
 	Guard(http.RoundTripper) http.RoundTripper
 }
 
-// unopposed is the election of a replica that has no Lease.
+// unopposed is the election of a replica that works whether or not it has the Lease.
 type unopposed struct{}
 
 func (unopposed) Held() bool                                     { return true }
 func (unopposed) Transitions() int                               { return 0 }
 func (unopposed) Guard(next http.RoundTripper) http.RoundTripper { return next }
 
-func newReplica(hub *rest.Config, opts Options) (_ *replica, err error) {
+// newReplica calls onRestored if the hub goes back in time.
+func newReplica(hub *rest.Config, opts Options, onRestored func(error)) (_ *replica, err error) {
 	r := &replica{hub: rest.CopyConfig(hub)}
 	r.hub.QPS, r.hub.UserAgent = -1, "nave" // The hub's priority and fairness paces us.
 	options := ctrl.Options{
@@ -71,16 +75,26 @@ func newReplica(hub *rest.Config, opts Options) (_ *replica, err error) {
 	if options.Metrics, err = r.metricsOptions(opts); err != nil {
 		return nil, err
 	}
-	if r.election, err = r.elect(&options, opts); err != nil {
+	observed := rest.CopyConfig(r.hub)
+	observed.Wrap(outage.Hub.Observe)
+	leaseName := shard.Name(opts.Shard).Lease()
+	r.lease, err = lease.NewClient(observed, opts.Namespace, leaseName, opts.LeaseDuration, onRestored)
+	if err != nil {
 		return nil, err
 	}
+	r.election = r.elect(&options, opts)
 	metrics.Describe(opts.Version, opts.Shard, r.election)
 
-	guarded := rest.CopyConfig(r.hub)
+	guarded := rest.CopyConfig(observed)
 	guarded.Wrap(metrics.CountHubResponses)
 	guarded.Wrap(r.election.Guard)
 	if r.Manager, err = ctrl.NewManager(guarded, options); err != nil {
 		return nil, err
+	}
+	if !options.LeaderElection {
+		if err := r.Add(lease.NewHeartbeat(r.lease)); err != nil {
+			return nil, err
+		}
 	}
 	return r, errors.Join(r.AddHealthzCheck("ping", healthz.Ping), r.AddReadyzCheck("cache", r.synced))
 }
@@ -99,26 +113,31 @@ func (r *replica) synced(request *http.Request) error {
 	return nil
 }
 
-// elect sets up the election. A shard always has a Lease, which shows that it
-// runs; without an election it takes that at once, as its last holder.
-func (r *replica) elect(options *ctrl.Options, opts Options) (election, error) {
-	identity := "unelected"
+// elect sets up the election. A shard always works under its Lease; without an
+// election it takes that at once, as its last holder.
+func (r *replica) elect(options *ctrl.Options, opts Options) election {
+	identity := lease.Unelected
 	if opts.LeaderElect {
 		host, _ := os.Hostname() // It only helps a person to find the leader.
 		identity = host + "_" + string(uuid.NewUUID())
 	} else if opts.Shard == "" {
-		return unopposed{}, nil
+		return unopposed{}
 	}
-	name := shard.Name(opts.Shard).Lease()
-	lock, err := lease.New(r.hub, opts.Namespace, name, identity, opts.LeaseDuration)
-	options.LeaderElection, options.LeaderElectionID, options.LeaderElectionReleaseOnCancel = true, name, true
+	lock := lease.New(r.lease, identity)
+	options.LeaderElection = true
+	options.LeaderElectionID = shard.Name(opts.Shard).Lease()
+	options.LeaderElectionReleaseOnCancel = true
 	options.LeaderElectionResourceLockInterface = lock
-	options.LeaseDuration, options.RenewDeadline, options.RetryPeriod = &opts.LeaseDuration, new(lock.RenewDeadline()), new(lease.RetryPeriod)
-	return lock, err
+	options.LeaseDuration = &opts.LeaseDuration
+	options.RenewDeadline = new(lock.RenewDeadline())
+	options.RetryPeriod = new(lease.RetryPeriod)
+	return lock
 }
 
 func (r *replica) metricsOptions(opts Options) (metricsserver.Options, error) {
-	options := metricsserver.Options{BindAddress: opts.MetricsAddress, SecureServing: opts.SecureMetrics, CertDir: opts.MetricsCertDir}
+	options := metricsserver.Options{
+		BindAddress: opts.MetricsAddress, SecureServing: opts.SecureMetrics, CertDir: opts.MetricsCertDir,
+	}
 	if dir := opts.MetricsCertDir; dir != "" {
 		// The server would make a certificate of its own, and say nothing.
 		if _, err := tls.LoadX509KeyPair(filepath.Join(dir, corev1.TLSCertKey), filepath.Join(dir, corev1.TLSPrivateKeyKey)); err != nil {
@@ -142,17 +161,27 @@ func cacheOptions(opts Options) cache.Options {
 	byObject := map[client.Object]cache.ByObject{
 		&corev1.Secret{}:        {Transform: keepIdentity},
 		&coordinationv1.Lease{}: {Namespaces: map[string]cache.Config{opts.Namespace: {}}},
+		&corev1.ConfigMap{}: {
+			Namespaces: map[string]cache.Config{opts.Namespace: {}},
+			Field:      fields.OneTermEqualSelector(metav1.ObjectNameField, v1alpha1.IdentityConfigMap),
+		},
 	}
 	if opts.Shard != "" {
-		byObject[&v1alpha1.SyncTarget{}] = cache.ByObject{Label: labels.SelectorFromSet(labels.Set{v1alpha1.ShardLabel: opts.Shard})}
+		byObject[&v1alpha1.SyncTarget{}] = cache.ByObject{
+			Label: labels.SelectorFromSet(labels.Set{v1alpha1.ShardLabel: opts.Shard}),
+		}
 	}
-	return cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: byObject}
+	return cache.Options{
+		DefaultTransform: cache.TransformStripManagedFields(), ByObject: byObject, NewInformer: outage.Hub.NewInformer,
+	}
 }
 
 // keepIdentity strips a Secret's metadata, as kubectl copies its data into an annotation.
 func keepIdentity(obj any) (any, error) {
 	if secret, ok := obj.(*metav1.PartialObjectMetadata); ok {
-		secret.ObjectMeta = metav1.ObjectMeta{Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion}
+		secret.ObjectMeta = metav1.ObjectMeta{
+			Namespace: secret.Namespace, Name: secret.Name, UID: secret.UID, ResourceVersion: secret.ResourceVersion,
+		}
 	}
 	return obj, nil
 }

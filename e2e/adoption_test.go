@@ -130,17 +130,78 @@ func TestAdoptionKeepsWhatAClaimCannotDoWithout(t *testing.T) {
 	}
 }
 
-func TestKeyThatKubectlWroteAsStringDataGoes(t *testing.T) {
-	p := newPlot(t)
-	withExtra := manifest.Secret("keys", "a", "1", "extra", "2")
-	p.kubectl(withExtra, "apply", "-f", "-")
-	p.sync(manifest.Secret("keys", "a", "1"))
-	p.WaitReady()
-	p.live("Secret", "keys").WantValue("data", `{"a":"MQ=="}`)
+func TestAValueThatNaveNeverWroteStaysInItsSecret(t *testing.T) {
+	for name, tool := range map[string]formerTool{
+		"kubectl":             {manager: "kubectl-client-side-apply", lastApplied: true},
+		"kubectl server-side": {manager: "kubectl", serverSide: true},
+		"Helm":                {manager: "helm"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPlot(t)
+			tool.deliver(p, true, manifest.Secret("keys", "a", "1", "extra", "2"), manifest.Secret("bare", "a", "1"),
+				manifest.Secret("blank", "a", "1"), manifest.ConfigMap("bare", "a", "1"))
+			rest := []string{manifest.Secret("keys", "a", "1"), manifest.Secret("blank", "a", ""), manifest.ConfigMap("bare")}
+			p.sync(manifest.Join(append(rest, manifest.Secret("bare"))...))
+			p.WaitReady()
+			p.live("Secret", "keys").Patch("kubectl-patch", `{stringData: {later: "3"}}`)
+			p.wantQuiet()
+			p.live("Secret", "keys").WantValue("data", `{"a":"MQ==","extra":"Mg==","later":"Mw=="}`)
+			harness.Objects{p.live("Secret", "bare"), p.live("Secret", "blank")}.WantValue("data", `{"a":"MQ=="}`)
+			p.live("ConfigMap", "bare").WantValue("data", `{"a":"1"}`)
 
-	p.kubectl(withExtra, "apply", "--server-side", "-f", "-")
-	p.waitRepaired(".data.extra", "kubectl")
-	p.live("Secret", "keys").WantValue("data", `{"a":"MQ=="}`)
+			p.push(rest...)
+			p.Wait(pruneHeld("Secret "+p.namespace+"/bare", "a value that is not in Git"))
+		})
+	}
+}
+
+func TestRevertingACommitThatNamedAnObjectOfTheClustersIsHeld(t *testing.T) {
+	p := newPlot(t)
+	p.kubectl(manifest.ConfigMap("always", "a", "1"), "create", "-f", "-")
+	formerTool{manager: "kustomize-controller", serverSide: true}.deliver(p, true, manifest.ConfigMap("from-flux", "a", "1"))
+	wantKept := harness.Objects{p.live("ConfigMap", "always")}.Remember()
+	own := manifest.Join(manifest.ConfigMap("a"), manifest.ConfigMap("b"))
+	p.sync(manifest.Join(own, manifest.ConfigMap("always", "a", "1"), manifest.ConfigMap("from-flux")))
+	p.WaitReady()
+
+	p.push(own)
+	p.Wait(pruneHeld("ConfigMap "+p.namespace+"/always is held", "less than seven days"))
+	p.live("ConfigMap", "from-flux").WaitGone()
+
+	t.Log("The guard outlasts a move to another Sync.")
+	p.Remove()
+	p.WaitGone()
+	p.sync(manifest.Join(own, manifest.ConfigMap("always", "a", "1")))
+	p.WaitReady()
+	p.push(own)
+	p.Wait(pruneHeld("less than seven days"))
+	wantKept()
+}
+
+func TestTheCountOfAWorkloadStaysWhenGitStopsSettingIt(t *testing.T) {
+	p := newPlot(t)
+	counted := func(name, replicas string) string {
+		return strings.Replace(manifest.Deployment(name, name+":1"), "  replicas: 1\n", replicas, 1)
+	}
+	formerTool{manager: "helm"}.deliver(p, true, counted("adopted", "  replicas: 2\n"))
+	p.sync(manifest.Join(counted("web", "  replicas: 2\n"), counted("adopted", "")))
+	p.WaitReady()
+	p.push(counted("web", ""), counted("adopted", ""))
+	p.WaitReady()
+	p.wantQuiet()
+	harness.Objects{p.live("Deployment", "web"), p.live("Deployment", "adopted")}.WantValue("spec.replicas", "2")
+
+	p.kubectl("", "scale", "deployment/web", "--replicas=3")
+	p.push(manifest.Labelled(counted("web", ""), "edition", "second"), counted("adopted", ""))
+	p.WaitReady()
+	p.live("Deployment", "web").WantValue("spec.replicas", "3")
+
+	t.Log("Reverting a commit that stopped it starts it again.")
+	for _, replicas := range []string{"  replicas: 0\n", ""} {
+		p.push(counted("web", replicas), counted("adopted", ""))
+		p.WaitReady()
+	}
+	p.live("Deployment", "web").WantValue("spec.replicas", "1")
 }
 
 func TestAdoptionReplacesADefaultThatGitRulesOut(t *testing.T) {

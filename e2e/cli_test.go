@@ -9,7 +9,7 @@ import (
 )
 
 func TestWaitReturnsOnceTheRevisionIsDelivered(t *testing.T) {
-	f := harness.Shared(t)
+	f := harness.Exclusive(t) // Another test's prune would have the commit fetched too early.
 	app := f.NewApp(colour("red"))
 	f.Nave("wait", app.Name).OK()
 
@@ -19,6 +19,15 @@ func TestWaitReturnsOnceTheRevisionIsDelivered(t *testing.T) {
 	app.Source.Fetch()
 	wait().OK(revision[:7])
 	app.Everywhere("ConfigMap", "settings").WantValue("data.colour", "blue")
+}
+
+func TestWaitAfterAPushJudgesThatPush(t *testing.T) {
+	f := harness.Shared(t)
+	app := f.NewApp(colour("red"))
+	app.WaitReady()
+
+	revision := app.Source.Commit(harness.Files{"broken.yaml": "a: [\n"})
+	f.Nave("wait", app.Name).Exits(1, revision[:7], v1alpha1.ReasonRenderFailed)
 }
 
 func TestWaitTellsAnOvertakenCommitFromOneThatWasPushedAgain(t *testing.T) {

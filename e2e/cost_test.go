@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/e2e/internal/harness"
@@ -130,5 +133,28 @@ func TestSyncsOfOneSourceShareAFetch(t *testing.T) {
 	}
 	if got := source.Server.Fetches() - before; got != 1 {
 		t.Errorf("a commit was fetched %d times, want once", got)
+	}
+}
+
+func TestObjectsOfAMissingKindShareTheirRetries(t *testing.T) {
+	f := harness.Exclusive(t)
+	p := plotIn(t, f)
+	var gadgets []string
+	for i := range 200 {
+		gadgets = append(gadgets, strings.Replace(p.gadget("v1", ""), "name: one", fmt.Sprint("name: n", i), 1))
+	}
+	since, began := p.spoke.Mark(), time.Now()
+	p.sync(manifest.Join(gadgets...))
+	p.waitRefused(v1alpha1.ReasonApplyFailed, "is its CRD missing")
+	p.Source.Nave("diff", p.Name, "--source", p.Source.Name).OK("cannot be applied now")
+	// The pauses double from a quarter of a second, so the sixth discovery cannot come within seven seconds.
+	f.Eventually(func() error {
+		if n := len(since().Where(func(r harness.Request) bool { return r.Path == "/apis" })); n < 6 {
+			return fmt.Errorf("there have been %d discoveries", n)
+		}
+		return nil
+	})
+	if took := time.Since(began); took < 7*time.Second {
+		t.Errorf("six discoveries came within %s", took)
 	}
 }

@@ -70,7 +70,7 @@ func TestVariablesAreResolvedPerClusterFromOneRender(t *testing.T) {
 func TestUnsetVariableFailsOnlyItsCluster(t *testing.T) {
 	f := harness.Shared(t)
 	dev := f.Spokes[0]
-	app := f.NewApp(harness.Files{"old.yaml": manifest.ConfigMap("old")}, func(s *v1alpha1.Sync) {
+	app := f.NewApp(mapFiles("old", "other"), func(s *v1alpha1.Sync) {
 		s.Spec.Overrides = []v1alpha1.Override{{
 			ClusterSelector: harness.Selector("env", "prod"),
 			Customization:   v1alpha1.Customization{Vars: map[string]string{"colour": "gold"}},

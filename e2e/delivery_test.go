@@ -74,7 +74,7 @@ func TestDeletingASyncRemovesItsObjects(t *testing.T) {
 		t.Fatal("the spoke has no inventory")
 	}
 
-	app.Delete()
+	app.Remove()
 	app.WaitGone()
 	app.Everywhere("ConfigMap", "settings").WantAbsent()
 	app.Everywhere("Deployment", "web").WantAbsent()
@@ -96,7 +96,7 @@ func TestDeletingASyncWithOrphanReleasesItsObjects(t *testing.T) {
 	settings.WantValue(owner, "default/"+app.Key().String())
 	wantKept := settings.Remember()
 
-	app.Delete()
+	app.Remove()
 	app.WaitGone()
 	wantKept()
 	settings.WantValue("data.colour", "red")

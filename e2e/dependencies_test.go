@@ -117,7 +117,7 @@ func TestADependencyThatCannotBeMetIsReported(t *testing.T) {
 	}
 	shop.restsAt("red", "red")
 
-	platform.Delete()
+	platform.Remove()
 	platform.WaitGone()
 	platform.Everywhere("ConfigMap", "settings").WantAbsent()
 	shop.Wait(awaitsDependency(v1alpha1.ReasonDependencyMissing, name, "does not exist"))
@@ -143,7 +143,7 @@ func TestATenantMayDependOnNavesNamespaceButNotOnAnotherTenant(t *testing.T) {
 	app.WaitReady()
 
 	// A tenant that stays cannot keep an administrator from removing a Sync.
-	platform.Delete()
+	platform.Remove()
 	platform.WaitGone()
 	app.Wait(awaitsDependency(v1alpha1.ReasonDependencyMissing, platform.Name))
 	app.restsAt("red")
@@ -161,14 +161,14 @@ func TestADependencyIsRemovedAfterItsDependants(t *testing.T) {
 			lingering.Patch(harness.Manager, "metadata: {finalizers: [example.com/wait]}")
 
 			if first == "dependency" {
-				platform.Delete()
+				platform.Remove()
 				platform.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonRemoving, shop.Name))
 				platform.restsAt("red", "red")
-				shop.Delete()
+				shop.Remove()
 			} else {
-				shop.Delete()
+				shop.Remove()
 				shop.waitColours("")
-				platform.Delete()
+				platform.Remove()
 			}
 			platform.waitColours("")
 			platform.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonRemoving, slow.Name, shop.Name))

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
@@ -176,7 +177,7 @@ func (p prophecy) fulfil(code int, settled func(), actions ...string) {
 
 func TestAPushChangesWhatWasForeseenAndNothingElse(t *testing.T) {
 	f := harness.Shared(t)
-	claim := "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: data}\nspec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}\n"
+	claim := healthyClaim("data")
 	hook := func(run string) string {
 		return manifest.Annotated(batchJob("migrate", "job:1"), v1alpha1.HookAnnotation, run)
 	}
@@ -296,4 +297,34 @@ func TestADiffStartsFromWhatAPausedOrRolledBackClusterHas(t *testing.T) {
 	source.Nave("diff").Exits(1, "data.v 1 to 4", "suspended by the Sync's spec.suspend")
 	source.Nave("diff", "--revision", "HEAD~1", "--base", "HEAD~2").Exits(1, "data.v 1 to 2")
 	app.Edit(func(s *v1alpha1.Sync) { s.Spec.Suspend = false })
+}
+
+func TestALiveDiffComparesWithWhatTheClusterHas(t *testing.T) {
+	f := harness.Shared(t)
+	spoke := f.Spokes[0]
+	files := harness.Files{"a.yaml": manifest.ConfigMap("a", "colour", "red"), "b.yaml": manifest.Secret("b", "key", "from-git")}
+	source := previewable(t, f, andFiles(files, mapFiles("gone")))
+	app := source.NewApp(harness.Only(spoke))
+	app.WaitReady()
+	f.Nave("suspend", app.Name).OK()
+	app.Wait(harness.Ready.Because("", "suspended"))
+	source.Nave("diff", "--live").OK("No change")
+
+	app.Object(spoke, "ConfigMap", "a").Patch("kubectl-edit", `{data: {colour: green}}`)
+	app.Object(spoke, "Secret", "b").Patch("kubectl-edit", `{stringData: {key: by-hand}}`)
+	app.Object(spoke, "ConfigMap", "gone").Delete()
+	app.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonUnhealthy, "gone: has been deleted"))
+	spoke.Kubectl("create", "configmap", "stray", "-n", app.Namespace, "--from-literal=size=small", "--from-literal=private=unseen").OK()
+	source.Draft(harness.Files{"stray.yaml": manifest.ConfigMap("stray", "size", "large")})
+	source.Nave("diff", "--live").Exits(1, "data.colour green to red", "data.key changed (hidden)", "deleted on the cluster", "data.size small to large")
+	output := source.Nave("diff", "--live", "-o", "json").Exits(1).Stdout
+	for _, value := range []string{"by-hand", base64.StdEncoding.EncodeToString([]byte("by-hand")), "unseen", v1alpha1.OwnerAnnotation} {
+		if strings.Contains(output, value) {
+			t.Errorf("the diff shows %q:\n%s", value, output)
+		}
+	}
+
+	app.Push(harness.Files{"stray.yaml": manifest.ConfigMap("stray", "size", "large")})
+	f.Nave("resume", app.Name).OK()
+	app.WaitEvent("Adopted", "ConfigMap "+app.Namespace+"/stray", "changed .data.private, .data.size")
 }

@@ -50,7 +50,11 @@ func TestElection(t *testing.T) {
 			f := f.For(t)
 			leader := f.NewReplica(append(c.flags, elected)...)
 			waitMetric(f, leader, 1, "nave_leader")
-			c.test(election{newRelay(t, f), leader, f.Hub.Object("Lease", harness.Namespace, "nave")})
+			r := newRelay(t, f)
+			c.test(election{r, leader, f.Hub.Object("Lease", harness.Namespace, "nave")})
+			// If it stayed, the next case's prunes would wait for a fetch of its source, and could take a second order.
+			r.Remove()
+			r.WaitGone()
 		})
 	}
 }

@@ -197,6 +197,19 @@ func TestUnusedClaimIsHealthyAndLoadBalancerNeedsAnAddress(t *testing.T) {
 	p.live("PersistentVolumeClaim", "data").WantValue("status.phase", "Pending")
 }
 
+func TestAWorkloadThatTimesOutGivesTheReasonOfItsPods(t *testing.T) {
+	p := newPlot(t)
+	p.sync(manifest.Deployment("web", "broken"), healthTimeout(15*time.Minute))
+	p.f.Eventually(func() error {
+		if pods := p.spoke.Kubectl("get", "pods", "-n", p.namespace).OK().Stdout; !strings.Contains(pods, "ImagePull") {
+			return fmt.Errorf("the Pods are %q", pods)
+		}
+		return nil
+	})
+	p.Edit(healthTimeout(time.Second))
+	p.Wait(harness.Not(v1alpha1.ConditionHealthy).Because(v1alpha1.ReasonUnhealthy, "not healthy within 1s", "container ", "ImagePull"))
+}
+
 func TestFixWaitsForNoTimeoutAndIdlePassesSayNothing(t *testing.T) {
 	p := newPlot(t)
 	p.sync(manifest.Deployment("web", "broken"), healthTimeout(15*time.Minute))
@@ -228,4 +241,18 @@ func TestFixWaitsForNoTimeoutAndIdlePassesSayNothing(t *testing.T) {
 			t.Errorf("an idle pass recorded %s: %s", e.Reason, e.Message)
 		}
 	}
+}
+
+func TestAChangedResourceIsNotHealthyByItsOldStatus(t *testing.T) {
+	const ready = `conditions: [{type: Ready, status: "True", reason: %s}]`
+	p := newPlot(t)
+	p.syncGadget()
+	p.setGadgetStatus(fmt.Sprintf(ready, "First"))
+	p.Settle()
+	p.WaitReady()
+
+	p.push(p.gadgetOfSize(2))
+	p.target().Wait(harness.Synced, stillProgressing("Gadget", "still that from before"))
+	p.setGadgetStatus(fmt.Sprintf(ready, "Second"))
+	p.WaitReady()
 }

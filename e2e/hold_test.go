@@ -45,17 +45,17 @@ func TestAWrongPathThatReplacesEveryObjectDeletesNothing(t *testing.T) {
 	wantKept()
 }
 
-func TestAPruneWithinEitherLimitIsNotHeld(t *testing.T) {
+func TestAPruneWithinTheLimitIsNotHeld(t *testing.T) {
 	f := harness.Shared(t)
-	app, spoke := readyOnOneSpoke(f, mapFiles(append(append(numberedNames("half/a", 6), numberedNames("five/b", 5)...), "last")...))
-	for _, folder := range []string{"half", "five"} {
-		app.Push(nil, folder)
+	app, spoke := readyOnOneSpoke(f, mapFiles(append(numberedNames("half/a", 2), "b", "last")...))
+	for _, path := range []string{"half", "b.yaml"} {
+		app.Push(nil, path)
 		app.WaitReady()
 	}
-	mapsOn(app, spoke, append(numberedNames("a", 6), numberedNames("b", 5)...)...).WantAbsent()
+	mapsOn(app, spoke, "a1", "a2", "b").WantAbsent()
 
 	app.Push(mapFiles(numberedNames("most/c", 6)...))
-	app.Edit(func(s *v1alpha1.Sync) { s.Spec.Prune.MaxPercent = new(int32(100)) })
+	app.Edit(anyShare)
 	app.WaitReady()
 	app.Push(nil, "most")
 	app.WaitReady()
@@ -128,7 +128,7 @@ func TestKindsThatHoldDataNeedAllow(t *testing.T) {
 	}
 	guarded := kinds(name, func(text string) string { return text })
 	allowed := kinds(name+"-allowed", func(text string) string { return withPrune("allow", text) })
-	app := f.NewApp(files, harness.Only(spoke), harness.AsWritten, func(s *v1alpha1.Sync) { s.Spec.Prune.MaxPercent = new(int32(100)) })
+	app := f.NewApp(files, harness.Only(spoke), harness.AsWritten, anyShare)
 	app.Wait(harness.Synced)
 	wantKept := guarded.Remember()
 
@@ -152,7 +152,7 @@ func TestANamespaceOrCRDThatIsInUseOutlivesAllowAndApproval(t *testing.T) {
 			manifest.Namespace(shelter), manifest.In(shelter, withPrune("keep", manifest.ConfigMap("kept"))),
 		),
 		"stays.yaml": manifest.In(name, gizmo(group, "v1")),
-	}, harness.AsWritten)
+	}, harness.AsWritten, anyShare)
 	readyOnOneSpoke(f, harness.Files{"a.yaml": manifest.In(lent, manifest.ConfigMap("guest"))}, harness.AsWritten)
 	containers := harness.Objects{
 		spoke.Object("Namespace", "", name), spoke.Object("Namespace", "", shelter), spoke.Object("Namespace", "", lent),
@@ -180,7 +180,7 @@ func TestANamespaceThatCannotBeReleasedStaysShelteredByItsClaim(t *testing.T) {
 	wantKept := both.Remember()
 	lift := denyByPolicy(f, spoke, "UPDATE", "namespaces", "object.metadata.name == '"+name+"'", "label", "namespace", name, "probe=x")
 
-	app.Delete()
+	app.Remove()
 	app.Target(spoke).Wait(harness.Not(v1alpha1.ConditionSynced).Because(v1alpha1.ReasonPruneFailed, "denied by the test"))
 	app.Settle()
 	lift()
@@ -192,8 +192,8 @@ func TestANamespaceThatCannotBeReleasedStaysShelteredByItsClaim(t *testing.T) {
 func TestAPermittedPruneIsNotHeldHalfway(t *testing.T) {
 	f := harness.Shared(t)
 	going := numberedNames("going/g", 6)
-	app, spoke := readyOnOneSpoke(f, andFiles(mapFiles(append(numberedNames("s", 8), going...)...), harness.Files{
-		"going/web.yaml": manifest.Deployment("web", "web:1"),
+	app, spoke := readyOnOneSpoke(f, andFiles(mapFiles(append(numberedNames("s", 7), going...)...), harness.Files{
+		"going/web.yaml": manifest.Deployment("web", "web:1"), "api.yaml": manifest.Deployment("api", "api:1"),
 	}))
 	web := app.Object(spoke, "Deployment", "web")
 	web.Patch(harness.Manager, `{metadata: {finalizers: [example.com/slow]}}`)
@@ -220,7 +220,7 @@ func TestAnAdoptedNamespaceIsNotPrunedUnasked(t *testing.T) {
 	app, wantKept := adoptedNamespace(f)
 	app.Push(nil, "ns.yaml")
 	app.Wait(pruneHeld("Namespace " + app.Namespace))
-	app.Delete()
+	app.Remove()
 	app.WaitGone()
 	wantKept()
 }
@@ -230,7 +230,7 @@ func TestAnAdoptedNamespaceStaysAdoptedWhenTheInventoryIsLost(t *testing.T) {
 	app, wantKept := adoptedNamespace(f)
 	f.Spokes[0].Object("Secret", harness.Namespace, app.Target(f.Spokes[0]).Inventories()[0].Name).Delete()
 	app.Settle()
-	app.Delete()
+	app.Remove()
 	app.WaitGone()
 	wantKept()
 }

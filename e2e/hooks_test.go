@@ -108,7 +108,7 @@ func TestGeneratedFieldsAreSetOnlyWhereTheyAreMissing(t *testing.T) {
 	p.sync(generating(`["/stringData/password"]`, manifest.Secret("login", "user", "shop", "password", "one")))
 	p.WaitReady()
 	login.WantValue("data.password", inBase64("from-helm"))
-	login.WantValue("data.old", "")
+	login.WantValue("data.old", inBase64("x"))
 
 	p.push(generating(`["/stringData/password"]`, manifest.Secret("login", "user", "shop", "password", "two")))
 	p.WaitReady()

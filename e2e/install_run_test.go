@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -194,25 +193,15 @@ func TestTheShippedArgumentsDeliverWithoutListingSecretBodies(t *testing.T) {
 
 func TestSecureMetricsServeOnlyTheirReadersAndPprofOnRequest(t *testing.T) {
 	f := harness.NewFleet(t, harness.Options{})
-	overlay := t.TempDir()
-	err := errors.Join(
-		os.CopyFS(filepath.Join(overlay, "config"), os.DirFS(shippedConfig)),
-		os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), []byte("resources: [config]\ncomponents: [config/components/secure-metrics]\n"), 0o600),
-	)
-	if err != nil {
-		t.Fatal(err)
-	}
-	// All but the Deployment, whose container runs here.
-	f.Hub.Kubectl("apply", "--kustomize", overlay, "--selector=app.kubernetes.io/component!=hub").OK("nave-metrics-reader")
-	for _, account := range []string{"scraper", "stranger"} {
-		f.Hub.Kubectl("create", "serviceaccount", account, "-n", harness.Namespace).OK()
-	}
-	f.Hub.Kubectl("create", "clusterrolebinding", "scraper", "--clusterrole=nave-metrics-reader", "--serviceaccount="+harness.Namespace+":scraper").OK()
+	f.Hub.Kubectl("apply", "--filename", filepath.Join(shippedConfig, "monitoring", "scraper.yaml")).OK()
+	f.Hub.Kubectl("create", "serviceaccount", "stranger", "-n", harness.Namespace).OK()
 	pprof, hub := loopbackAddress(t), f.Hub.Config()
-	run := runShipped(t, f, overlay, &clientcmdapi.Cluster{Server: hub.Host, CertificateAuthorityData: hub.CAData}, "--pprof-bind-address="+pprof)
+	// On loopback, where a test must stay, it takes the flag to get what a Pod has by default.
+	run := runShipped(t, f, shippedConfig, &clientcmdapi.Cluster{Server: hub.Host, CertificateAuthorityData: hub.CAData},
+		"--metrics-secure", "--pprof-bind-address="+pprof)
 
 	metrics := run.addresses["metrics"] + "/metrics"
-	waitAnswer(t, "https://"+metrics, accountToken(f, "scraper"), http.StatusOK, "nave_build_info")
+	waitAnswer(t, "https://"+metrics, accountToken(f, "nave-scraper"), http.StatusOK, "nave_build_info")
 	waitAnswer(t, "https://"+metrics, accountToken(f, "stranger"), http.StatusForbidden, "")
 	waitAnswer(t, "https://"+metrics, "", http.StatusUnauthorized, "")
 	waitAnswer(t, "http://"+metrics, "", http.StatusBadRequest, "HTTPS")

@@ -64,7 +64,7 @@ func TestInputPastALimitFailsOnlyItsSync(t *testing.T) {
 		app.Source.Revision = ""
 		app.Wait(refusal)
 		wantKept()
-		app.Delete()
+		app.Remove()
 		app.WaitGone()
 	}
 	rendering := func(flag string) harness.Condition {

@@ -4,13 +4,16 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -66,11 +69,55 @@ func (r *modelRun) check(state model.State) {
 				pending = append(pending, r.compare(state, spoke, object))
 			}
 		}
-		return errors.Join(pending...)
+		if err := errors.Join(pending...); err != nil {
+			return err
+		}
+		return r.checkView(state)
 	})
 	for _, strangers := range r.strangers {
 		r.wantUntouched(strangers)
 	}
+}
+
+// checkView compares what nave status says with spokes that equal the model.
+func (r *modelRun) checkView(state model.State) error {
+	var view statusView
+	r.f.Nave("status", "-o", "json").OK().JSON(&view)
+	for sync, app := range r.apps {
+		i := slices.IndexFunc(view.Syncs, func(shown syncView) bool { return shown.Name == app.Name })
+		if exists := r.f.Hub.Object("Sync", harness.Namespace, app.Name).Exists(); exists != (i >= 0) {
+			return fmt.Errorf("%s exists (%t), and nave status lists %+v", app.Name, exists, view.Syncs)
+		} else if !exists {
+			continue
+		}
+		shown := view.Syncs[i]
+		var want v1alpha1.ClusterCounts
+		for _, selected := range state.Selects[sync] {
+			if selected {
+				want.Total++
+			}
+		}
+		want.Ready, want.Synced, want.Healthy = want.Total, want.Total, want.Total
+		if shown.Clusters != want || (shown.State == "Ready") != (want.Total > 0) {
+			return fmt.Errorf("nave status says %+v, want the clusters %+v", shown, want)
+		}
+	}
+	return nil
+}
+
+// statusView is what the models read of nave status.
+type statusView struct {
+	Syncs   []syncView
+	Targets []struct {
+		Cluster, State string
+		Behind         bool
+	}
+}
+
+type syncView struct {
+	Name, State, Reason, Revision string
+	Clusters                      v1alpha1.ClusterCounts
+	Waves                         []v1alpha1.WaveStatus
 }
 
 // settled checks that a Sync is ready on the spokes that it selects, and has
@@ -95,17 +142,42 @@ func (r *modelRun) settled(state model.State, sync int) error {
 		}
 		target := &targets[i]
 		current := target.Status.ObservedGeneration == target.Generation
-		switch leaving, hold := target.Spec.Leaving, target.Status.Hold; {
-		case selected && current && leaving == nil && meta.IsStatusConditionTrue(target.Status.Conditions, v1alpha1.ConditionReady):
+		ready := meta.IsStatusConditionTrue(target.Status.Conditions, v1alpha1.ConditionReady)
+		if selected && current && ready && target.Spec.Leaving == nil {
 			continue
-		case !selected && leaving != nil && leaving.Hold != "":
-			r.approve(target, leaving.Hold)
-		case selected && current && hold != nil && hold.ID != target.Spec.Approved && len(state.Folder(sync)) == 0:
+		}
+		if hold := target.Status.Hold; current && hold != nil && r.expects(state, sync, spoke, target) {
 			r.approve(target, hold.ID)
 		}
 		pending = append(pending, fmt.Errorf("the SyncTarget of %s for %s (selected: %t) is not done", app.Name, cluster.Name, selected))
 	}
 	return errors.Join(pending...)
+}
+
+// expects reports whether a target's hold is yet to be approved, and is for a cluster
+// that has left, for an empty folder, or for Secrets with a value that was set by hand.
+func (r *modelRun) expects(state model.State, sync, spoke int, target *v1alpha1.SyncTarget) bool {
+	hold, leaving := target.Status.Hold, target.Spec.Leaving
+	switch {
+	case hold.ID == target.Spec.Approved:
+		return false
+	case !state.Selects[sync][spoke]:
+		return leaving != nil && (leaving.Hold != "" || target.Spec.Remove != "")
+	case leaving != nil:
+		return false
+	case len(state.Folder(sync)) == 0:
+		return true
+	}
+	return hold.Scope == v1alpha1.HoldGuarded && !slices.ContainsFunc(hold.Objects, func(ref v1alpha1.ObjectRef) bool {
+		return ref.Kind != "Secret" || !r.handSet.Has(r.uidOf(spoke, ref))
+	})
+}
+
+// uidOf returns the UID of a Secret, or none if it is absent.
+func (r *modelRun) uidOf(spoke int, secret v1alpha1.ObjectRef) types.UID {
+	live, key := &corev1.Secret{}, client.ObjectKey{Namespace: secret.Namespace, Name: secret.Name}
+	r.must(client.IgnoreNotFound(r.f.Spokes[spoke].Client.Get(r.f.Context(), key, live)))
+	return live.UID
 }
 
 func (r *modelRun) approve(target *v1alpha1.SyncTarget, hold string) {
@@ -130,12 +202,18 @@ func (r *modelRun) compare(state model.State, spoke, object int) error {
 	}
 	r.uids[spoke][object] = live.GetUID()
 	switch exists := live.GetUID() != ""; {
+	// An emptying that nobody has approved orphans a guarded Secret, so its owner clears it away.
+	case !wanted && r.handSet.Has(live.GetUID()) && live.GetAnnotations()[v1alpha1.OwnerAnnotation] == "":
+		return r.f.Spokes[spoke].Client.Delete(r.f.Context(), live)
 	case exists && !wanted:
 		return fmt.Errorf("%s is left over, with the annotations %v", title, live.GetAnnotations())
 	case !exists && wanted:
 		return fmt.Errorf("%s is missing", title)
 	case !exists:
 		return nil
+	}
+	if r.extended.Has(live.GetUID()) {
+		maps.Copy(want.Object["data"].(map[string]any), r.object(object, "extra", -1).Object["data"].(map[string]any))
 	}
 	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
 		unstructured.RemoveNestedField(live.Object, "metadata", field)

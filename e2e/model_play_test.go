@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
@@ -30,6 +31,9 @@ type modelRun struct {
 	// uids are those of the last check.
 	uids      [model.Spokes][model.Objects]types.UID
 	strangers []modelStrangers
+	// handSet holds the Secrets in which a value was set by hand, which guards them. Extended holds
+	// those of them that got a key of their own, which stays.
+	handSet, extended sets.Set[types.UID]
 	// faults holds what ends each standing fault, should the run fail before the history does so.
 	faults map[string]func()
 }
@@ -38,6 +42,7 @@ func playHistory(t *testing.T, f *harness.Fleet, history model.History) {
 	t.Helper()
 	name, _, _ := strings.Cut(f.NewName(), "-")
 	r := &modelRun{t: t, f: f, name: name, faults: map[string]func(){}}
+	r.handSet, r.extended = sets.New[types.UID](), sets.New[types.UID]()
 	r.source = f.NewSource(r.files(history.Steps[0].State))
 	// Registered first, so that it follows the harness's description of the Syncs.
 	t.Cleanup(r.clear)
@@ -57,7 +62,7 @@ func playHistory(t *testing.T, f *harness.Fleet, history model.History) {
 }
 
 // createSyncs gives each Sync another way to lose a cluster: at once, after a
-// grace period, and with approval.
+// grace period, and with approval. Losing the last one always needs an approval.
 func (r *modelRun) createSyncs() {
 	for sync, unselect := range [model.Syncs]v1alpha1.Unselect{
 		{MaxClusters: new(int32(1000)), Grace: &metav1.Duration{}},
@@ -154,7 +159,14 @@ func (r *modelRun) tamper(step model.Step) error {
 		patch := fmt.Appendf(nil, `{"metadata":{"labels":{%q:null}}}`, v1alpha1.HubLabel)
 		return spoke.Patch(r.f.Context(), obj, client.RawPatch(types.MergePatchType, patch), client.FieldOwner("kubectl-label"))
 	}
-	return spoke.Patch(r.f.Context(), obj, client.Merge, client.FieldOwner("kubectl-edit"))
+	err := spoke.Patch(r.f.Context(), obj, client.Merge, client.FieldOwner("kubectl-edit"))
+	if err == nil && obj.GetKind() == "Secret" {
+		r.handSet.Insert(obj.GetUID())
+		if step.Op == model.Extend {
+			r.extended.Insert(obj.GetUID())
+		}
+	}
+	return err
 }
 
 func (r *modelRun) scoped(command string, step model.Step) []string {
@@ -184,7 +196,7 @@ func (r *modelRun) awaitPasses(spoke *harness.Cluster) {
 
 func (r *modelRun) deleteSyncs() {
 	for _, app := range r.apps {
-		app.Delete()
+		app.Remove()
 	}
 	for _, app := range r.apps {
 		app.WaitGone()
@@ -200,6 +212,9 @@ func (r *modelRun) mend(fault string) {
 func (r *modelRun) clear() {
 	for fault := range r.faults {
 		r.mend(fault)
+	}
+	for _, app := range r.apps {
+		r.f.Hub.Kubectl("annotate", "sync", app.Name, "-n", harness.Namespace, v1alpha1.PruneAnnotation+"=allow") // It may have gone.
 	}
 	for _, kind := range []client.Object{&v1alpha1.Intervention{}, &v1alpha1.Sync{}, &v1alpha1.GitSource{}} {
 		r.must(r.f.Hub.Client.DeleteAllOf(r.f.Context(), kind, client.InNamespace(harness.Namespace)))

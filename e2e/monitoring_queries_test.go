@@ -162,7 +162,7 @@ func TestRulesDashboardsAndDocsNameWhatIsExported(t *testing.T) {
 	f.Spokes[2].Label(v1alpha1.ShardLabel, "absent")
 	suspendApp(app, true)
 	app.SettlePlan()
-	app.Delete()
+	app.Remove()
 	waitSeries(f, "nave_shard_running")
 	waitSeries(f, "nave_sync_deleting_seconds")
 

@@ -173,7 +173,7 @@ func TestMetricsFollowADeletionAndGoWithTheSync(t *testing.T) {
 		t.Error("nave_sync_deleting_seconds is exported for a Sync that is not being deleted")
 	}
 
-	app.Delete()
+	app.Remove()
 	counters{f: f}.waitMore("nave_sync_deleting_seconds", "sync", app.Name)
 	waitGauge(f, 1, "nave_terminating_objects", "sync", app.Name)
 	slow.Patch("operator", "metadata: {finalizers: null}")

@@ -36,7 +36,10 @@ func TestRoleIsAppliedBeforeATenantBindsIt(t *testing.T) {
 	p.f.Hub.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: p.namespace}})
 	p.f.Hub.Create(&v1alpha1.Tenant{
 		ObjectMeta: metav1.ObjectMeta{Name: p.namespace},
-		Spec:       v1alpha1.TenantSpec{ServiceAccount: v1alpha1.ServiceAccountRef{Namespace: p.namespace, Name: "deployer"}},
+		Spec: v1alpha1.TenantSpec{
+			ServiceAccount: v1alpha1.ServiceAccountRef{Namespace: p.namespace, Name: "deployer"},
+			AllowedHosts:   []string{"127.0.0.1"},
+		},
 	})
 	since := p.spoke.Mark()
 	p.f.NewSource(harness.Files{"all.yaml": `apiVersion: rbac.authorization.k8s.io/v1
@@ -168,4 +171,21 @@ func TestFailedJobStaysUnhealthyOnceDeleted(t *testing.T) {
 	p.live("Job", "once").Delete()
 	p.target().Wait(harness.Not(v1alpha1.ConditionHealthy).Because(v1alpha1.ReasonUnhealthy, "failed, and has been deleted"))
 	p.live("Job", "once").WantAbsent()
+}
+
+func TestAJobWhoseEndWasNotSeenIsNotComplete(t *testing.T) {
+	p := newPlot(t)
+	p.sync(manifest.Join(batchJob("migrate", "job:1", "ttlSecondsAfterFinished: 3600", "suspend: true"), inStage("1", manifest.ConfigMap("next"))))
+	job := p.live("Job", "migrate")
+	job.WaitExists()
+	p.Edit(func(s *v1alpha1.Sync) { s.Spec.Suspend = true })
+	p.target().Wait(harness.Not(v1alpha1.ConditionSynced).Because(v1alpha1.ReasonSuspended))
+	job.Delete() // As the cluster would, an hour after it had failed.
+	job.WaitGone()
+	p.Edit(func(s *v1alpha1.Sync) { s.Spec.Suspend = false })
+	p.target().Wait(foundUnhealthy("before its outcome was seen"))
+	p.live("ConfigMap", "next").WantAbsent()
+
+	p.SettlePlan()
+	job.WaitExists()
 }

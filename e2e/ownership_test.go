@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -93,7 +94,10 @@ func TestAClusterThatLeavesKeepsWhatABrokenSiblingMayWant(t *testing.T) {
 	from.WaitReady()
 	from.Edit(unselectGrace(0))
 	from.Edit(harness.Selecting("name", "none"))
-	from.Wait(pruneHeld(to.Name))
+	from.Target(spoke).Wait(removalHeld)
+	if doubt := from.Target(spoke).Get().Spec.HoldPrune; !strings.Contains(doubt, to.Name) {
+		t.Errorf("the order's doubt is %q, which does not name %s", doubt, to.Name)
+	}
 
 	from.Push(nil, "to/broken.yaml")
 	to.WaitReady()
@@ -170,12 +174,12 @@ func TestTheFirstOwnerKeepsAnObjectUntilItIsRemoved(t *testing.T) {
 	}
 
 	loser := rival()
-	loser.Delete()
+	loser.Remove()
 	loser.WaitGone()
 	second := rival()
 	since().In(first.Namespace).Writes().WantNone(t)
 
-	first.Delete()
+	first.Remove()
 	second.WaitReady()
 	x.WantValue("data.from", "second")
 	wantKept()
@@ -203,12 +207,12 @@ func TestOnlyAnIdenticalNamespaceIsShared(t *testing.T) {
 	guest.Wait(conflictsWith(owner))
 	guest.Push(harness.Files{"ns.yaml": text})
 	guest.WaitReady()
-	guest.Delete()
+	guest.Remove()
 	guest.WaitGone()
 	namespace.WantValue(ownerMarkPath, markOfApp(owner))
 
 	heir, _ := readyOnOneSpoke(f, harness.Files{"ns.yaml": text}, harness.AsWritten)
-	owner.Delete()
+	owner.Remove()
 	namespace.WaitValue(ownerMarkPath, markOfApp(heir))
 	heir.WaitReady()
 	wantKept()
@@ -249,7 +253,7 @@ spec: {sourceRef: {name: fleet}, clusterSelector: {}, path: second, targetNamesp
 	second := hub.Object("Sync", harness.Namespace, app.Name)
 	second.WaitValue(`status.conditions[?(@.type=="Synced")].reason`, v1alpha1.ReasonConflict)
 	mapsOn(app, spoke, "own").WantValue(hubLabelPath, "second")
-	second.Delete()
+	hub.Nave("delete", app.Name, "--yes").OK()
 	second.WaitGone()
 	mapsOn(app, spoke, "own").WantAbsent()
 	x.WantValue("metadata.resourceVersion", version)

@@ -60,6 +60,9 @@ func intoNamespaceOf(app *harness.App) func(*v1alpha1.Sync) {
 	return func(s *v1alpha1.Sync) { s.Spec.TargetNamespace = app.Namespace }
 }
 
+// anyShare is a change that lets a prune take any share of a Sync.
+func anyShare(s *v1alpha1.Sync) { s.Spec.Prune.MaxPercent = new(int32(100)) }
+
 func withPrune(value, text string) string {
 	return manifest.Annotated(text, v1alpha1.PruneAnnotation, value)
 }

@@ -2,7 +2,9 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -73,7 +75,7 @@ func TestPruningNeedsBothTheEntryAndTheMark(t *testing.T) {
 	app.Push(nil, "pruned.yaml", "unmarked.yaml")
 	app.WaitReady()
 	mapsOn(app, spoke, "pruned").WantAbsent()
-	app.Delete()
+	app.Remove()
 	app.WaitGone()
 	mapsOn(app, spoke, "a").WantAbsent()
 	wantKept()
@@ -97,7 +99,9 @@ func TestANewVersionOrGroupOfAnObjectIsNotPruned(t *testing.T) {
 
 func TestARefusedDeletionIsRetriedAndStopsNoOther(t *testing.T) {
 	f := harness.Shared(t)
-	app, spoke := readyOnOneSpoke(f, andFiles(mapFiles("a", "b"), harness.Files{"web.yaml": manifest.Deployment("web", "web:1")}))
+	app, spoke := readyOnOneSpoke(f, andFiles(mapFiles("a", "b"), harness.Files{
+		"web.yaml": manifest.Deployment("web", "web:1"), "api.yaml": manifest.Deployment("api", "api:1"),
+	}))
 	lift := denyByPolicy(f, spoke, "DELETE", "deployments", fmt.Sprintf("request.namespace == %q", app.Namespace), "delete", "deployment", "web", "-n", app.Namespace)
 
 	app.Push(nil, "web.yaml", "b.yaml")
@@ -148,35 +152,57 @@ func TestKeepInGitOrOnTheClusterReleasesInsteadOfDeleting(t *testing.T) {
 	app.WaitReady()
 	app.WaitEvent("Released", "nave.dev/prune: keep")
 	mapsOn(app, spoke, "plain").WantAbsent()
-	app.Delete()
+	app.Remove()
 	app.WaitGone()
 	wantKept()
 	wantReleased(kept...)
 }
 
-func TestDisabledPruningReleasesButASyncsRemovalStillDeletes(t *testing.T) {
+func TestWithoutPruningNotEvenTheSyncsDeletionDeletes(t *testing.T) {
 	f := harness.Shared(t)
 	app, spoke := readyOnOneSpoke(f, mapFiles("a", "b"), func(s *v1alpha1.Sync) { s.Spec.Prune.Enabled = new(false) })
-	wantKept := mapsOn(app, spoke, "b").Remember()
+	wantKept := mapsOn(app, spoke, "a", "b").Remember()
 
 	app.Push(nil, "b.yaml")
 	app.WaitReady()
 	wantReleased(app.Object(spoke, "ConfigMap", "b"))
 	app.Delete()
 	app.WaitGone()
-	mapsOn(app, spoke, "a").WantAbsent()
+	wantReleased(app.Object(spoke, "ConfigMap", "a"))
 	wantKept()
 }
 
-func TestALostInventoryIsReportedAndDeletesNothing(t *testing.T) {
+func TestADeletedInventoryIsWrittenAgainAndPruningGoesOn(t *testing.T) {
 	f := harness.Shared(t)
-	app, spoke := readyOnOneSpoke(f, mapFiles("a", "b", "c"))
-	wantKept := mapsOn(app, spoke, "a", "b").Remember()
-	spoke.Object("Secret", harness.Namespace, app.Target(spoke).Inventories()[0].Name).Delete()
+	app, spoke := readyOnOneSpoke(f, mapFiles("a", "b", "c"), func(s *v1alpha1.Sync) { s.Spec.Drift.Interval.Duration = time.Second })
+	wantKept := mapsOn(app, spoke, "a").Remember()
+	inventory := spoke.Object("Secret", harness.Namespace, app.Target(spoke).Inventories()[0].Name)
+	inventory.Delete()
+	inventory.WaitExists()
+	app.WaitEvent("InventoryLost", "written again")
 
+	app.Edit(func(s *v1alpha1.Sync) { s.Spec.Drift.Interval.Duration = time.Hour })
+	app.WaitReady()
+	inventory.Delete()
 	app.Push(nil, "b.yaml")
 	app.WaitReady()
-	app.WaitEvent("InventoryLost")
+	mapsOn(app, spoke, "b").WantAbsent()
+	wantKept()
+}
+
+func TestAnInventoryThatIsLostWithTheControllersMemoryDeletesNothing(t *testing.T) {
+	f := harness.Exclusive(t)
+	app, spoke := readyOnOneSpoke(f, mapFiles("a", "b", "c"))
+	wantKept := mapsOn(app, spoke, "a", "b").Remember()
+	suspendApp(app, true)
+	spoke.Object("Secret", harness.Namespace, app.Target(spoke).Inventories()[0].Name).Delete()
+	app.Push(nil, "b.yaml")
+	app.SettlePlan()
+	f.Controller.Restart()
+
+	suspendApp(app, false)
+	app.WaitReady()
+	app.WaitEvent("InventoryLost", "adopted anew")
 	app.Push(nil, "c.yaml")
 	app.WaitReady()
 	mapsOn(app, spoke, "c").WantAbsent()
@@ -219,7 +245,7 @@ func TestAnUnavailableAPIKeepsItsEntriesWhileOtherKindsArePruned(t *testing.T) {
 	f := harness.Exclusive(t) // A broken API keeps every Namespace from going.
 	spoke, group := f.Spokes[0], f.NewName()+".example.com"
 	spoke.Apply(gizmoCRD(group, "v1"))
-	app, _ := readyOnOneSpoke(f, andFiles(mapFiles("a", "b"), harness.Files{"g.yaml": gizmo(group, "v1")}))
+	app, _ := readyOnOneSpoke(f, andFiles(mapFiles("a", "b", "c"), harness.Files{"g.yaml": gizmo(group, "v1")}))
 	api := spoke.Object("APIService", "", "v1."+group)
 	api.Patch(harness.Manager, `{metadata: {labels: null}, spec: {service: {namespace: default, name: absent}}}`)
 	api.WaitValue("status.conditions[0].reason", "ServiceNotFound")
@@ -236,4 +262,19 @@ func TestAnUnavailableAPIKeepsItsEntriesWhileOtherKindsArePruned(t *testing.T) {
 	f.Controller.Start()
 	app.WaitReady()
 	app.Object(spoke, "Gizmo."+group, "g").WantAbsent()
+}
+
+func TestAnObjectWhoseKindIsNotServedIsPrunedOnceItIs(t *testing.T) {
+	f := harness.Shared(t)
+	spoke, group := f.Spokes[0], f.NewName()+".example.com"
+	spoke.Apply(gizmoCRD(group, "v1"))
+	app, _ := readyOnOneSpoke(f, andFiles(mapFiles("a"), harness.Files{"g.yaml": gizmo(group, "v1")}))
+	spoke.Apply(strings.Replace(gizmoCRD(group, "v1"), "served: true", "served: false", 1))
+	app.Object(spoke, "Gizmo."+group, "g").WaitGone()
+
+	app.Push(nil, "g.yaml")
+	app.Wait(harness.Not(v1alpha1.ConditionSynced).Because(v1alpha1.ReasonPruneFailed, "serves no version"))
+	spoke.Apply(gizmoCRD(group, "v1"))
+	app.WaitEvent("Pruned", "Gizmo")
+	app.WaitReady()
 }

@@ -164,3 +164,32 @@ func TestChartsAreDeliveredFromRepositoriesAndRegistries(t *testing.T) {
 		})
 	}
 }
+
+func TestASiblingWhoseChartIsWithdrawnHoldsAPruneOnlyOnceItsFilesChange(t *testing.T) {
+	f, charts := harness.Exclusive(t), chartserver.StartRepository(chartserver.Options{})
+	defer charts.Close()
+	f.Expose(charts.URL())
+	if _, err := charts.Publish(smallChart("shop", "1.0.0", "")); err != nil {
+		t.Fatal(err)
+	}
+	spoke := f.Spokes[0]
+	files := andFiles(mapFiles("maps/a", "maps/b", "maps/c", "maps/d"), harness.Files{"shop/values.yaml": "colour: green\n"})
+	maps := previewable(t, f, files).NewApp(harness.Only(spoke), harness.Path("maps"))
+	shop := maps.Source.NewApp(harness.Only(spoke), harness.Path("shop"), func(s *v1alpha1.Sync) {
+		s.Spec.Helm = &v1alpha1.Helm{Chart: &v1alpha1.HelmChart{URL: charts.URL(), Name: "shop", Version: "1.0.0"}, ValuesFiles: []string{"values.yaml"}}
+	})
+	maps.WaitReady()
+	shop.WaitReady()
+
+	charts.Put("/index.yaml", []byte("apiVersion: v1\nentries: {}\n"))
+	f.Controller.Restart()
+	shop.Wait(renderFailed("shop"))
+	maps.Source.Draft(nil, "maps/a.yaml")
+	maps.Source.Nave("diff", "--allow-remote-host", charts.Host()).Exits(2, "no such chart", "/a, deleted")
+	maps.Push(nil)
+	maps.WaitReady()
+	mapsOn(maps, spoke, "a").WantAbsent()
+
+	maps.Push(harness.Files{"shop/values.yaml": "colour: blue\n"}, "maps/b.yaml")
+	maps.Wait(pruneHeld(shop.Name, "cannot be rendered"))
+}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -18,6 +19,8 @@ var removalHeld = harness.Is(v1alpha1.ConditionHeld).Because(v1alpha1.ReasonRemo
 func unselectGrace(grace time.Duration) func(*v1alpha1.Sync) {
 	return func(s *v1alpha1.Sync) { s.Spec.Unselect.Grace = &metav1.Duration{Duration: grace} }
 }
+
+func oneMayLeave(s *v1alpha1.Sync) { s.Spec.Unselect.MaxClusters = new(int32(1)) }
 
 func orphaning(s *v1alpha1.Sync) { s.Spec.DeletionPolicy = v1alpha1.DeletionOrphan }
 
@@ -51,7 +54,7 @@ func TestAMistypedSelectorDeletesNothing(t *testing.T) {
 
 func TestAClusterIsEmptiedAfterItsGraceAndTheNextOnlyIfApproved(t *testing.T) {
 	f := harness.Shared(t)
-	app := f.NewApp(mapFiles("a"), harness.Only(f.Spokes...))
+	app := f.NewApp(mapFiles("a"), harness.Only(f.Spokes...), oneMayLeave)
 	app.WaitReady()
 	a := app.Everywhere("ConfigMap", "a")
 	wantAllKept, wantLastKept := a.Remember(), a[2:].Remember()
@@ -84,6 +87,11 @@ func TestAClusterThatChangesSyncsKeepsWhatBothWant(t *testing.T) {
 	prod.Wait(conflictsWith(dev))
 
 	dev.Edit(harness.Selecting("name", "none"))
+	dev.Target(spoke).Wait(removalHeld)
+	shown := approveHolds(f, dev, "--yes").OK("(1 object)", "/debug")
+	if strings.Contains(shown.Stdout, "/web") {
+		t.Errorf("the object that moves is shown as deleted: %s", shown)
+	}
 	prod.WaitReady()
 	mapsOn(dev, spoke, "debug").WaitGone()
 	wantKept()
@@ -133,7 +141,8 @@ func TestATeardownNeedsNoGitAndRemovesResourcesBeforeTheirOperator(t *testing.T)
 	f := harness.Shared(t)
 	group, spoke := f.NewName()+".example.com", f.Spokes[0]
 	app := f.NewApp(harness.Files{"all.yaml": manifest.Join(
-		withPrune("allow", gizmoCRD(group, "v1")), gizmo(group, "v1"), manifest.Deployment("operator", "operator:1"), prunableClaim("data"),
+		withPrune("allow", gizmoCRD(group, "v1")), withPrune("allow", gizmo(group, "v1")),
+		manifest.Deployment("operator", "operator:1"), prunableClaim("data"),
 		"apiVersion: rbac.authorization.k8s.io/v1\nkind: Role\nmetadata: {name: operator}\n",
 	)}, harness.Only(spoke))
 	app.Wait(harness.Synced)
@@ -145,7 +154,7 @@ func TestATeardownNeedsNoGitAndRemovesResourcesBeforeTheirOperator(t *testing.T)
 	wantOperatorKept, wantClaimKept := operator.Remember(), harness.Objects{claim}.Remember()
 	f.Hub.Object("GitSource", harness.Namespace, app.Source.Name).Delete()
 
-	app.Delete()
+	app.Remove()
 	app.Target(spoke).Wait(harness.Not(v1alpha1.ConditionSynced).Because(v1alpha1.ReasonRemoving))
 	app.WaitEvent("Released", "PersistentVolumeClaim", "nave.dev/prune: allow")
 	wantOperatorKept()
@@ -162,7 +171,7 @@ func TestTheRemovalOfASuspendedSyncWaitsAndSaysSo(t *testing.T) {
 	wantKept := mapsOn(app, spoke, "a").Remember()
 	suspendApp(app, true)
 
-	app.Delete()
+	app.Remove()
 	app.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonRemoving, "suspended"))
 	wantKept()
 	app.Edit(func(s *v1alpha1.Sync) { s.Spec.Suspend = false })
@@ -197,6 +206,8 @@ func TestASyncWhoseSpokeIsOutOfReachCanBeOrphaned(t *testing.T) {
 	spoke.Wait(harness.Not(v1alpha1.ConditionReady))
 
 	app.Delete()
+	app.Wait(deletionHeld)
+	approveHolds(f, app, "--yes").OK("cannot be asked")
 	app.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonRemoving, spoke.Name, "deletionPolicy: Orphan"))
 	app.Edit(orphaning)
 	app.WaitGone()

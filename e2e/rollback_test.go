@@ -110,7 +110,7 @@ func TestContentThatFailedInProductionIsHeldBackUntilItIsRetried(t *testing.T) {
 
 	app.Push(bothOverlays(onTrial("blue")), "dev/old.yaml", "prod/old.yaml")
 	app.pass("blue", canary, f.Spokes[1])
-	old.WaitGone()
+	old[:2].WaitGone()
 	app.fail("blue", f.Spokes[2])
 	app.waitHeldBack(3, "spoke-3", "Trial", "out of paint")
 	trials.WaitGone()

@@ -43,7 +43,7 @@ func TestApproveNowSkipsTheGatesForOneRelease(t *testing.T) {
 	app.EditWave(1, func(w *v1alpha1.Wave) { w.Approval = true })
 	app.Push(colour("blue"))
 	app.WaitWaves(v1alpha1.WaveSoaking, v1alpha1.WavePending)
-	f.Nave("status", app.Name, "--cluster", f.Spokes[1].Name).OK("Waiting", "does not have release 2 yet")
+	f.Nave("status", app.Name, "--cluster", f.Spokes[1].Name).OK("Waiting", "gets "+app.Name+"-2 in its turn")
 
 	f.Nave("approve", app.Name, "--now", "--yes").OK("Skip the soak of the wave canary", "Skip the approval of the wave production")
 	f.Nave("wait", app.Name).OK()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/e2e/internal/harness"
+	"github.com/nave-gitops/nave/e2e/internal/manifest"
 	"github.com/nave-gitops/nave/e2e/local/gitserver"
 )
 
@@ -38,13 +39,7 @@ func TestAHubManagesItselfFromTheSample(t *testing.T) {
 	source.Name = "fleet"
 	source.Commit(files)
 
-	f.Nave("join", "hub", "--local", "--label", "role=hub").OK()
-	f.Nave("join", "eu-1", "--spoke-kubeconfig", spoke.KubeconfigPath()).OK()
-	f.Hub.Apply(files["hub/hub.yaml"])
-	hub, shop := source.App("hub"), source.App("shop")
-	shop.Namespace = "shop-prod"
-	hub.WaitReady()
-	shop.WaitReady()
+	hub, shop := bootstrap(f, spoke, source, files)
 	settings := shop.Object(spoke, "ConfigMap", "settings")
 	settings.WantValue("data.region", "eu-west")
 	wantKept := harness.Objects{settings}.Remember()
@@ -92,10 +87,73 @@ func TestAHubManagesItselfFromTheSample(t *testing.T) {
 	source.App("blog").WaitReady()
 	wantKept()
 
-	t.Log("An approval removes a Sync, and so its objects.")
+	t.Log("An approval deletes a Sync, and another its objects.")
 	source.Push(nil, "hub/syncs/blog.yaml")
 	hub.Wait(pruneHeld("Sync nave-system/blog"))
 	approveHolds(f, hub, "--yes").OK()
+	blog := source.App("blog")
+	blog.Wait(deletionHeld)
+	wantKept()
+	approveHolds(f, blog, "--yes").OK("ConfigMap shop-prod/settings")
 	settings.WaitGone()
 	hub.Wait(harness.Ready, harness.Not(v1alpha1.ConditionHeld))
+}
+
+func TestASyncIsPlannedOnlyWithTheSpecThatItsCommitGivesIt(t *testing.T) {
+	f := harness.NewFleet(t, harness.Options{})
+	spoke, files := f.NewCluster(false), selfManagedSample(t)
+	source := f.NewRepo(gitserver.Options{}, files)
+	files["hub/hub.yaml"] = strings.Replace(files["hub/hub.yaml"], "https://example.com/team/fleet.git", source.Repo.URL(), 1)
+	source.Name = "fleet"
+	// Each version has a part in the spec, and one in a manifest.
+	shopSync := files["hub/syncs/shop.yaml"]
+	version := func(n string) harness.Files {
+		return harness.Files{
+			"hub/syncs/shop.yaml":     shopSync + "  vars: {version: v" + n + "}\n",
+			"apps/shop/settings.yaml": manifest.ConfigMap("settings", "versions", "${vars.version} v"+n),
+		}
+	}
+	source.Commit(andFiles(files, version("1")))
+	hub, shop := bootstrap(f, spoke, source, files)
+	settings := shop.Object(spoke, "ConfigMap", "settings")
+
+	f.Nave("wait", "shop", "--revision", source.Push(version("2"))).OK()
+	settings.WantValue("data.versions", "v2 v2")
+	if releases := shop.Releases(); len(releases) != 2 {
+		t.Errorf("two commits have made %d releases", len(releases))
+	}
+
+	t.Log("While the spec has not come, neither do the files.")
+	f.Nave("suspend", "hub").OK()
+	hub.SettlePlan()
+	revision := source.Push(version("3"))
+	shop.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonSpecPending, "Sync hub", revision[:7]))
+	settings.WantValue("data.versions", "v2 v2")
+	f.Nave("resume", "hub").OK()
+	f.Nave("wait", "shop", "--revision", revision).OK()
+	settings.WantValue("data.versions", "v3 v3")
+
+	t.Log("A typo beside a changed spec stops both halves.")
+	typo := andFiles(version("4"), harness.Files{"hub/broken.yaml": "a: [\n"})
+	source.Draft(typo)
+	source.Nave("diff", "shop").Exits(2, "the spec that", "broken.yaml")
+	revision = source.Push(typo)
+	f.Nave("wait", "shop", "--revision", revision).Exits(1, v1alpha1.ReasonSpecUnknown, "broken.yaml")
+	settings.WantValue("data.versions", "v3 v3")
+	f.Nave("wait", "shop", "--revision", source.Push(nil, "hub/broken.yaml")).OK()
+	if releases := shop.Releases(); len(releases) != 4 {
+		t.Errorf("four versions have made %d releases", len(releases))
+	}
+}
+
+// bootstrap runs the manual's commands for a hub that manages itself, and waits for the sample's two Syncs.
+func bootstrap(f *harness.Fleet, spoke *harness.Cluster, source *harness.Source, files harness.Files) (hub, shop *harness.App) {
+	f.Nave("join", "hub", "--local", "--label", "role=hub").OK()
+	f.Nave("join", "eu-1", "--spoke-kubeconfig", spoke.KubeconfigPath()).OK()
+	f.Hub.Apply(files["hub/hub.yaml"])
+	hub, shop = source.App("hub"), source.App("shop")
+	shop.Namespace = "shop-prod"
+	hub.WaitReady()
+	shop.WaitReady()
+	return hub, shop
 }

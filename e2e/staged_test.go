@@ -169,7 +169,7 @@ func (s staged) suspendOn(spoke *harness.Cluster) harness.Object {
 
 func (s staged) waitSuspended(spoke *harness.Cluster) {
 	s.t.Helper()
-	s.Target(spoke).Wait(harness.Unknown(v1alpha1.ConditionDrifted).Because(v1alpha1.ReasonSuspended))
+	s.Target(spoke).WaitSuspended()
 }
 
 // waitHeldBack waits until a rollback holds the newest release back from n clusters.

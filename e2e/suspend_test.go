@@ -33,7 +33,9 @@ func TestASuspendedSyncIsNeitherDeliveredNorRepairedNorPruned(t *testing.T) {
 	app.Push(painted("blue"), "old.yaml")
 	app.Wait(harness.Not(v1alpha1.ConditionSynced).Because(v1alpha1.ReasonSuspended, "database failover"))
 	app.Settle()
-	since().In(app.Namespace).WantNone(t)
+	app.Target(f.Spokes[0]).Wait(harness.Is(v1alpha1.ConditionDrifted).Because(v1alpha1.ReasonDriftDetected, ".data.colour by kubectl-edit"))
+	app.Target(f.Spokes[1]).Wait(harness.Not(v1alpha1.ConditionDrifted))
+	since().In(app.Namespace).Writes().WantNone(t)
 	fixed.WantValue("data.colour", "green")
 
 	f.Nave("resume", app.Name).OK()
@@ -128,9 +130,10 @@ func TestASuspensionBeginsAndEndsWhileTheSyncIsInvalid(t *testing.T) {
 	app.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonInvalidSpec))
 
 	f.Nave("suspend", app.Name).OK()
-	app.Target(spoke).Wait(harness.Unknown(v1alpha1.ConditionDrifted).Because(v1alpha1.ReasonSuspended))
+	app.Target(spoke).WaitSuspended()
 	paint := app.Object(spoke, "ConfigMap", "paint")
 	paint.Patch("kubectl-edit", `{data: {colour: green}}`)
+	app.Target(spoke).Wait(harness.Is(v1alpha1.ConditionDrifted).Because(v1alpha1.ReasonDriftDetected))
 	app.Settle()
 	paint.WantValue("data.colour", "green")
 	f.Nave("resume", app.Name).OK()

@@ -84,7 +84,7 @@ func TestATenantGainsNothingByWritingASyncRelease(t *testing.T) {
 	if targets := app.Targets(); len(targets) != 1 {
 		t.Errorf("there are %d SyncTargets, want one", len(targets))
 	}
-	app.Delete()
+	app.Remove()
 	app.WaitGone()
 	other.Settle()
 	if len(other.Releases()) != 1 || len(other.Bundles()) != 1 {
@@ -146,7 +146,7 @@ func TestAnothersMarkDoesNotMakeThatSyncActForATenant(t *testing.T) {
 	loose := app.Object(team.spoke, "ConfigMap", "loose")
 	markAs(other, loose)
 	other.Settle()
-	other.Delete()
+	other.Remove()
 	other.WaitGone()
 	waitOwner(other, loose)
 }
@@ -189,7 +189,7 @@ func TestItsMarkWinsATenantNoObjectOfNavesOwnNamespace(t *testing.T) {
 	app.Wait(conflict)
 	other.WaitReady()
 	private.WaitValue("data.owner", "platform")
-	app.Delete()
+	app.Remove()
 	app.WaitGone()
 	wantKept()
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // tenant has a namespace of one name on the hub and on the first spoke. It may
-// reach that spoke alone, and use ConfigMaps in that namespace.
+// reach that spoke alone, use ConfigMaps in that namespace, and fetch from loopback.
 type tenant struct {
 	f     *harness.Fleet
 	name  string
@@ -37,6 +37,7 @@ func (team tenant) admit() {
 	team.f.Hub.Create(&v1alpha1.Tenant{ObjectMeta: metav1.ObjectMeta{Name: team.name}, Spec: v1alpha1.TenantSpec{
 		ClusterSelector: harness.Selector("name", team.spoke.Name),
 		ServiceAccount:  v1alpha1.ServiceAccountRef{Namespace: team.name, Name: "deployer"},
+		AllowedHosts:    []string{"127.0.0.1"},
 	}})
 }
 
@@ -98,7 +99,8 @@ func TestATenantActsAsItsAccountOnItsClustersAlone(t *testing.T) {
 	app.WaitGone()
 	a.WantValue(`metadata.labels.nave\.dev/hub`, "")
 
-	made := since().In(team.name)
+	// What a deletion would take along is looked up with the cluster's own credentials.
+	made := since().In(team.name).Where(func(r harness.Request) bool { return r.Verb != "list" || r.Resource != "persistentvolumeclaims" })
 	made.Where(func(r harness.Request) bool { return r.Impersonated != team.user() || r.Cluster != team.spoke.Name }).WantNone(t)
 	for _, verb := range []string{"get", "patch", "delete"} {
 		if len(made.Verb(verb)) == 0 {
@@ -128,7 +130,7 @@ func TestATenantDeliversNothingThatItsAccountMayNot(t *testing.T) {
 		other.Object(team.spoke, "ConfigMap", "new"), team.spoke.Object("ConfigMap", harness.Namespace, fresh),
 		team.spoke.Object("Secret", team.name, "kind"), team.spoke.Object("Namespace", "", fresh),
 	}.WantAbsent()
-	app.Delete()
+	app.Remove()
 	app.WaitGone()
 	wantUntouched()
 }
@@ -216,7 +218,10 @@ func TestWithoutItsTenantANamespaceReachesNothingAndLosesNothing(t *testing.T) {
 
 	registration.Delete()
 	waitNoTargets()
+	// The commit is not even fetched, so the Sync stays at the one before.
+	delivered := app.Source.Revision
 	app.Push(harness.Files{"b.yaml": tenantMap(team.name, "b")})
+	app.Source.Revision = delivered
 	app.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonNotPermitted, "needs a Tenant"))
 	app.Settle()
 	since().In(team.name).Writes().WantNone(t)

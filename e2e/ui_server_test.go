@@ -104,9 +104,10 @@ func (v viewer) serve(flags ...string) (string, *local.Process) {
 	return strings.TrimSuffix(document.URL, "/"), process
 }
 
-// newFront gives successive servers one address. A port that one of them has
-// given up might be taken before the next one starts.
-func newFront(t *testing.T) (address string, pointAt func(string)) {
+// newFront gives successive servers one port. A port that one of them has
+// given up might be taken before the next one starts. pointAt takes a server's
+// URL, breaks the open streams, and returns that URL by way of the front.
+func newFront(t *testing.T) (pointAt func(string) string) {
 	t.Helper()
 	var target atomic.Pointer[url.URL]
 	front := httptest.NewServer(&httputil.ReverseProxy{
@@ -115,7 +116,10 @@ func newFront(t *testing.T) (address string, pointAt func(string)) {
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 	})
 	t.Cleanup(front.Close)
-	return front.URL, func(address string) {
-		target.Store(&url.URL{Scheme: "http", Host: strings.TrimPrefix(address, "http://")})
+	return func(address string) string {
+		host := hostOf(t, address)
+		target.Store(&url.URL{Scheme: "http", Host: host})
+		front.CloseClientConnections()
+		return front.URL + strings.TrimPrefix(address, "http://"+host)
 	}
 }

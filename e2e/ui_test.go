@@ -20,7 +20,7 @@ func syncPath(app *harness.App) string { return "/syncs/" + app.Key().String() }
 
 // cellLink selects a cell of the fleet's table.
 func cellLink(app *harness.App, spoke *harness.Cluster) string {
-	return fmt.Sprintf(`#grid a[href='%s/clusters/%s']`, syncPath(app), spoke.Name)
+	return fmt.Sprintf(`#grid a[href$='%s/clusters/%s']`, syncPath(app), spoke.Name)
 }
 
 // openLive loads a page, and returns a check that it has not been loaded again.
@@ -142,9 +142,9 @@ func TestUISaysWhatItCannotShowAndRecovers(t *testing.T) {
 	app := team.newApp(colour("red"))
 	app.WaitReady()
 	v := newViewer(t, f)
-	front, pointAt := newFront(t)
+	pointAt := newFront(t)
 	url, process := v.serve("-n", team.name)
-	pointAt(url)
+	front := pointAt(url)
 	tab := browser.Start(t)
 	tab.ExpectFailedLoads()
 	cell := cellLink(app, team.spoke)
@@ -164,14 +164,20 @@ func TestUISaysWhatItCannotShowAndRecovers(t *testing.T) {
 	tab.WaitText(cell, "Ready #2")
 	tab.WaitText("#live", "Live")
 
-	if err := process.Stop(); err != nil {
-		t.Fatal(err)
-	}
+	// Another run has another token, and so refuses the page for as long as it has the port.
+	second, _ := v.serve("-n", team.name)
+	pointAt(second)
 	tab.WaitText("#gone", "Disconnected from nave ui")
 	app.Push(colour("green"))
-	url, _ = v.serve("-n", team.name)
 	pointAt(url)
 	tab.WaitText(cell, "Ready #3")
 	tab.WaitTrue(`document.querySelector("#gone").hidden`)
+
+	if err := process.Stop(); err != nil {
+		t.Fatal(err)
+	}
+	tab.WaitText("#gone", "Disconnected from nave ui", "new URL")
 	wantSamePage()
+	openLive(tab, pointAt(second))
+	tab.WaitText(cell, "Ready #3")
 }

@@ -81,6 +81,8 @@ func TestHubRefusesInvalidObjects(t *testing.T) {
 		{"Sync", "unscheduled", wave("windows: [{duration: 1h}]"), "windows[0].schedule"},
 
 		{"Tenant", "valid", "clusterSelector: {}, serviceAccount: {namespace: a, name: b}", ""},
+		{"Tenant", "hosts", "clusterSelector: {}, serviceAccount: {namespace: a, name: b}, allowedHosts: ['*', '*.a.test:22', '[::1]']", ""},
+		{"Tenant", "url", "clusterSelector: {}, serviceAccount: {namespace: a, name: b}, allowedHosts: ['https://a.test']", "spec.allowedHosts[0]"},
 		{"Tenant", "colon", "clusterSelector: {}, serviceAccount: {namespace: 'a:b', name: c}", "spec.serviceAccount.namespace"},
 
 		{"Intervention", "valid", "action: Suspend", ""},

@@ -79,6 +79,7 @@ func TestProductionKeepsItsOwnContentWhileTheCanarySoaks(t *testing.T) {
 	canary, waiting := f.Spokes[0], f.Spokes[1]
 	app := newStaged(t, f, colour("red"), harness.Rollout(v1alpha1.FailureHalt, harness.Wave("canary", canary)))
 	app.EditWave(0, soakFor(time.Hour))
+	app.SettlePlan()
 	generation := app.Target(waiting).Get().Generation
 
 	app.Push(colour("blue"))
@@ -94,8 +95,8 @@ func TestProductionKeepsItsOwnContentWhileTheCanarySoaks(t *testing.T) {
 	app.settings(waiting).Patch("kubectl-edit", "data: {colour: grey}")
 	app.settings(f.Spokes[2]).Delete()
 	app.restsAt("blue", "red", "red")
-	if got := app.Target(waiting).Get().Generation; got != generation {
-		t.Errorf("the waiting SyncTarget went from generation %d to %d", generation, got)
+	if got := app.Target(waiting).Get().Generation; got != generation+1 {
+		t.Errorf("the waiting SyncTarget went from generation %d to %d, want one write that says why it waits", generation, got)
 	}
 
 	app.EditWave(0, soakFor(0))
@@ -394,8 +395,9 @@ func TestRolloutsAndRollbacksOutliveTheControllerAndGit(t *testing.T) {
 	}
 	idle := onHub().Writes().Where(func(r harness.Request) bool { return r.Group == v1alpha1.GroupVersion.Group })
 	answers := idle.Where(func(r harness.Request) bool { return r.Subresource == "status" && r.Resource != "synctargets" })
-	if len(idle) != len(answers) || len(answers) > 2*len(apps) {
-		t.Errorf("want one answer from each GitSource and Sync, got:%s", idle)
+	passedOn := idle.Where(func(r harness.Request) bool { return r.Resource == "synctargets" })
+	if len(idle) != len(answers)+len(passedOn) || len(answers) > 2*len(apps) || len(passedOn) != 2*len(apps)*len(f.Spokes) {
+		t.Errorf("want one answer from each GitSource and Sync, and a request and an answer for each SyncTarget, got:%s", idle)
 	}
 
 	f.Controller.Kill()

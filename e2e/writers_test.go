@@ -173,7 +173,11 @@ func TestIgnoreRuleCoversOnlyItsTargetsAndPaths(t *testing.T) {
 	a.Patch("kubectl-edit", `data: {k: "2", free: x}`)
 	p.live("Secret", "a").Patch("kubectl-edit", `data: {k: Mg==, free: eA==}`)
 	a.WaitValue("data", `{"free":"x","k":"1"}`)
-	p.live("Secret", "a").WaitValue("data", `{"k":"MQ=="}`)
+	p.live("Secret", "a").WaitValue("data", `{"free":"eA==","k":"MQ=="}`)
+	p.live("ConfigMap", "a").Patch("kubectl-edit", `data: {other: x}`)
+	a.WaitValue("data", `{"free":"x","k":"1"}`)
+	p.live("Secret", "a").Patch("kubectl-edit", `metadata: {labels: {team: x}}`)
+	p.live("Secret", "a").WaitValue("metadata.labels", `{"nave.dev/hub":"default"}`)
 }
 
 func TestSwappingReplicasForAnAutoscalerKeepsTheCount(t *testing.T) {

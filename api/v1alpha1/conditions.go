@@ -71,6 +71,7 @@ const (
 	ReasonAwaitingConfirmation = "AwaitingConfirmation"
 	ReasonPruneHeld            = "PruneHeld"
 	ReasonRemovalHeld          = "RemovalHeld"
+	ReasonOtherHub             = "OtherHub"
 	ReasonRemoving             = "Removing"
 	ReasonRemoved              = "Removed"
 	ReasonUnhealthy            = "Unhealthy"
@@ -78,6 +79,7 @@ const (
 	ReasonFight                = "Fight"
 	ReasonNoDrift              = "NoDrift"
 	ReasonDriftDisabled        = "DriftDisabled"
+	ReasonApproved             = "Approved"
 	ReasonNothingHeld          = "NothingHeld"
 )
 
@@ -91,6 +93,8 @@ const (
 	ReasonDependencyNotReady = "DependencyNotReady"
 	ReasonDependencyMissing  = "DependencyMissing"
 	ReasonDependencyCycle    = "DependencyCycle"
+	ReasonSpecPending        = "SpecPending"
+	ReasonSpecUnknown        = "SpecUnknown"
 	ReasonReleaseRejected    = "ReleaseRejected"
 	ReasonExtensionFailed    = "ExtensionFailed"
 )

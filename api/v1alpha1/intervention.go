@@ -22,7 +22,7 @@ type Intervention struct {
 }
 
 // Action is what an Intervention does.
-// +kubebuilder:validation:Enum=Suspend;Approve;Rollback
+// +kubebuilder:validation:Enum=Suspend;Approve;Rollback;Takeover;Preview
 type Action string
 
 // Actions.
@@ -30,19 +30,25 @@ const (
 	ActionSuspend  Action = "Suspend"
 	ActionApprove  Action = "Approve"
 	ActionRollback Action = "Rollback"
+	ActionTakeover Action = "Takeover"
+	ActionPreview  Action = "Preview"
 )
 
 // InterventionSpec says what was decided, and for which Syncs and clusters.
 // +kubebuilder:validation:XValidation:rule="self.action != 'Approve' || (has(self.syncRef) && has(self.holds) != has(self.release))",message="Approve needs syncRef and holds, or a release in their place"
 // +kubebuilder:validation:XValidation:rule="self.action == 'Approve' || !has(self.holds)",message="holds belongs to Approve"
 // +kubebuilder:validation:XValidation:rule="self.action != 'Rollback' || has(self.syncRef)",message="Rollback needs syncRef"
+// +kubebuilder:validation:XValidation:rule="self.action != 'Preview' || has(self.syncRef) && !has(self.release)",message="Preview needs syncRef, and takes no release"
 // +kubebuilder:validation:XValidation:rule="self.action != 'Suspend' || !has(self.release)",message="release belongs to Approve and Rollback"
 // +kubebuilder:validation:XValidation:rule="!has(self.wave) && !has(self.now) || self.action == 'Approve' && has(self.release)",message="wave and now belong to Approve with a release"
 // +kubebuilder:validation:XValidation:rule="!has(self.from) && !has(self.failed) || self.action == 'Rollback'",message="from and failed belong to Rollback"
+// +kubebuilder:validation:XValidation:rule="(self.action == 'Takeover') == has(self.hub)",message="Takeover needs hub, which belongs to no other action"
+// +kubebuilder:validation:XValidation:rule="self.action != 'Takeover' || !has(self.syncRef) && !has(self.clusterName) && !has(self.clusterSelector) && !has(self.release)",message="Takeover holds for all Syncs and clusters"
 type InterventionSpec struct {
 	// Action is Suspend, which stops delivery, removal and drift repair; Approve,
-	// which lifts holds or lets a release into a wave; or Rollback, which takes
-	// a release back and holds it back.
+	// which lifts holds or lets a release into a wave; Rollback, which takes
+	// a release back and holds it back; Takeover, which takes another hub's place; or
+	// Preview, which has each cluster report for ten minutes what deleting the Sync would delete.
 	Action Action `json:"action"`
 	// SyncRef names a Sync in this namespace. Without it, the Intervention holds
 	// for every Sync of the hub, and counts only in Nave's own namespace.
@@ -58,6 +64,11 @@ type InterventionSpec struct {
 	// +kubebuilder:validation:MinItems=1
 	// +optional
 	Holds []string `json:"holds,omitempty"`
+	// Hub is the identity of the hub whose inventories a Takeover accepts.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Hub string `json:"hub,omitempty"`
 	// Release names a SyncRelease. Approve covers what it gives each cluster, and
 	// no other content. Rollback returns to it; without it, each cluster returns
 	// to its last healthy content.

@@ -16,6 +16,17 @@ const (
 	ShardLabel = "nave.dev/shard"
 	// Finalizer keeps a Sync until its objects are removed or orphaned.
 	Finalizer = "nave.dev/cleanup"
+	// FormatAnnotation comes with the finalizer, and holds SyncFormat. A Sync that
+	// has only the finalizer was stored while unselect.maxClusters defaulted to 1.
+	FormatAnnotation = "nave.dev/format"
+	// SyncFormat is the version of the defaults that a stored Sync holds.
+	SyncFormat = "2"
+)
+
+// IdentityConfigMap, in Nave's own namespace, holds the hub's random identity under IdentityKey.
+const (
+	IdentityConfigMap = "nave-identity"
+	IdentityKey       = "id"
 )
 
 // Keys that Nave sets on the objects that it delivers.
@@ -24,11 +35,17 @@ const (
 	HubLabel = "nave.dev/hub"
 	// OwnerAnnotation holds "HUB/NAMESPACE/SYNC".
 	OwnerAnnotation = "nave.dev/owner"
+	// SpecAnnotation, on a Sync that Nave delivers, is a digest of the spec in its manifest.
+	// It tells the planner which commits go with that spec.
+	SpecAnnotation = "nave.dev/spec"
+	// AdoptedAnnotation tells the next owner of an object when it was adopted, if that still guards it.
+	AdoptedAnnotation = "nave.dev/adopted-at"
 )
 
 // Annotations that people set on manifests.
 const (
 	// PruneAnnotation is "keep" or "allow". "keep" also counts on a live object.
+	// On a Sync, "allow" lets its deletion empty the clusters without approval.
 	PruneAnnotation = "nave.dev/prune"
 	// RecreateAnnotation is "true" to replace an object when an immutable field changes.
 	RecreateAnnotation = "nave.dev/recreate"
@@ -38,6 +55,12 @@ const (
 	SubstituteAnnotation = "nave.dev/substitute"
 	// StageAnnotation is an integer. Lower stages must be healthy before higher ones are applied.
 	StageAnnotation = "nave.dev/stage"
+)
+
+// Values of PruneAnnotation.
+const (
+	PruneKeep  = "keep"
+	PruneAllow = "allow"
 )
 
 // Annotations that Nave sets on what a Helm chart renders.

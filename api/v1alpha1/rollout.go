@@ -130,7 +130,7 @@ type WaveStatus struct {
 	// State is Pending, AwaitingApproval, OutsideWindow, Delayed, Progressing,
 	// Soaking, Unverified, Failed, RolledBack or Passed.
 	State WaveState `json:"state"`
-	// Message says what the wave waits for, or why it failed.
+	// Message says what the wave waits for, why it failed, or which of its clusters fail although it has passed.
 	// +optional
 	Message string `json:"message,omitempty"`
 	// Until is when the soak ends, the window opens or the extension is asked again.
@@ -145,7 +145,8 @@ type WaveStatus struct {
 	// Failed counts those on which it has failed.
 	// +optional
 	Failed int32 `json:"failed,omitempty"`
-	// Skipped counts those that are unreachable or suspended, and will catch up.
+	// Skipped counts those that are suspended, or were unreachable before their turn, and will
+	// catch up, and those whose earlier failure `nave approve --now` has passed.
 	// +optional
 	Skipped int32 `json:"skipped,omitempty"`
 	// SkippedClusters names the first of those.

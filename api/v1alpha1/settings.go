@@ -1,6 +1,11 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"cmp"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Settings say how content is kept on a cluster.
 type Settings struct {
@@ -35,6 +40,11 @@ type HealthSettings struct {
 	Rules []HealthRule `json:"rules,omitempty"`
 }
 
+// TimeoutOrDefault stands in for the schema's default, which an order that was made by hand may lack.
+func (h HealthSettings) TimeoutOrDefault() time.Duration {
+	return cmp.Or(h.Timeout.Duration, 5*time.Minute)
+}
+
 // HealthRule judges a kind with CEL expressions, which are tried in the order
 // inProgress, failed, current. If none is true, the object is in progress. They
 // see the object as self, and as apiVersion, kind, metadata, spec, status and data.
@@ -63,17 +73,39 @@ type HealthRule struct {
 
 // PruneSettings govern the deletion of objects that leave Git.
 type PruneSettings struct {
-	// Enabled deletes them. If false, they are orphaned.
+	// Enabled deletes them. If false, they are orphaned, as are all objects when
+	// the Sync is deleted or a cluster leaves its selector.
 	// +kubebuilder:default=true
 	// +optional
 	Enabled *bool `json:"enabled,omitempty"`
-	// MaxPercent holds a prune of more than five objects that would remove more
-	// than this share of the last content delivered whole.
+	// MaxPercent holds a prune that would remove more than this share of the
+	// objects, or of the workloads, of the last content delivered whole. An object
+	// that is only renamed does not count.
 	// +kubebuilder:default=50
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100
 	// +optional
 	MaxPercent *int32 `json:"maxPercent,omitempty"`
+	// Allow names kinds whose objects are not guarded, as if each had nave.dev/prune: allow.
+	// +kubebuilder:validation:MaxItems=100
+	// +optional
+	Allow []GroupKind `json:"allow,omitempty"`
+}
+
+// Disabled reports whether objects are orphaned rather than deleted.
+func (s PruneSettings) Disabled() bool { return s.Enabled != nil && !*s.Enabled }
+
+// GroupKind names a kind.
+type GroupKind struct {
+	// Group is the API group without a version, and empty for the core group.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$`
+	// +optional
+	Group string `json:"group,omitempty"`
+	// Kind is the kind, such as PersistentVolumeClaim.
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[A-Za-z][-A-Za-z0-9]*$`
+	Kind string `json:"kind"`
 }
 
 // DriftMode is what to do about drift.

@@ -1,6 +1,35 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"encoding/json"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// ReasonClusterChanged means that a SpokeCluster's credentials lead to another
+// cluster than the one that it stands for. Nothing is written to that cluster.
+const ReasonClusterChanged = "ClusterChanged"
+
+// Annotations on a SpokeCluster.
+const (
+	// AcceptClusterAnnotation holds the ID of a cluster that may take the place of the present one.
+	AcceptClusterAnnotation = "nave.dev/accept-cluster"
+	// KnownClusterAnnotation holds a KnownCluster as JSON. The controller writes
+	// it, since a restore keeps annotations and drops the status.
+	KnownClusterAnnotation = "nave.dev/known-cluster"
+)
+
+// Annotations on the ServiceAccount that `nave join` makes on a spoke.
+const (
+	// AccountClusterAnnotation names the SpokeCluster that the account was made for.
+	AccountClusterAnnotation = "nave.dev/spoke-cluster"
+	// AccountHubAnnotation holds the UID of kube-system on that SpokeCluster's
+	// hub. An export does not know it, so the first controller to use the account sets it.
+	AccountHubAnnotation = "nave.dev/hub-cluster"
+	// AccountReplacesAnnotation lists the UIDs of the accounts that an exported one
+	// may replace, with commas between. A controller deletes the one that it used before.
+	AccountReplacesAnnotation = "nave.dev/replaces"
+)
 
 // SpokeCluster registers a cluster. Syncs select it by its labels. Deleting it
 // leaves the cluster's workloads as they are.
@@ -85,15 +114,40 @@ type TokenRotation struct {
 // SpokeClusterStatus says what the last probe found.
 type SpokeClusterStatus struct {
 	CommonStatus `json:",inline"`
-	// ID is the UID of the cluster's kube-system namespace.
+	// ID is the UID of the cluster's kube-system namespace. Nave writes to no
+	// cluster that has another.
 	// +optional
 	ID string `json:"id,omitempty"`
+	// Server is the address at which that cluster last answered, or "local". A
+	// cluster with another ID counts as a rebuild only at this address.
+	// +optional
+	Server string `json:"server,omitempty"`
 	// KubernetesVersion is the version of the cluster's API server.
 	// +optional
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
 	// Expiry says when the credentials in use run out.
 	// +optional
 	Expiry *Expiry `json:"expiry,omitempty"`
+}
+
+// KnownCluster is the cluster that a SpokeCluster stands for.
+// +kubebuilder:object:generate=false
+type KnownCluster struct {
+	// Name is the SpokeCluster's. It keeps a copy under another name from inheriting the cluster.
+	Name string `json:"name"`
+	// ID and Server are those of the status.
+	ID     string `json:"id"`
+	Server string `json:"server"`
+}
+
+// Known returns the cluster that c stands for. Its ID is empty if there is none yet.
+func (c *SpokeCluster) Known() KnownCluster {
+	var saved KnownCluster
+	err := json.Unmarshal([]byte(c.Annotations[KnownClusterAnnotation]), &saved)
+	if c.Status.ID == "" && err == nil && saved.Name == c.Name {
+		return saved
+	}
+	return KnownCluster{Name: c.Name, ID: c.Status.ID, Server: c.Status.Server}
 }
 
 // SpokeClusterList is a list of SpokeClusters.

@@ -46,7 +46,8 @@ type SyncSpec struct {
 	// +optional
 	Rollout *Rollout `json:"rollout,omitempty"`
 	// DeletionPolicy says what happens to the delivered objects when this Sync
-	// is deleted or a cluster leaves its selector.
+	// is deleted or a cluster leaves its selector. Delete waits for an approval,
+	// and Orphan never does.
 	// +kubebuilder:default=Delete
 	// +optional
 	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
@@ -59,6 +60,9 @@ type SyncSpec struct {
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 }
+
+// Orphans reports whether a cluster that the Sync leaves keeps all its objects.
+func (s *SyncSpec) Orphans() bool { return s.DeletionPolicy != DeletionDelete || s.Prune.Disabled() }
 
 // RemoteCredentials name the Secret for the addresses under a URL.
 type RemoteCredentials struct {
@@ -101,10 +105,10 @@ type Unselect struct {
 	// +optional
 	Grace *metav1.Duration `json:"grace,omitempty"`
 	// MaxClusters is how many clusters may leave within 24 hours. If more do,
-	// their removal waits for `nave approve`.
+	// or the selector selects nothing, their removal waits for `nave approve`.
 	// ---
 	// Kubernetes 1.34 does not enforce the int32 format, and one such object would stop the cache.
-	// +kubebuilder:default=1
+	// +kubebuilder:default=0
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=2147483647
 	// +optional
@@ -197,6 +201,10 @@ type Departures struct {
 	Count int32 `json:"count"`
 	// Last is when the latest one was emptied.
 	Last metav1.Time `json:"last"`
+	// Pending names those that are counted while their orders may not be written yet.
+	// +listType=set
+	// +optional
+	Pending []string `json:"pending,omitempty"`
 }
 
 // SyncList is a list of Syncs.

@@ -1,6 +1,11 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // SyncRelease is one version of a Sync. Only Nave writes it. A commit that
 // changes no output makes none, and neither does a cluster that joins.
@@ -26,9 +31,19 @@ type SyncReleaseSpec struct {
 	Number int64 `json:"number"`
 	// Revision is the commit that made this release.
 	Revision string `json:"revision"`
+	// Parent is that commit's first parent.
+	// +optional
+	Parent string `json:"parent,omitempty"`
+	// Previous is the last commit known to give the release before this one. It is
+	// empty if the last commit that Nave saw could not be rendered.
+	// +optional
+	Previous string `json:"previous,omitempty"`
 	// Subject is the first line of that commit's message.
 	// +optional
 	Subject string `json:"subject,omitempty"`
+	// Source is a digest of the repository and branch that the commit came from.
+	// +optional
+	Source string `json:"source,omitempty"`
 	// Template is the Sync's variables and settings at that time.
 	Template Template `json:"template"`
 	// Renders holds a Bundle for each render input in use.
@@ -51,6 +66,10 @@ type Render struct {
 	Path string `json:"path"`
 	// Bundle names the Bundle.
 	Bundle string `json:"bundle"`
+	// Files is a digest of the repository's files that the render read. It is set
+	// only if the render also downloaded a chart.
+	// +optional
+	Files string `json:"files,omitempty"`
 	// Plain says that the path held no kustomization.
 	// +optional
 	Plain bool `json:"plain,omitempty"`
@@ -92,4 +111,10 @@ type SyncReleaseList struct {
 	metav1.TypeMeta `json:",inline"`
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []SyncRelease `json:"items"`
+}
+
+// ReleaseNumber returns the number that ends the name of a SyncRelease, or 0.
+func ReleaseNumber(name string) int64 {
+	number, _ := strconv.ParseInt(name[strings.LastIndex(name, "-")+1:], 10, 64) // An error leaves 0.
+	return number
 }

@@ -1,6 +1,13 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"crypto/sha256"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nave-gitops/nave/api/digest"
+)
 
 // SyncTarget is one Sync on one cluster. Only Nave writes it. Deleting it
 // leaves the cluster as it is, and Nave makes a new one.
@@ -10,6 +17,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name=Sync,type=string,JSONPath=`.spec.syncName`
 // +kubebuilder:printcolumn:name=Cluster,type=string,JSONPath=`.spec.clusterName`
 // +kubebuilder:printcolumn:name=Release,type=string,JSONPath=`.spec.release`,priority=1
+// +kubebuilder:printcolumn:name=Wave,type=string,JSONPath=`.spec.decision.wave`,priority=1
 // +kubebuilder:printcolumn:name=Ready,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name=Status,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
@@ -34,11 +42,19 @@ type SyncTargetSpec struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="is immutable"
 	ClusterName string `json:"clusterName"`
-	// Content is what the cluster should have.
-	Content Content `json:"content"`
+	// Decision says what the cluster should come to, and why it has not.
+	// +optional
+	Decision Decision `json:"decision,omitzero"`
+	// Content is what the cluster is to have now. It is absent until the cluster is given any.
+	// +optional
+	Content Content `json:"content,omitzero"`
 	// Release names the SyncRelease with which the content's objects first came.
 	// +optional
 	Release string `json:"release,omitempty"`
+	// Origin is a digest of the source, path and target namespace of those objects.
+	// While it stays the same, a new object can count as the successor of an old one.
+	// +optional
+	Origin string `json:"origin,omitempty"`
 	// LastHealthy is what the cluster had before, when it was last healthy. A
 	// rollback returns to it.
 	// +optional
@@ -50,6 +66,10 @@ type SyncTargetSpec struct {
 	// RollingBack has the content applied once, even if the cluster is suspended.
 	// +optional
 	RollingBack bool `json:"rollingBack,omitempty"`
+	// RevertsAfter counts while RollingBack is set. What releases with a higher number
+	// created is deleted without regard to health or prune.maxPercent.
+	// +optional
+	RevertsAfter int64 `json:"revertsAfter,omitempty"`
 	// ObjectsGeneration is the generation in which the wanted objects last changed.
 	// Unlike metadata.generation, a pause or an approval does not raise it.
 	// +optional
@@ -58,6 +78,19 @@ type SyncTargetSpec struct {
 	// does. They are left to it, never deleted.
 	// +optional
 	Handover []ObjectRef `json:"handover,omitempty"`
+	// Keep lists objects that this Sync no longer wants and whose last manifest
+	// was marked to be kept, in a commit that the cluster may never have had.
+	// They are orphaned, never deleted.
+	// +optional
+	Keep []ObjectRef `json:"keep,omitempty"`
+	// Skipped lists the commits that have yet to be searched for such marks. The
+	// prune is deferred or held until none is left.
+	// +optional
+	Skipped []SkippedCommits `json:"skipped,omitempty"`
+	// DeferPrune, if set, says what deletions wait for. Unlike a hold, that takes
+	// a moment and needs no approval.
+	// +optional
+	DeferPrune string `json:"deferPrune,omitempty"`
 	// HoldPrune, if set, says why deletions must wait for approval.
 	// +optional
 	HoldPrune string `json:"holdPrune,omitempty"`
@@ -67,12 +100,61 @@ type SyncTargetSpec struct {
 	// Suspended, if set, says why nothing may be written to the cluster.
 	// +optional
 	Suspended string `json:"suspended,omitempty"`
-	// Leaving is set once the cluster is no longer selected.
+	// Leaving is set once the cluster is no longer selected, or the Sync is deleted.
 	// +optional
 	Leaving *Leaving `json:"leaving,omitempty"`
+	// Preview names an Intervention that asks what emptying the cluster would delete.
+	// The answer is status.hold, and prunes wait meanwhile.
+	// +optional
+	Preview string `json:"preview,omitempty"`
 	// Remove is the order to delete or orphan the delivered objects.
 	// +optional
 	Remove DeletionPolicy `json:"remove,omitempty"`
+}
+
+// HasContent reports whether the cluster has been given any. Until then the spec holds only a decision.
+func (s *SyncTargetSpec) HasContent() bool { return s.Content.Bundle != "" }
+
+// Behind reports whether the newest release has other objects for the cluster than those that it has been given.
+func (s *SyncTargetSpec) Behind() bool {
+	wanted := s.Decision.Wanted()
+	return wanted != nil && wanted.ID() != s.Content.ID()
+}
+
+// Empties reports whether the cluster is being emptied, or would be with an approval.
+func (s *SyncTargetSpec) Empties() bool {
+	return s.Remove != "" || s.Preview != "" || s.Leaving != nil && s.Leaving.Hold != ""
+}
+
+// DeletionHold returns the spec.leaving.hold that the target has once its Sync is
+// deleted. It is known before, so that one approval can precede the deletion.
+func (t *SyncTarget) DeletionHold() string {
+	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(t.UID)))
+}
+
+// Confirmation returns the value of ConfirmedAnnotation that confirms the target as it is.
+func (t *SyncTarget) Confirmation() string { return fmt.Sprintf("%s/%d", t.UID, t.Generation) }
+
+// SkippedCommits are commits that a cluster never had, and that may hold the
+// last manifests of objects that are to be deleted there.
+type SkippedCommits struct {
+	// Revision is the newest of them. The others are its first parents.
+	Revision string `json:"revision"`
+	// After, if set, is the commit at which the search ends.
+	// +optional
+	After string `json:"after,omitempty"`
+	// Unseen says that Nave has rendered no commit between the two. Otherwise only
+	// those count as skipped that it takes to find the objects.
+	// +optional
+	Unseen bool `json:"unseen,omitempty"`
+	// Release is the number of the SyncRelease whose template they are rendered with.
+	// +optional
+	Release int64 `json:"release,omitempty"`
+	// Objects are the objects to look for.
+	Objects []ObjectRef `json:"objects"`
+	// Failure says why the last search did not come to an end.
+	// +optional
+	Failure string `json:"failure,omitempty"`
 }
 
 // Content is everything that decides what a cluster holds for one Sync.
@@ -98,6 +180,9 @@ type Objects struct {
 	Plain bool `json:"plain,omitempty"`
 }
 
+// ID names the objects. Approvals, soak and rollbacks bind to it.
+func (o Objects) ID() string { return digest.Of(o) }
+
 // PastContent is content that a cluster has had.
 type PastContent struct {
 	// Release names the SyncRelease that it came with, which may be gone.
@@ -107,7 +192,7 @@ type PastContent struct {
 	Objects `json:",inline"`
 }
 
-// Leaving describes a cluster that a Sync no longer selects.
+// Leaving describes a cluster that a Sync no longer selects, or whose Sync is deleted.
 type Leaving struct {
 	// Since is when the cluster left the selector.
 	// ---
@@ -116,9 +201,17 @@ type Leaving struct {
 	// +kubebuilder:validation:Format=date-time
 	// +kubebuilder:validation:Pattern=`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`
 	Since metav1.Time `json:"since"`
+	// SyncDeleted says that it is the Sync that goes.
+	// +optional
+	SyncDeleted bool `json:"syncDeleted,omitempty"`
 	// Hold, if set, is the ID of the hold that keeps the cluster from being emptied.
+	// Approving this ID orphans guarded objects; approving that of status.hold,
+	// which lists them, deletes them too.
 	// +optional
 	Hold string `json:"hold,omitempty"`
+	// Cause says why it is held.
+	// +optional
+	Cause string `json:"cause,omitempty"`
 }
 
 // SyncTargetStatus says how one cluster stands. Its lists are capped.
@@ -152,8 +245,8 @@ type SyncTargetStatus struct {
 	// +kubebuilder:validation:MaxItems=10
 	// +optional
 	Unhealthy []ObjectMessage `json:"unhealthy,omitempty"`
-	// Protected are the first objects on which somebody has set
-	// nave.dev/prune: keep or nave.dev/drift: ignore without Git.
+	// Protected are the first objects that a mark keeps Nave from writing, or on
+	// which somebody has set a mark without Git.
 	// +kubebuilder:validation:MaxItems=10
 	// +optional
 	Protected []ObjectMessage `json:"protected,omitempty"`
@@ -164,6 +257,14 @@ type SyncTargetStatus struct {
 	// Hold is the deletion that waits for a person.
 	// +optional
 	Hold *Hold `json:"hold,omitempty"`
+	// Stale lists, while the order awaits confirmation, the first objects that it would prune.
+	// +kubebuilder:validation:MaxItems=1000
+	// +optional
+	Stale []ObjectRef `json:"stale,omitempty"`
+	// OtherHub is the identity of the hub that has this Sync's inventory on the
+	// cluster, if that is not this hub.
+	// +optional
+	OtherHub string `json:"otherHub,omitempty"`
 }
 
 // HealthRecord is what soak and health.timeout are measured from. It begins anew
@@ -184,6 +285,16 @@ type HealthRecord struct {
 	// LongestHealthy is the longest earlier stretch of that.
 	// +optional
 	LongestHealthy *metav1.Duration `json:"longestHealthy,omitempty"`
+	// ProvingSince is set until they have been healthy for their soak, while they are looked at and nothing is held.
+	// +optional
+	ProvingSince *metav1.MicroTime `json:"provingSince,omitempty"`
+	// Overdue says that they have failed by taking too long over that. Only a whole soak mends it.
+	// +optional
+	Overdue bool `json:"overdue,omitempty"`
+	// Inherited are those that have been unhealthy since before these objects came, and did not change with them.
+	// +kubebuilder:validation:MaxItems=10
+	// +optional
+	Inherited []ObjectRef `json:"inherited,omitempty"`
 	// UnhealthySince is set while some are known not to be.
 	// +optional
 	UnhealthySince *metav1.MicroTime `json:"unhealthySince,omitempty"`
@@ -231,19 +342,6 @@ type DriftedField struct {
 	// field that was removed.
 	// +optional
 	Manager string `json:"manager,omitempty"`
-}
-
-// Hold is a deletion that waits for `nave approve`.
-type Hold struct {
-	// ID stands for exactly these objects, and changes when they do.
-	ID string `json:"id"`
-	// Cause says why the deletion waits.
-	Cause string `json:"cause"`
-	// Count is the number of objects.
-	Count int32 `json:"count"`
-	// Objects are the first of them, those whose deletion loses most coming first.
-	// +kubebuilder:validation:MaxItems=100
-	Objects []ObjectRef `json:"objects"`
 }
 
 // SyncTargetList is a list of SyncTargets.

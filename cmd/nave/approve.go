@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -17,7 +16,6 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
-	"github.com/nave-gitops/nave/cmd/nave/internal/view"
 )
 
 const approvalLifetime = 24 * time.Hour
@@ -34,6 +32,7 @@ type approval struct {
 type approveOptions struct {
 	fleet.Scope
 	yes, now      bool
+	takeover      bool
 	ids           []string
 	wave, release string
 	stdin         io.Reader
@@ -50,13 +49,17 @@ or a push changes the release, it waits again. An approval of deletions lapses
 after 24 hours.
 
 --hold approves only deletions; --wave, --release and --now approve none. Without
-a terminal, nothing is approved unless --yes, --hold or --release is given.`,
+a terminal, nothing is approved unless --yes, --hold or --release is given.
+
+--takeover lets this hub take the place of another of the same name, for all Syncs
+and clusters. That hub then stops writing to them.`,
 		Example: `  nave approve shop
   nave approve shop --cluster eu-1 --yes
   nave approve shop --hold 3f9c2a1b --hold 77d0e4c5
   nave approve shop --wave production --release 12
-  nave approve shop --now`,
-		Args: arguments(1, 1),
+  nave approve shop --now
+  nave approve --takeover`,
+		Args: arguments(0, 1),
 	}
 	con := newConsole(cmd)
 	con.addCluster(cmd, &o.Cluster, "Approve on this cluster only")
@@ -64,18 +67,25 @@ a terminal, nothing is approved unless --yes, --hold or --release is given.`,
 	cmd.Flags().StringSliceVar(&o.ids, "hold", nil, "Approve only the hold with this `ID`, without asking; repeatable")
 	cmd.Flags().Var((*nonEmpty)(&o.wave), "wave", "Approve the wave with this `NAME`, even before its turn")
 	cmd.Flags().Var((*nonEmpty)(&o.release), "release", "Approve without asking, but only if release `N` is the one that waits")
-	cmd.Flags().BoolVar(&o.now, "now", false, "Let the newest release skip approval, windows, soak and the extension")
+	cmd.Flags().BoolVar(&o.now, "now", false, "Let the newest release skip approval, windows, soak, the extension, dependencies and earlier failures")
+	cmd.Flags().BoolVar(&o.takeover, "takeover", false, "Take the place of the hub whose inventories block this one")
 	completeFlag(cmd, "wave", con.completeOfSync(waveNames))
 	completeFlag(cmd, "release", cobra.NoFileCompletions)
 	cmd.ValidArgsFunction = con.completeSyncs(1)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		o.Sync, o.stdin = optional(args), cmd.InOrStdin()
 		switch {
+		case o.takeover && (o.onlyWaves() || o.Cluster != "" || cmd.Flags().Changed("hold")):
+			return errors.New("--takeover holds for all clusters, and does not go with --cluster, --hold, --wave, --release or --now")
+		case o.takeover:
+			return o.takeOver(cmd.Context(), con)
+		case o.Sync == "":
+			return arguments(1, 1)(cmd, args)
 		case cmd.Flags().Changed("hold") && len(o.ids) == 0:
 			return errors.New("--hold must not be empty")
 		case len(o.ids) > 0 && o.onlyWaves():
 			return errors.New("--hold does not go with --wave, --release or --now")
 		}
-		o.Sync, o.stdin = args[0], cmd.InOrStdin()
 		return o.run(cmd.Context(), con)
 	}
 	return cmd
@@ -89,7 +99,7 @@ func (o *approveOptions) run(ctx context.Context, con *console) error {
 		return err
 	}
 	o.Namespace = h.Namespace
-	snapshot, err := o.read(ctx, h)
+	snapshot, err := o.read(ctx, con, h)
 	if err != nil {
 		return err
 	}
@@ -114,10 +124,13 @@ func (o *approveOptions) run(ctx context.Context, con *console) error {
 	return errors.Join(err, con.result(result))
 }
 
-func (o *approveOptions) read(ctx context.Context, h *hub.Client) (*fleet.Snapshot, error) {
+func (o *approveOptions) read(ctx context.Context, con *console, h *hub.Client) (*fleet.Snapshot, error) {
 	stranger := fmt.Errorf("cluster %q is not among those that Sync %s delivers to", o.Cluster, o.Sync)
 	// A cluster that has been deleted may still have a hold, so it need not exist.
 	s, err := fleet.Read(ctx, h, fleet.Scope{Namespace: o.Namespace, Sync: o.Sync})
+	if err == nil && !emptyingsListed(s) {
+		s, err = awaitSnapshot(ctx, con, h, o.Sync, emptyingsListed)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +138,22 @@ func (o *approveOptions) read(ctx context.Context, h *hub.Client) (*fleet.Snapsh
 		return nil, cmp.Or(s.Require("SyncTarget"), stranger)
 	}
 	return s, s.Require("SyncTarget")
+}
+
+// emptyingsListed reports whether each cluster whose emptying is held has said what would go, or that it cannot.
+func emptyingsListed(s *fleet.Snapshot) bool {
+	if sync := s.Syncs[0]; sync.DeletionTimestamp != nil && sync.Status.ObservedGeneration < sync.Generation {
+		return false
+	}
+	return !slices.ContainsFunc(s.Targets, func(t v1alpha1.SyncTarget) bool {
+		return t.Spec.Leaving != nil && t.Spec.Leaving.Hold != "" && !listed(&t)
+	})
+}
+
+// listed reports whether a target's status says what emptying its cluster would delete.
+// While its prune is deferred, the list may still lose objects that are to be kept.
+func listed(target *v1alpha1.SyncTarget) bool {
+	return target.Spec.DeferPrune == "" && fleet.Reported(target)
 }
 
 // findHolds adds the current holds that the options select, by cluster.
@@ -173,27 +202,22 @@ func (o *approveOptions) findWaves(s *fleet.Snapshot, result *approval) (err err
 // approve writes what was shown, and reads nothing anew before it has.
 func (o *approveOptions) approve(ctx context.Context, con *console, h *hub.Client, result *approval) error {
 	create := func(what string, spec v1alpha1.InterventionSpec) (string, error) {
-		spec.Action, spec.SyncRef = v1alpha1.ActionApprove, &v1alpha1.LocalRef{Name: o.Sync}
-		intervention := &v1alpha1.Intervention{ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, GenerateName: "approve-" + o.Sync + "-"}, Spec: spec}
-		if err := h.Create(ctx, intervention); err != nil {
+		spec.Action = v1alpha1.ActionApprove
+		intervention, err := createIntervention(ctx, h, o.Sync, spec)
+		if err != nil {
 			return "", err
 		}
 		con.out.Linef("Approved %s, by Intervention %s.", what, intervention.Name)
 		return intervention.Name, nil
 	}
 	if len(result.Holds) > 0 {
-		var ids []string
-		for _, hold := range result.Holds {
-			ids = append(ids, hold.ID)
-		}
-		slices.Sort(ids)
-		until := new(metav1.NewTime(time.Now().Add(approvalLifetime)).Rfc3339Copy())
-		// A cluster that was not shown may have a hold with the same ID.
-		name, err := create("the deletions", v1alpha1.InterventionSpec{ClusterName: o.Cluster, Holds: slices.Compact(ids), Until: until})
+		spec := approvalOf(result.Holds)
+		spec.ClusterName = o.Cluster // A cluster that was not shown may have a hold with the same ID.
+		name, err := create("the deletions", spec)
 		if err != nil {
 			return err
 		}
-		result.Intervention, result.Until = name, until
+		result.Intervention, result.Until = name, spec.Until
 	}
 	for i, c := range result.Waves {
 		name, err := create(c.Release.String(), v1alpha1.InterventionSpec{ClusterName: c.Cluster, Release: c.Release.Name, Wave: c.Wave, Now: c.Now})
@@ -207,6 +231,26 @@ func (o *approveOptions) approve(ctx context.Context, con *console, h *hub.Clien
 	}
 	con.out.Linef("Follow it with: nave status %s -n %s --watch", o.Sync, o.Namespace)
 	return nil
+}
+
+// approvalOf returns the spec that lifts holds.
+func approvalOf(holds []fleet.Hold) v1alpha1.InterventionSpec {
+	var ids []string
+	for _, hold := range holds {
+		ids = append(ids, hold.ID)
+	}
+	slices.Sort(ids)
+	until := new(metav1.NewTime(time.Now().Add(approvalLifetime)).Rfc3339Copy())
+	return v1alpha1.InterventionSpec{Action: v1alpha1.ActionApprove, Holds: slices.Compact(ids), Until: until}
+}
+
+// createIntervention creates an Intervention for a Sync of the client's namespace.
+func createIntervention(ctx context.Context, h *hub.Client, sync string, spec v1alpha1.InterventionSpec) (*v1alpha1.Intervention, error) {
+	spec.SyncRef = &v1alpha1.LocalRef{Name: sync}
+	intervention := &v1alpha1.Intervention{Spec: spec, ObjectMeta: metav1.ObjectMeta{
+		Namespace: h.Namespace, GenerateName: strings.ToLower(string(spec.Action)) + "-" + sync + "-",
+	}}
+	return intervention, h.Create(ctx, intervention)
 }
 
 func waveNames(s *fleet.Snapshot) (names []cobra.Completion) {
@@ -226,22 +270,5 @@ func (o *approveOptions) confirm(ctx context.Context, con *console, shown approv
 	} else if len(shown.Holds) == 0 {
 		question, flags = "Roll this release out?", fmt.Sprintf("--release %d", shown.Waves[0].Release.Number)
 	}
-	if !view.IsTerminal(o.stdin) {
-		return errors.New("nothing was approved: there is no terminal to ask on, so pass --yes or " + flags)
-	}
-	con.stderr.Prompt(question + " [y/N]")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(o.stdin).ReadString('\n') // An error leaves no "yes".
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case word := <-answer:
-		if word != "y" && word != "yes" {
-			return errors.New("nothing was approved")
-		}
-		return nil
-	}
+	return con.confirm(ctx, o.stdin, question, "nothing was approved", "--yes or "+flags)
 }

@@ -24,6 +24,8 @@ func newHeldFleet(t *testing.T) (namespace string) {
 	leaving := newTarget(t, shop, "us-1", v1alpha1.SyncTargetStatus{Objects: 12})
 	leaving.Spec.Leaving = &v1alpha1.Leaving{Since: metav1.Now(), Hold: "r1"}
 	must(t, hubAdmin.Update(t.Context(), leaving))
+	leaving.Status.ObservedGeneration = leaving.Generation
+	must(t, hubAdmin.Status().Update(t.Context(), leaving))
 	newTarget(t, newSync(t, ns, "other", "fleet"), "eu-1", held("foreign"))
 	return ns
 }

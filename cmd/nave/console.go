@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"context"
+	"errors"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -51,6 +54,31 @@ func quiet(ctx context.Context) context.Context {
 
 func (c *console) connect(ctx context.Context) (*hub.Client, error) {
 	return c.flags.Connect(ctx, c.stderr.Warning)
+}
+
+func (c *console) warnOfOutage(outage error) { c.stderr.Warning(hub.DescribeOutage(outage)) }
+
+// confirm asks a question on the terminal, and fails unless the answer is yes. Refusal
+// says what has then not happened, and flags what to pass where there is no terminal.
+func (c *console) confirm(ctx context.Context, stdin io.Reader, question, refusal, flags string) error {
+	if !view.IsTerminal(stdin) {
+		return errors.New(refusal + ": there is no terminal to ask on, so pass " + flags)
+	}
+	c.stderr.Prompt(question + " [y/N]")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(stdin).ReadString('\n') // An error leaves no "yes".
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case word := <-answer:
+		if word != "y" && word != "yes" {
+			return errors.New(refusal)
+		}
+		return nil
+	}
 }
 
 func (c *console) json() bool { return c.output.value == "json" }

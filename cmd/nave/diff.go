@@ -112,10 +112,7 @@ func (d *diffCommand) run(ctx context.Context, stdin io.Reader) (*preview.Report
 	}
 	d.Namespace, d.Uses = d.flags.Namespace(), d.uses(remotes)
 	if !d.offline() {
-		if _, err := d.connect(ctx); err != nil {
-			return nil, err
-		}
-		if d.Hub, err = d.flags.Config(d.stderr.Warning); err != nil {
+		if err := d.useHub(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -125,6 +122,23 @@ func (d *diffCommand) run(ctx context.Context, stdin io.Reader) (*preview.Report
 	}
 	report.Warnings = slices.Concat(report.Warnings, d.warnings, behind(report, head, base))
 	return report, nil
+}
+
+// useHub makes the preview start from what the hub says is deployed.
+func (d *diffCommand) useHub(ctx context.Context) error {
+	h, err := d.connect(ctx)
+	if err != nil {
+		return err
+	}
+	controller, err := fleet.ReadController(ctx, h)
+	if err != nil {
+		return err
+	}
+	if controller.Down() {
+		d.warnings = append(d.warnings, controller.Cause()+", so the clusters may have drifted")
+	}
+	d.Hub, err = d.flags.Config(d.stderr.Warning)
+	return err
 }
 
 // commits sets what is compared. Base is nil unless the flag names one.

@@ -133,9 +133,10 @@ func TestDiffForeseesWhatIsHeldOrLeftBehind(t *testing.T) {
 		"two new owners":           {texts{"one/n.yaml": mapText("n1", "1"), "two/n.yaml": mapText("n1", "2")}, 2, []string{"the first to deliver it keeps it"}},
 		"a shared Namespace":       {texts{"two/ns.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}"}, 0, []string{"No change"}},
 		"no pruning":               {texts{"one/a.yaml": "", "hub/one.yaml": syncText("one", everywhere+", prune: {enabled: false}")}, 1, []string{"left on the cluster: pruning is disabled"}},
-		"one cluster leaves":       {texts{"hub/two.yaml": syncText("two", "clusterSelector: {matchLabels: {env: dev}}")}, 1, []string{"1 cluster: ConfigMap shop/b, deleted"}},
+		"one cluster leaves":       {texts{"hub/two.yaml": syncText("two", "clusterSelector: {matchLabels: {env: dev}}")}, 1, []string{"1 cluster: ConfigMap shop/b, deletion held", "lets 0 a day"}},
+		"one cluster may leave":    {texts{"hub/two.yaml": syncText("two", "clusterSelector: {matchLabels: {env: dev}}, unselect: {maxClusters: 1}")}, 1, []string{"1 cluster: ConfigMap shop/b, deleted"}},
 		"two clusters leave":       {texts{"hub/two.yaml": syncText("two", "clusterSelector: {matchLabels: {env: prod}}")}, 1, []string{"2 clusters: ConfigMap shop/b, deletion held", "unselect.maxClusters"}},
-		"a Sync is deleted":        {texts{"hub/two.yaml": ""}, 1, []string{"3 clusters: ConfigMap shop/b, deleted"}},
+		"a Sync is deleted":        {texts{"hub/two.yaml": ""}, 1, []string{"3 clusters: ConfigMap shop/b, deletion held", "the Sync was deleted"}},
 		"a cluster joins":          {texts{"hub/clusters.yaml": clustersText(4)}, 1, []string{"1 cluster: ConfigMap shop/b, created"}},
 		"a lost dependency":        {texts{"two/b.yaml": mapText("b", "2"), "hub/two.yaml": syncText("two", everywhere+", dependsOn: [{name: db}]")}, 1, []string{"depends on Sync db, which does not exist"}},
 	} {

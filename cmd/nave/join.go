@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
@@ -22,6 +23,7 @@ type joined struct {
 	Server       string         `json:"server,omitempty"`
 	TokenExpires *metav1.Time   `json:"tokenExpires,omitempty"`
 	Renewal      *fleet.Renewal `json:"renewal,omitempty"`
+	Revoked      []string       `json:"revoked,omitempty"`
 }
 
 type joinOptions struct {
@@ -44,11 +46,13 @@ a ClusterRole and asks for a token. On the hub, it writes a SpokeCluster, a
 Secret with a kubeconfig, and a Secret NAME-token into which the controller, by
 a Role for that one Secret, renews the token. Your own credentials are not copied.
 
-Run join again to replace a token that was revoked or has expired. Labels,
-variables, the role, the token's life and the address stay as they are.
+Run join again to replace a token that has leaked or expired: all earlier tokens
+are revoked. Labels, variables, the role, the token's life and the address stay
+as they are. Another hub's join makes an account of its own.
 
 --export prepares the spoke all the same, but prints the hub's objects and does
-not contact the hub. They hold the token, so keep them out of Git.`,
+not contact the hub. They hold the token, so keep them out of Git. The token
+that they replace is revoked once the controller has them.`,
 		Example: `  nave join eu-1 --spoke-context eu-1 --label env=prod --var region=eu-west
   nave join dev --spoke-kubeconfig dev.yaml --spoke-server https://dev-control-plane:6443
   nave join hub --local
@@ -59,8 +63,7 @@ not contact the hub. They hold the token, so keep them out of Git.`,
 	con := newConsole(cmd)
 	var server string
 	flags := cmd.Flags()
-	flags.Var((*nonEmpty)(&o.SpokeKubeconfig), "spoke-kubeconfig", "Path of the spoke's kubeconfig (default: the hub's)")
-	flags.Var((*nonEmpty)(&o.SpokeContext), "spoke-context", "Kubeconfig context of the spoke")
+	addSpokeFlags(flags, &o.Access)
 	flags.StringVar(&server, "spoke-server", "", "`URL` at which the hub reaches the spoke, if not the one that you use")
 	flags.BoolVar(&o.Local, "local", false, "Register the hub itself, reached as the controller's ServiceAccount")
 	flags.Var((*nonEmpty)(&o.ClusterRole), "cluster-role", "ClusterRole that Nave gets on the cluster (default: as before, or cluster-admin)")
@@ -104,6 +107,11 @@ not contact the hub. They hold the token, so keep them out of Git.`,
 	return cmd
 }
 
+func addSpokeFlags(flags *pflag.FlagSet, a *join.Access) {
+	flags.Var((*nonEmpty)(&a.SpokeKubeconfig), "spoke-kubeconfig", "Path of the spoke's kubeconfig (default: the hub's)")
+	flags.Var((*nonEmpty)(&a.SpokeContext), "spoke-context", "Kubeconfig context of the spoke")
+}
+
 func pairs(flag string, all []string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, pair := range all {
@@ -141,6 +149,9 @@ func (o *joinOptions) run(ctx context.Context, con *console) error {
 		con.out.Linef("Registered %s at %s, with ClusterRole %s.", o.Name, r.Server, r.ClusterRole)
 		con.out.Linef("Its first token expires at %s; the controller renews it.", r.TokenExpires.UTC().Format(time.RFC3339))
 	}
+	if len(r.Revoked) > 0 {
+		con.out.Linef("Revoked the earlier tokens of %s.", strings.Join(r.Revoked, ", "))
+	}
 	if o.wait {
 		ctx, cancel := context.WithTimeout(ctx, o.timeout)
 		defer cancel()
@@ -154,5 +165,6 @@ func (o *joinOptions) run(ctx context.Context, con *console) error {
 	}
 	return errors.Join(err, con.result(joined{
 		Name: o.Name, Verdict: r.Verdict(), ID: r.ID, Server: r.Server, TokenExpires: r.TokenExpires, Renewal: renewal,
+		Revoked: r.Revoked,
 	}))
 }

@@ -29,6 +29,12 @@ func undoJoinsAfter(t *testing.T) {
 		must(t, hubAdmin.DeleteAllOf(ctx, &corev1.Secret{}, client.InNamespace("nave-system")))
 		must(t, hubAdmin.DeleteAllOf(ctx, &rbacv1.ClusterRoleBinding{}, madeByJoin))
 		must(t, spokeAdmin.DeleteAllOf(ctx, &rbacv1.ClusterRoleBinding{}, madeByJoin))
+		home := client.InNamespace("nave-system")
+		for _, kind := range []client.Object{&corev1.ServiceAccount{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}} {
+			must(t, hubAdmin.DeleteAllOf(ctx, kind, home, madeByJoin))
+			must(t, spokeAdmin.DeleteAllOf(ctx, kind, home, madeByJoin))
+		}
+		must(t, spokeAdmin.DeleteAllOf(ctx, &corev1.Secret{}, home))
 	})
 }
 

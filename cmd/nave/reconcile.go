@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
@@ -133,7 +134,7 @@ func describeReconciled(obj client.Object) (v1alpha1.CommonStatus, reconciled) {
 // reconcileFailure says why the request came to nothing, if so. A Sync's other
 // failures do not count: they may be those of the content before.
 func reconcileFailure(r reconciled, status v1alpha1.CommonStatus) string {
-	if r.State == fleet.Stalled || r.State == fleet.RolledBack || r.Kind != hub.Sync && (r.State == fleet.Failed || r.State == fleet.Unreachable) {
+	if r.Final() || r.Kind != hub.Sync && (r.State == reasons.Failed || r.State == reasons.Unreachable) {
 		return fmt.Sprintf("%s (%s)", r.State, r.Cause())
 	}
 	source := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionSourceReady)

@@ -19,6 +19,7 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/view"
+	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/remote"
 	"github.com/nave-gitops/nave/source/render"
 )
@@ -30,7 +31,7 @@ func newRenderCommand() *cobra.Command {
 		root  string
 		input render.Input
 		helm  helmFlags
-		hosts remote.Hosts
+		hosts egress.Hosts
 	)
 	cmd := &cobra.Command{
 		Use:   "render DIR",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 	"unicode/utf8"
 
@@ -22,7 +23,7 @@ const maxReason = 256
 // rolledBack is the output of `nave rollback -o json`.
 type rolledBack struct {
 	Rollback fleet.Rollback `json:"rollback"`
-	fleet.Retreat
+	fleet.RollbackPlan
 	Replaced []fleet.Rollback `json:"replaced"`
 	Outcome  await.Outcome    `json:"outcome,omitempty"`
 }
@@ -36,9 +37,10 @@ type retried struct {
 
 type rollbackOptions struct {
 	fleet.Scope
-	to, reason  string
-	retry, wait bool
-	timeout     time.Duration
+	to, reason       string
+	retry, wait, yes bool
+	timeout          time.Duration
+	stdin            io.Reader
 }
 
 func newRollbackCommand() *cobra.Command {
@@ -49,6 +51,7 @@ func newRollbackCommand() *cobra.Command {
 		Long: `Return the clusters that have a Sync's newest release to their last healthy
 content, or to the release that --to names, and wait until they are healthy.
 A rollback passes every gate and suspension, and works while Git is down.
+On a terminal it asks first if it would delete more than a commit may unasked.
 
 The release is held back until a commit changes it, or until --retry, which
 also lifts an automatic rollback. Repeating the command replaces the rollback.
@@ -64,6 +67,7 @@ Exit codes: 0 on success; 1 on an error; 2 on timeout, with the rollback in forc
 	cmd.Flags().Var((*nonEmpty)(&o.to), "to", "Return to this `RELEASE`: a number, a name or the start of a commit hash")
 	cmd.Flags().StringVar(&o.reason, "reason", "", "Why; shown by nave status")
 	cmd.Flags().BoolVar(&o.retry, "retry", false, "Lift the rollbacks, so that the release rolls out again")
+	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "Do not ask, however much is deleted")
 	cmd.Flags().BoolVar(&o.wait, "wait", true, "Wait until the clusters have the content and are healthy")
 	cmd.Flags().Var((*period)(&o.timeout), "timeout", "How long to wait")
 	completeFlag(cmd, "to", con.completeOfSync(earlierReleases))
@@ -75,7 +79,7 @@ Exit codes: 0 on success; 1 on an error; 2 on timeout, with the rollback in forc
 		case utf8.RuneCountInString(o.reason) > maxReason:
 			return fmt.Errorf("--reason is longer than %d characters", maxReason)
 		}
-		o.Sync = args[0]
+		o.Sync, o.stdin = args[0], cmd.InOrStdin()
 		return o.run(cmd.Context(), con)
 	}
 	return cmd
@@ -108,37 +112,42 @@ func (o *rollbackOptions) rollBack(ctx context.Context, con *console, h *hub.Cli
 			return err
 		}
 	}
-	retreat, err := snapshot.Retreat(to.Name)
+	planned, err := snapshot.PlanRollback(to.Name)
 	if err != nil {
 		return err
+	}
+	if !o.yes {
+		if err := confirmRollback(ctx, con, o.stdin, h, planned.Moves); err != nil {
+			return err
+		}
 	}
 	intervention := &v1alpha1.Intervention{
 		ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, GenerateName: "rollback-" + o.Sync + "-"},
 		Spec: v1alpha1.InterventionSpec{
 			Action: v1alpha1.ActionRollback, SyncRef: &v1alpha1.LocalRef{Name: o.Sync}, ClusterName: o.Cluster,
 			// Left to the controller, it could be a fix that is pushed just now.
-			From: retreat.From.Name, Release: to.Name, Reason: o.reason,
+			From: planned.From.Name, Release: to.Name, Reason: o.reason,
 		},
 	}
 	if err := h.Create(ctx, intervention); err != nil {
 		return err
 	}
-	result := rolledBack{Rollback: fleet.NewRollback(intervention), Retreat: retreat}
-	con.out.Retreat(o.Scope, retreat)
+	result := rolledBack{Rollback: fleet.NewRollback(intervention), RollbackPlan: planned}
+	con.out.RollbackPlan(o.Scope, planned)
 
 	// Only now, so that there is no moment in which the release is free.
-	result.Replaced, _, err = liftRollbacks(ctx, h, snapshot, func(r fleet.Rollback) bool { return r.Is(o.Scope) && !r.Automatic && !retreat.Partial })
+	result.Replaced, _, err = liftRollbacks(ctx, h, snapshot, func(r fleet.Rollback) bool { return r.Is(o.Scope) && !r.Automatic && !planned.Partial })
 	if err != nil {
 		return fmt.Errorf("the rollback is in force, but so is the one that it should replace: %w", err)
 	}
 	for _, r := range result.Replaced {
 		con.out.Linef("This replaces the rollback of %s", con.out.Rollback(r))
 	}
-	con.out.Linef("Release %d is held back until it changes, or until: %s", retreat.From.Number, result.Rollback.RetryCommand())
+	con.out.Linef("Release %d is held back until it changes, or until: %s", planned.From.Number, result.Rollback.RetryCommand())
 	if o.wait {
 		ctx, cancel := context.WithTimeout(ctx, o.timeout)
 		defer cancel()
-		result.Outcome, err = await.Rollback(ctx, h, result.Rollback, retreat.Moves, func(line string) { con.out.Linef("%s", line) })
+		result.Outcome, err = await.Rollback(ctx, h, result.Rollback, planned.Moves, func(line string) { con.out.Linef("%s", line) })
 	}
 	return errors.Join(err, con.result(result))
 }

@@ -11,10 +11,12 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 var awaitingApproval = isNot("Ready", "AwaitingApproval", "run: nave approve shop")
@@ -63,13 +65,21 @@ func newRelease(t *testing.T, sync *v1alpha1.Sync, number int64, revision, subje
 }
 
 // give does what the controller would to deliver a release to a cluster.
-func give(t *testing.T, sync *v1alpha1.Sync, cluster string, number int, conditions ...metav1.Condition) {
+func give(t *testing.T, sync *v1alpha1.Sync, cluster string, number int, ready metav1.Condition, others ...metav1.Condition) {
 	t.Helper()
 	var target v1alpha1.SyncTarget
 	must(t, hubAdmin.Get(t.Context(), client.ObjectKey{Namespace: sync.Namespace, Name: sync.Name + "." + cluster}, &target))
 	target.Spec.Release, target.Spec.Content.Bundle = fmt.Sprint(sync.Name, "-", number), fmt.Sprint("bundle-", number)
+	target.Spec.Decision = v1alpha1.Decision{Wave: map[string]string{"dev-1": "canary", "eu-1": "production"}[cluster], History: []v1alpha1.ReleasedObjects{
+		{Release: 1, Objects: &v1alpha1.Objects{Bundle: "bundle-1"}}, {Release: 2, Objects: &v1alpha1.Objects{Bundle: "bundle-2"}},
+	}}
+	if number == 1 && cluster == "eu-1" {
+		target.Spec.Decision.Reason, target.Spec.Decision.Message = v1alpha1.ReasonWaitingForWave, "gets shop-2 in its turn"
+	}
 	must(t, hubAdmin.Update(t.Context(), &target))
-	observe(t, &target, &target.Status.CommonStatus, conditions...)
+	synced, healthy := ready, ready
+	synced.Type, healthy.Type = v1alpha1.ConditionSynced, v1alpha1.ConditionHealthy
+	observe(t, &target, &target.Status.CommonStatus, append(others, ready, synced, healthy)...)
 }
 
 func intervene(t *testing.T, namespace, name string, spec v1alpha1.InterventionSpec) {
@@ -139,7 +149,8 @@ func TestApproveKeepsDeletionsAndWavesApart(t *testing.T) {
 func TestApproveFindsAClusterThatCatchesUp(t *testing.T) {
 	ns, shop := newGatedFleet(t)
 	shop.Status.Rollout.Waves[1].State = v1alpha1.WavePassed
-	shop.Status.Problems = []v1alpha1.ClusterProblem{{Cluster: "eu-1", Reason: "AwaitingApproval"}}
+	target := &v1alpha1.SyncTarget{ObjectMeta: named(ns, "shop.eu-1")}
+	must(t, hubAdmin.Patch(t.Context(), target, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"decision":{"reason":"AwaitingApproval"}}}`))))
 	deliver(t, shop, commitB, awaitingApproval)
 
 	nave(t, "approve", "shop", "-n", ns, "--yes").succeeds("into cluster eu-1")
@@ -208,7 +219,7 @@ func TestRollbackReplacesOnlyAManualOneOfItsScope(t *testing.T) {
 
 	var got rolledBack
 	nave(t, "rollback", "shop", "-n", ns, "--to", "aaaa", "--wait=false", "-o", "json").succeeds().decode(&got)
-	if len(got.Replaced) != 1 || got.Replaced[0].Intervention != "manual" || got.Moves[0].Course != fleet.Returns {
+	if len(got.Replaced) != 1 || got.Replaced[0].Intervention != "manual" || got.Moves[0].Course != plan.Returns {
 		t.Errorf("got %+v, want dev-1 to return and the manual rollback replaced", got)
 	}
 	requests, err := hubCluster.Requests()
@@ -266,7 +277,7 @@ func TestCompletionOffersWavesAndEarlierReleases(t *testing.T) {
 
 func TestWaitPrintsWavesUntilOneFails(t *testing.T) {
 	ns, shop := newGatedFleet(t)
-	w := start(t, "wait", "-n", ns, "--for", "synced").awaitText("canary of Sync shop: Passed, 1/1 updated, 1 verified").
+	w := start(t, "wait", "-n", ns, "--revision", commitB, "--for", "synced").awaitText("canary of Sync shop: Passed, 1/1 updated, 1 verified").
 		awaitText("production of Sync shop: AwaitingApproval, 0/1 updated, 0 verified; run: nave approve shop")
 	shop.Status.Rollout.Waves[1] = v1alpha1.WaveStatus{Name: "production", State: v1alpha1.WaveFailed, Message: "on eu-1, no image"}
 	deliver(t, shop, commitB, is("Synced", "Succeeded", ""), is("Stalled", "Unhealthy", "no image"))
@@ -275,7 +286,7 @@ func TestWaitPrintsWavesUntilOneFails(t *testing.T) {
 
 func TestStatusWatchFollowsWithoutPollingAndAcrossARestart(t *testing.T) {
 	ns, shop := newGatedFleet(t)
-	text := start(t, "status", "shop", "-n", ns, "--watch", asTenant(t, ns)).awaitText("does not have release 2 yet")
+	text := start(t, "status", "shop", "-n", ns, "--watch", asTenant(t, ns)).awaitText("gets shop-2 in its turn")
 	lines := start(t, "status", "-A", "-w", "-o", "json").awaitText("AwaitingApproval")
 	reads := func() (n int) {
 		requests, err := hubCluster.Requests()

@@ -34,6 +34,7 @@ func newRunCommand() *cobra.Command {
 		Example: "  nave run --kubeconfig hub.yaml",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			settleMetrics(cmd.Flags(), &opts)
 			if err := cmp.Or(checkRunOptions(opts), settleExtension()); err != nil {
 				return err
 			}
@@ -55,7 +56,7 @@ func newRunCommand() *cobra.Command {
 	flags.StringVar(&opts.HubName, "hub-name", "default", "this hub's name in the marks on objects; hubs that share a spoke need different ones")
 	flags.StringVar(&opts.WebhookAddress, "webhook-bind-address", ":8082", "where to receive push webhooks; 0 turns it off")
 	protocol = addChoice(cmd, "otlp-protocol", "", "how to send traces", "grpc", "http/protobuf")
-	flags.Var(&opts.RemoteHosts, "allow-remote-host", "a `HOST` from which renders may have bases, files and charts, such as github.com or *.example.com (repeatable)")
+	flags.Var(&opts.RemoteHosts, "allow-remote-host", "a `HOST` that repositories may name for bases, files, charts and submodules, such as github.com or *.example.com (repeatable)")
 	addReplicaFlags(flags, &opts)
 	addTelemetryFlags(flags, &opts)
 	addClusterFlags(flags, &opts)
@@ -74,7 +75,8 @@ func addReplicaFlags(flags *pflag.FlagSet, opts *controllers.Options) {
 
 func addTelemetryFlags(flags *pflag.FlagSet, opts *controllers.Options) {
 	flags.StringVar(&opts.MetricsAddress, "metrics-bind-address", ":8080", "where to serve /metrics; 0 turns it off")
-	flags.BoolVar(&opts.SecureMetrics, "metrics-secure", false, "serve /metrics over TLS, to those whom the hub's RBAC allows")
+	flags.BoolVar(&opts.SecureMetrics, "metrics-secure", true,
+		"serve /metrics over TLS, to those whom the hub's RBAC allows; on loopback, only if this flag is given")
 	flags.StringVar(&opts.MetricsCertDir, "metrics-cert-dir", "", "a folder with tls.crt and tls.key for --metrics-secure (default: self-signed)")
 	flags.StringVar(&opts.ProbeAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz; 0 turns it off")
 	flags.StringVar(&opts.PprofAddress, "pprof-bind-address", "0", "where to serve /debug/pprof, without authentication; 0 turns it off")

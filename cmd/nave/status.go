@@ -22,6 +22,7 @@ func newStatusCommand() *cobra.Command {
 		Short: "Show how the fleet, a Sync or a cluster stands",
 		Long: `Show sources, clusters and Syncs, problems first. With SYNC, show its waves,
 conditions and releases, and each cluster's release, errors, drift and holds.
+If the controller hangs or is gone, the first line says so, and since when.
 
 --watch follows until Ctrl-C. It redraws a terminal, and prints only changes to
 a pipe; with -o json, one document a line.
@@ -52,7 +53,7 @@ The exit code is 0 however the fleet stands; "nave wait" is for scripts.`,
 		if watch {
 			return watchStatus(cmd.Context(), con, h, scope)
 		}
-		snapshot, err := fleet.Read(cmd.Context(), h, scope)
+		snapshot, err := fleet.ReadStatus(cmd.Context(), h, scope)
 		if err != nil {
 			return err
 		}
@@ -68,8 +69,8 @@ The exit code is 0 however the fleet stands; "nave wait" is for scripts.`,
 func watchStatus(ctx context.Context, con *console, h *hub.Client, scope fleet.Scope) error {
 	live := con.out.Live(scope)
 	var last fleet.Report
-	err := h.Follow(ctx, func(h *hub.Client) (done bool, _ error) {
-		snapshot, err := fleet.Read(ctx, h, scope)
+	err := h.Follow(ctx, func(ctx context.Context, h *hub.Client) (done bool, _ error) {
+		snapshot, err := fleet.ReadStatus(ctx, h, scope)
 		if err != nil {
 			return false, err
 		}
@@ -81,7 +82,7 @@ func watchStatus(ctx context.Context, con *console, h *hub.Client, scope fleet.S
 		}
 		return false, err
 	}, func(lost error) {
-		con.stderr.Linef("%s", hub.Outage(lost))
+		con.stderr.Linef("%s", hub.DescribeOutage(lost))
 		live.Stale()
 	})
 	if errors.Is(ctx.Err(), context.Canceled) {

@@ -7,6 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
@@ -124,7 +125,7 @@ func TestStatusShowsAStoppedShardAndCredentialsThatNeedCare(t *testing.T) {
 		"the token expires in 9d", "the client certificate expired 10d ago").omits("expires in 3d", "authority", "soon again")
 	var report fleet.Report
 	nave(t, "status", "-o", "json").succeeds(`"failing": true`, `"clientCertificate"`).decode(&report)
-	if first := report.Clusters[0]; first.State != fleet.Unreachable || first.Shard != "eu" {
+	if first := report.Clusters[0]; first.State != reasons.Unreachable || first.Shard != "eu" {
 		t.Errorf("the first cluster is %+v, want the shard's, as unreachable", first)
 	}
 }

@@ -21,7 +21,8 @@ func newUICommand() *cobra.Command {
 		Use:   "ui",
 		Short: "Show the fleet in a browser, live",
 		Long: `Serve a read-only view of the fleet to this machine, until Ctrl-C. It reads the
-hub with your credentials, and shows what "nave status" would.
+hub with your credentials, and shows what "nave status" would. The URL that it
+prints holds a token for this run, without which every request is refused.
 
 Without -n or -A it shows every namespace or, if you may not read them all,
 Nave's own.`,
@@ -53,13 +54,13 @@ Nave's own.`,
 		if err != nil {
 			return err
 		}
-		url := "http://" + listener.Addr().String() + "/"
+		server := ui.NewServer(flags)
+		url := server.URL(listener)
 		con.out.Linef("The fleet is at %s until you press Ctrl-C.", url)
 		if err := con.result(map[string]string{"url": url}); err != nil {
 			return err
 		}
 
-		server := ui.NewServer(flags)
 		group, ctx := errgroup.WithContext(cmd.Context())
 		group.Go(func() error { return server.Follow(ctx, h, namespaces) })
 		group.Go(func() error { return server.Serve(ctx, listener) })

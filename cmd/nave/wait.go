@@ -29,12 +29,11 @@ func newWaitCommand() *cobra.Command {
 		Long: `Wait until Syncs are ready at a commit, on every cluster that they select.
 
 Without SYNC, wait for all Syncs in the namespace; with --revision, for those
-whose GitSource has seen it. Without --revision, wait for what the GitSource has
-fetched, which just after a push may still be the commit before. If a newer
-commit overtakes the revision, wait for that one.
+whose GitSource has seen it. Without --revision, have the GitSource fetch, and
+wait for what it finds. If a newer commit overtakes the revision, wait for that.
 
 A rollout's waves are printed as they advance. The wait goes on through soak,
-windows and approval.
+windows and approval, and for as long as the hub or the controller is down.
 
 Exit codes: 0 on success; 1 on an error, and at once if a Sync is stalled, as
 by a broken commit, a held prune, a failed wave or a rollback; 2 on timeout.`,

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/cmd/nave/internal/await"
 )
@@ -56,8 +57,25 @@ func TestWaitForARevisionIgnoresTheSyncsOfOtherSources(t *testing.T) {
 	deliver(t, shop, commitB, ready)
 	w.succeeds().omits("broken")
 
-	nave(t, "wait", "-n", ns).fails(1, "Sync broken at ccccccc: stalled: RenderFailed: bad YAML")
-	nave(t, "wait", "-n", ns, "-o", "json").fails(1).hasOutcome(await.Failed)
+	nave(t, "wait", "-n", ns, "--revision", commitC).fails(1, "Sync broken at ccccccc: stalled: RenderFailed: bad YAML")
+	nave(t, "wait", "-n", ns, "--revision", commitC, "-o", "json").fails(1).hasOutcome(await.Failed)
+}
+
+func TestWaitWithoutARevisionHasOnlyItsOwnSourcesFetch(t *testing.T) {
+	ns := newNamespace(t)
+	source, other := newSource(t, ns, "fleet", commitA), newSource(t, ns, "other", commitC)
+	shop := deliver(t, newSync(t, ns, "shop", "fleet"), commitA, ready)
+
+	w := start(t, "wait", "-n", ns).awaitText("has yet to look for a newer commit")
+	must(t, hubAdmin.Get(t.Context(), client.ObjectKeyFromObject(source), source))
+	fetch(t, source, commitB)
+	deliver(t, shop, commitB, is("Stalled", "RenderFailed", "bad YAML"))
+	w.fails(1, "Sync shop at bbbbbbb: stalled")
+
+	must(t, hubAdmin.Get(t.Context(), client.ObjectKeyFromObject(other), other))
+	if len(other.Annotations) > 0 {
+		t.Errorf("a source that no Sync has was asked to fetch: %v", other.Annotations)
+	}
 }
 
 func (i *invocation) hasOutcome(want await.Outcome) {
@@ -73,7 +91,7 @@ func TestWaitForSyncedDoesNotWaitForHealth(t *testing.T) {
 	newSource(t, ns, "fleet", commitA)
 	deliver(t, newSync(t, ns, "shop", "fleet"), commitA, progressing, is("Synced", "Succeeded", ""))
 
-	nave(t, "wait", "-n", ns, "--for", "synced").succeeds("clusters synced")
+	nave(t, "wait", "-n", ns, "--revision", commitA, "--for", "synced").succeeds("clusters synced")
 }
 
 func TestWaitTimesOutWithWhatItLacked(t *testing.T) {
@@ -106,7 +124,7 @@ func TestWaitSurvivesARestartOfTheHub(t *testing.T) {
 	newSource(t, ns, "fleet", commitA)
 	shop := deliver(t, newSync(t, ns, "shop", "fleet"), commitA, progressing)
 
-	w := start(t, "wait", "-n", ns, asTenant(t, ns)).awaitText("rolling out")
+	w := start(t, "wait", "-n", ns, "--revision", commitA, asTenant(t, ns)).awaitText("rolling out")
 	hubCluster.Stop()
 	w.awaitText("Lost the hub")
 	nave(t, "status").fails(1, "cannot reach the hub at ")
@@ -121,7 +139,7 @@ func TestWaitWatchesRatherThanPolls(t *testing.T) {
 	newSource(t, ns, "fleet", commitA)
 	shop := deliver(t, newSync(t, ns, "shop", "fleet"), commitA, progressing)
 
-	w := start(t, "wait", "-n", ns).awaitText("rolling out")
+	w := start(t, "wait", "-n", ns, "--revision", commitA).awaitText("rolling out")
 	for _, step := range []string{"one more", "nearly there"} {
 		deliver(t, shop, commitA, isNot("Ready", "Progressing", step))
 		w.awaitText(step)

@@ -70,12 +70,15 @@ spec:
               action:
                 description: |-
                   Action is Suspend, which stops delivery, removal and drift repair; Approve,
-                  which lifts holds or lets a release into a wave; or Rollback, which takes
-                  a release back and holds it back.
+                  which lifts holds or lets a release into a wave; Rollback, which takes
+                  a release back and holds it back; Takeover, which takes another hub's place; or
+                  Preview, which has each cluster report for ten minutes what deleting the Sync would delete.
                 enum:
                 - Suspend
                 - Approve
                 - Rollback
+                - Takeover
+                - Preview
                 type: string
               clusterName:
                 description: ClusterName limits the Intervention to one cluster.
@@ -145,6 +148,12 @@ spec:
                   type: string
                 minItems: 1
                 type: array
+              hub:
+                description: Hub is the identity of the hub whose inventories a Takeover
+                  accepts.
+                maxLength: 253
+                minLength: 1
+                type: string
               now:
                 description: |-
                   Now also skips windows, soak and the extension. The order of the waves and
@@ -196,6 +205,8 @@ spec:
               rule: self.action == 'Approve' || !has(self.holds)
             - message: Rollback needs syncRef
               rule: self.action != 'Rollback' || has(self.syncRef)
+            - message: Preview needs syncRef, and takes no release
+              rule: self.action != 'Preview' || has(self.syncRef) && !has(self.release)
             - message: release belongs to Approve and Rollback
               rule: self.action != 'Suspend' || !has(self.release)
             - message: wave and now belong to Approve with a release
@@ -203,6 +214,11 @@ spec:
                 && has(self.release)'
             - message: from and failed belong to Rollback
               rule: '!has(self.from) && !has(self.failed) || self.action == ''Rollback'''
+            - message: Takeover needs hub, which belongs to no other action
+              rule: (self.action == 'Takeover') == has(self.hub)
+            - message: Takeover holds for all Syncs and clusters
+              rule: self.action != 'Takeover' || !has(self.syncRef) && !has(self.clusterName)
+                && !has(self.clusterSelector) && !has(self.release)
         required:
         - spec
         type: object

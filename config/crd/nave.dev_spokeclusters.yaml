@@ -220,7 +220,9 @@ spec:
                     type: string
                 type: object
               id:
-                description: ID is the UID of the cluster's kube-system namespace.
+                description: |-
+                  ID is the UID of the cluster's kube-system namespace. Nave writes to no
+                  cluster that has another.
                 type: string
               kubernetesVersion:
                 description: KubernetesVersion is the version of the cluster's API
@@ -236,6 +238,11 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              server:
+                description: |-
+                  Server is the address at which that cluster last answered, or "local". A
+                  cluster with another ID counts as a rebuild only at this address.
+                type: string
             type: object
         required:
         - spec

@@ -62,6 +62,14 @@ spec:
                 format: int64
                 minimum: 1
                 type: integer
+              parent:
+                description: Parent is that commit's first parent.
+                type: string
+              previous:
+                description: |-
+                  Previous is the last commit known to give the release before this one. It is
+                  empty if the last commit that Nave saw could not be rendered.
+                type: string
               progress:
                 description: |-
                   Progress is how far its rollout has come. A release without it went to every
@@ -95,6 +103,11 @@ spec:
                   properties:
                     bundle:
                       description: Bundle names the Bundle.
+                      type: string
+                    files:
+                      description: |-
+                        Files is a digest of the repository's files that the render read. It is set
+                        only if the render also downloaded a chart.
                       type: string
                     input:
                       description: |-
@@ -162,6 +175,10 @@ spec:
                 x-kubernetes-list-type: map
               revision:
                 description: Revision is the commit that made this release.
+                type: string
+              source:
+                description: Source is a digest of the repository and branch that
+                  the commit came from.
                 type: string
               subject:
                 description: Subject is the first line of that commit's message.
@@ -710,15 +727,40 @@ spec:
                     default: {}
                     description: Prune governs objects that leave Git.
                     properties:
+                      allow:
+                        description: 'Allow names kinds whose objects are not guarded,
+                          as if each had nave.dev/prune: allow.'
+                        items:
+                          description: GroupKind names a kind.
+                          properties:
+                            group:
+                              description: Group is the API group without a version,
+                                and empty for the core group.
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$
+                              type: string
+                            kind:
+                              description: Kind is the kind, such as PersistentVolumeClaim.
+                              maxLength: 63
+                              pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                              type: string
+                          required:
+                          - kind
+                          type: object
+                        maxItems: 100
+                        type: array
                       enabled:
                         default: true
-                        description: Enabled deletes them. If false, they are orphaned.
+                        description: |-
+                          Enabled deletes them. If false, they are orphaned, as are all objects when
+                          the Sync is deleted or a cluster leaves its selector.
                         type: boolean
                       maxPercent:
                         default: 50
                         description: |-
-                          MaxPercent holds a prune of more than five objects that would remove more
-                          than this share of the last content delivered whole.
+                          MaxPercent holds a prune that would remove more than this share of the
+                          objects, or of the workloads, of the last content delivered whole. An object
+                          that is only renamed does not count.
                         format: int32
                         maximum: 100
                         minimum: 0

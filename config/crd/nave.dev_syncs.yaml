@@ -169,7 +169,8 @@ spec:
                 default: Delete
                 description: |-
                   DeletionPolicy says what happens to the delivered objects when this Sync
-                  is deleted or a cluster leaves its selector.
+                  is deleted or a cluster leaves its selector. Delete waits for an approval,
+                  and Orphan never does.
                 enum:
                 - Delete
                 - Orphan
@@ -699,15 +700,40 @@ spec:
                 default: {}
                 description: Prune governs objects that leave Git.
                 properties:
+                  allow:
+                    description: 'Allow names kinds whose objects are not guarded,
+                      as if each had nave.dev/prune: allow.'
+                    items:
+                      description: GroupKind names a kind.
+                      properties:
+                        group:
+                          description: Group is the API group without a version, and
+                            empty for the core group.
+                          maxLength: 253
+                          pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$
+                          type: string
+                        kind:
+                          description: Kind is the kind, such as PersistentVolumeClaim.
+                          maxLength: 63
+                          pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                          type: string
+                      required:
+                      - kind
+                      type: object
+                    maxItems: 100
+                    type: array
                   enabled:
                     default: true
-                    description: Enabled deletes them. If false, they are orphaned.
+                    description: |-
+                      Enabled deletes them. If false, they are orphaned, as are all objects when
+                      the Sync is deleted or a cluster leaves its selector.
                     type: boolean
                   maxPercent:
                     default: 50
                     description: |-
-                      MaxPercent holds a prune of more than five objects that would remove more
-                      than this share of the last content delivered whole.
+                      MaxPercent holds a prune that would remove more than this share of the
+                      objects, or of the workloads, of the last content delivered whole. An object
+                      that is only renamed does not count.
                     format: int32
                     maximum: 100
                     minimum: 0
@@ -896,10 +922,10 @@ spec:
                     - message: must be a duration, and not negative
                       rule: duration(self) >= duration('0s')
                   maxClusters:
-                    default: 1
+                    default: 0
                     description: |-
                       MaxClusters is how many clusters may leave within 24 hours. If more do,
-                      their removal waits for `nave approve`.
+                      or the selector selects nothing, their removal waits for `nave approve`.
                     format: int32
                     maximum: 2147483647
                     minimum: 0
@@ -1059,6 +1085,13 @@ spec:
                     description: Last is when the latest one was emptied.
                     format: date-time
                     type: string
+                  pending:
+                    description: Pending names those that are counted while their
+                      orders may not be written yet.
+                    items:
+                      type: string
+                    type: array
+                    x-kubernetes-list-type: set
                 required:
                 - count
                 - last
@@ -1118,15 +1151,17 @@ spec:
                           format: int32
                           type: integer
                         message:
-                          description: Message says what the wave waits for, or why
-                            it failed.
+                          description: Message says what the wave waits for, why it
+                            failed, or which of its clusters fail although it has
+                            passed.
                           type: string
                         name:
                           description: Name is the wave's.
                           type: string
                         skipped:
-                          description: Skipped counts those that are unreachable or
-                            suspended, and will catch up.
+                          description: |-
+                            Skipped counts those that are suspended, or were unreachable before their turn, and will
+                            catch up, and those whose earlier failure `nave approve --now` has passed.
                           format: int32
                           type: integer
                         skippedClusters:

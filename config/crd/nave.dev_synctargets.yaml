@@ -27,6 +27,10 @@ spec:
       name: Release
       priority: 1
       type: string
+    - jsonPath: .spec.decision.wave
+      name: Wave
+      priority: 1
+      type: string
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -76,7 +80,8 @@ spec:
                 - message: is immutable
                   rule: self == oldSelf
               content:
-                description: Content is what the cluster should have.
+                description: Content is what the cluster is to have now. It is absent
+                  until the cluster is given any.
                 properties:
                   bundle:
                     description: Bundle names a Bundle in this namespace.
@@ -241,15 +246,40 @@ spec:
                     default: {}
                     description: Prune governs objects that leave Git.
                     properties:
+                      allow:
+                        description: 'Allow names kinds whose objects are not guarded,
+                          as if each had nave.dev/prune: allow.'
+                        items:
+                          description: GroupKind names a kind.
+                          properties:
+                            group:
+                              description: Group is the API group without a version,
+                                and empty for the core group.
+                              maxLength: 253
+                              pattern: ^([a-z0-9]([-.a-z0-9]*[a-z0-9])?)?$
+                              type: string
+                            kind:
+                              description: Kind is the kind, such as PersistentVolumeClaim.
+                              maxLength: 63
+                              pattern: ^[A-Za-z][-A-Za-z0-9]*$
+                              type: string
+                          required:
+                          - kind
+                          type: object
+                        maxItems: 100
+                        type: array
                       enabled:
                         default: true
-                        description: Enabled deletes them. If false, they are orphaned.
+                        description: |-
+                          Enabled deletes them. If false, they are orphaned, as are all objects when
+                          the Sync is deleted or a cluster leaves its selector.
                         type: boolean
                       maxPercent:
                         default: 50
                         description: |-
-                          MaxPercent holds a prune of more than five objects that would remove more
-                          than this share of the last content delivered whole.
+                          MaxPercent holds a prune that would remove more than this share of the
+                          objects, or of the workloads, of the last content delivered whole. An object
+                          that is only renamed does not count.
                         format: int32
                         maximum: 100
                         minimum: 0
@@ -264,6 +294,76 @@ spec:
                 required:
                 - bundle
                 type: object
+              decision:
+                description: Decision says what the cluster should come to, and why
+                  it has not.
+                properties:
+                  history:
+                    description: |-
+                      History says what the releases give this cluster, the oldest first. An entry
+                      holds until the next, so a release that leaves the cluster alone has none.
+                    items:
+                      description: ReleasedObjects is what a release gives a cluster.
+                      properties:
+                        objects:
+                          description: Objects is absent if it gives the cluster nothing.
+                          properties:
+                            bundle:
+                              description: Bundle names a Bundle in this namespace.
+                              minLength: 1
+                              type: string
+                            createNamespace:
+                              description: CreateNamespace names a Namespace to create
+                                if it is missing.
+                              type: string
+                            plain:
+                              description: Plain says that the Bundle was rendered
+                                without a kustomization.
+                              type: boolean
+                            vars:
+                              additionalProperties:
+                                type: string
+                              description: Vars holds the values of the variables
+                                that the Bundle uses, by full name.
+                              type: object
+                          required:
+                          - bundle
+                          type: object
+                        release:
+                          description: Release is its number.
+                          format: int64
+                          type: integer
+                      required:
+                      - release
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  message:
+                    description: Message goes with the reason.
+                    type: string
+                  reason:
+                    description: |-
+                      Reason says why the cluster has not been given those objects, or why they
+                      could not be worked out. The Ready condition repeats it.
+                    type: string
+                  release:
+                    description: Release names the SyncRelease with which the objects
+                      came that the cluster should have in the end.
+                    type: string
+                  rollbackTo:
+                    description: RollbackTo names the SyncRelease to which a rollback
+                      would return the cluster from those objects.
+                    type: string
+                  wave:
+                    description: Wave names the cluster's wave, if the Sync has a
+                      rollout.
+                    type: string
+                type: object
+              deferPrune:
+                description: |-
+                  DeferPrune, if set, says what deletions wait for. Unlike a hold, that takes
+                  a moment and needs no approval.
+                type: string
               handover:
                 description: |-
                   Handover lists objects that this Sync no longer wants and another Sync
@@ -293,6 +393,33 @@ spec:
               holdPrune:
                 description: HoldPrune, if set, says why deletions must wait for approval.
                 type: string
+              keep:
+                description: |-
+                  Keep lists objects that this Sync no longer wants and whose last manifest
+                  was marked to be kept, in a commit that the cluster may never have had.
+                  They are orphaned, never deleted.
+                items:
+                  description: |-
+                    ObjectRef identifies an object on a spoke. It has no version, because an
+                    object stays the same when its manifest moves to another.
+                  properties:
+                    group:
+                      description: Group is the API group, empty for the core group.
+                      type: string
+                    kind:
+                      description: Kind is the object's kind.
+                      type: string
+                    name:
+                      description: Name is the object's name.
+                      type: string
+                    namespace:
+                      description: Namespace is empty for a cluster-scoped object.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                type: array
               lastHealthy:
                 description: |-
                   LastHealthy is what the cluster had before, when it was last healthy. A
@@ -324,17 +451,26 @@ spec:
                 - bundle
                 type: object
               leaving:
-                description: Leaving is set once the cluster is no longer selected.
+                description: Leaving is set once the cluster is no longer selected,
+                  or the Sync is deleted.
                 properties:
+                  cause:
+                    description: Cause says why it is held.
+                    type: string
                   hold:
-                    description: Hold, if set, is the ID of the hold that keeps the
-                      cluster from being emptied.
+                    description: |-
+                      Hold, if set, is the ID of the hold that keeps the cluster from being emptied.
+                      Approving this ID orphans guarded objects; approving that of status.hold,
+                      which lists them, deletes them too.
                     type: string
                   since:
                     description: Since is when the cluster left the selector.
                     format: date-time
                     pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
+                  syncDeleted:
+                    description: SyncDeleted says that it is the Sync that goes.
+                    type: boolean
                 required:
                 - since
                 type: object
@@ -344,6 +480,16 @@ spec:
                   Unlike metadata.generation, a pause or an approval does not raise it.
                 format: int64
                 type: integer
+              origin:
+                description: |-
+                  Origin is a digest of the source, path and target namespace of those objects.
+                  While it stays the same, a new object can count as the successor of an old one.
+                type: string
+              preview:
+                description: |-
+                  Preview names an Intervention that asks what emptying the cluster would delete.
+                  The answer is status.hold, and prunes wait meanwhile.
+                type: string
               release:
                 description: Release names the SyncRelease with which the content's
                   objects first came.
@@ -355,10 +501,77 @@ spec:
                 - Delete
                 - Orphan
                 type: string
+              revertsAfter:
+                description: |-
+                  RevertsAfter counts while RollingBack is set. What releases with a higher number
+                  created is deleted without regard to health or prune.maxPercent.
+                format: int64
+                type: integer
               rollingBack:
                 description: RollingBack has the content applied once, even if the
                   cluster is suspended.
                 type: boolean
+              skipped:
+                description: |-
+                  Skipped lists the commits that have yet to be searched for such marks. The
+                  prune is deferred or held until none is left.
+                items:
+                  description: |-
+                    SkippedCommits are commits that a cluster never had, and that may hold the
+                    last manifests of objects that are to be deleted there.
+                  properties:
+                    after:
+                      description: After, if set, is the commit at which the search
+                        ends.
+                      type: string
+                    failure:
+                      description: Failure says why the last search did not come to
+                        an end.
+                      type: string
+                    objects:
+                      description: Objects are the objects to look for.
+                      items:
+                        description: |-
+                          ObjectRef identifies an object on a spoke. It has no version, because an
+                          object stays the same when its manifest moves to another.
+                        properties:
+                          group:
+                            description: Group is the API group, empty for the core
+                              group.
+                            type: string
+                          kind:
+                            description: Kind is the object's kind.
+                            type: string
+                          name:
+                            description: Name is the object's name.
+                            type: string
+                          namespace:
+                            description: Namespace is empty for a cluster-scoped object.
+                            type: string
+                        required:
+                        - kind
+                        - name
+                        type: object
+                      type: array
+                    release:
+                      description: Release is the number of the SyncRelease whose
+                        template they are rendered with.
+                      format: int64
+                      type: integer
+                    revision:
+                      description: Revision is the newest of them. The others are
+                        its first parents.
+                      type: string
+                    unseen:
+                      description: |-
+                        Unseen says that Nave has rendered no commit between the two. Otherwise only
+                        those count as skipped that it takes to find the objects.
+                      type: boolean
+                  required:
+                  - objects
+                  - revision
+                  type: object
+                type: array
               soak:
                 description: Soak asks the deliverer to confirm, at its end, that
                   the objects have stayed healthy.
@@ -379,7 +592,6 @@ spec:
                   rule: self == oldSelf
             required:
             - clusterName
-            - content
             - syncName
             type: object
           status:
@@ -576,6 +788,33 @@ spec:
                       and healthy.
                     format: date-time
                     type: string
+                  inherited:
+                    description: Inherited are those that have been unhealthy since
+                      before these objects came, and did not change with them.
+                    items:
+                      description: |-
+                        ObjectRef identifies an object on a spoke. It has no version, because an
+                        object stays the same when its manifest moves to another.
+                      properties:
+                        group:
+                          description: Group is the API group, empty for the core
+                            group.
+                          type: string
+                        kind:
+                          description: Kind is the object's kind.
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          type: string
+                        namespace:
+                          description: Namespace is empty for a cluster-scoped object.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    maxItems: 10
+                    type: array
                   longestHealthy:
                     description: LongestHealthy is the longest earlier stretch of
                       that.
@@ -583,6 +822,15 @@ spec:
                   objects:
                     description: Objects is a digest of the objects that it speaks
                       of.
+                    type: string
+                  overdue:
+                    description: Overdue says that they have failed by taking too
+                      long over that. Only a whole soak mends it.
+                    type: boolean
+                  provingSince:
+                    description: ProvingSince is set until they have been healthy
+                      for their soak, while they are looked at and nothing is held.
+                    format: date-time
                     type: string
                   soaked:
                     description: Soaked is the longest soak that has been confirmed.
@@ -610,9 +858,106 @@ spec:
                     description: Count is the number of objects.
                     format: int32
                     type: integer
+                  dependentCount:
+                    description: DependentCount is the number of other objects that
+                      the cluster would delete with them.
+                    format: int32
+                    type: integer
+                  dependents:
+                    description: Dependents are the first of those, claims coming
+                      first.
+                    items:
+                      description: Dependent is an object that the cluster deletes
+                        along with another.
+                      properties:
+                        object:
+                          description: Object is the dependent.
+                          properties:
+                            group:
+                              description: Group is the API group, empty for the core
+                                group.
+                              type: string
+                            kind:
+                              description: Kind is the object's kind.
+                              type: string
+                            name:
+                              description: Name is the object's name.
+                              type: string
+                            namespace:
+                              description: Namespace is empty for a cluster-scoped
+                                object.
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          type: object
+                        of:
+                          description: Of is its owner, however many others lie between,
+                            or its Namespace or CRD.
+                          properties:
+                            group:
+                              description: Group is the API group, empty for the core
+                                group.
+                              type: string
+                            kind:
+                              description: Kind is the object's kind.
+                              type: string
+                            name:
+                              description: Name is the object's name.
+                              type: string
+                            namespace:
+                              description: Namespace is empty for a cluster-scoped
+                                object.
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          type: object
+                      required:
+                      - object
+                      - of
+                      type: object
+                    maxItems: 100
+                    type: array
+                  guarded:
+                    description: Guarded says, of those that Git could not give back,
+                      why that is.
+                    items:
+                      description: ObjectMessage says something about one object.
+                      properties:
+                        message:
+                          description: Message names the cause.
+                          type: string
+                        object:
+                          description: Object is the object.
+                          properties:
+                            group:
+                              description: Group is the API group, empty for the core
+                                group.
+                              type: string
+                            kind:
+                              description: Kind is the object's kind.
+                              type: string
+                            name:
+                              description: Name is the object's name.
+                              type: string
+                            namespace:
+                              description: Namespace is empty for a cluster-scoped
+                                object.
+                              type: string
+                          required:
+                          - kind
+                          - name
+                          type: object
+                      required:
+                      - message
+                      - object
+                      type: object
+                    maxItems: 100
+                    type: array
                   id:
-                    description: ID stands for exactly these objects, and changes
-                      when they do.
+                    description: ID stands for exactly these objects and the data
+                      that goes with them, and changes when they do.
                     type: string
                   objects:
                     description: Objects are the first of them, those whose deletion
@@ -641,11 +986,22 @@ spec:
                       type: object
                     maxItems: 100
                     type: array
+                  scope:
+                    description: |-
+                      Scope is Guarded for the guarded objects of a prune, Prune for a whole one,
+                      Recreation for objects that would be replaced, ScaleDown for the claims of a
+                      StatefulSet's replicas, or Emptying for all that the Sync has.
+                    enum:
+                    - Guarded
+                    - Prune
+                    - Recreation
+                    - ScaleDown
+                    - Emptying
+                    type: string
                 required:
                 - cause
                 - count
                 - id
-                - objects
                 type: object
               lastHandledReconcileAt:
                 description: |-
@@ -666,10 +1022,15 @@ spec:
                   to take them.
                 format: int32
                 type: integer
+              otherHub:
+                description: |-
+                  OtherHub is the identity of the hub that has this Sync's inventory on the
+                  cluster, if that is not this hub.
+                type: string
               protected:
                 description: |-
-                  Protected are the first objects on which somebody has set
-                  nave.dev/prune: keep or nave.dev/drift: ignore without Git.
+                  Protected are the first objects that a mark keeps Nave from writing, or on
+                  which somebody has set a mark without Git.
                 items:
                   description: ObjectMessage says something about one object.
                   properties:
@@ -701,6 +1062,32 @@ spec:
                   - object
                   type: object
                 maxItems: 10
+                type: array
+              stale:
+                description: Stale lists, while the order awaits confirmation, the
+                  first objects that it would prune.
+                items:
+                  description: |-
+                    ObjectRef identifies an object on a spoke. It has no version, because an
+                    object stays the same when its manifest moves to another.
+                  properties:
+                    group:
+                      description: Group is the API group, empty for the core group.
+                      type: string
+                    kind:
+                      description: Kind is the object's kind.
+                      type: string
+                    name:
+                      description: Name is the object's name.
+                      type: string
+                    namespace:
+                      description: Namespace is empty for a cluster-scoped object.
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 1000
                 type: array
               terminating:
                 description: Terminating counts the objects whose deletion waits for

@@ -31,8 +31,8 @@ spec:
       openAPIV3Schema:
         description: |-
           Tenant lets the Syncs of one hub namespace, the one with the Tenant's name,
-          reach some clusters as one ServiceAccount. Deleting it stops their delivery
-          and leaves the clusters as they are.
+          reach some clusters as one ServiceAccount, and fetch from some hosts. Deleting
+          it stops their fetches and their delivery, and leaves the clusters as they are.
         properties:
           apiVersion:
             description: |-
@@ -52,8 +52,22 @@ spec:
           metadata:
             type: object
           spec:
-            description: TenantSpec says where a tenant may deliver, and as whom.
+            description: TenantSpec says where a tenant may fetch from, where it may
+              deliver, and as whom.
             properties:
+              allowedHosts:
+                description: |-
+                  AllowedHosts are the only hosts that the hub connects to for the tenant: for
+                  its sources, their proxies and commit statuses, and its remote inputs,
+                  redirects included. Without any, nothing is fetched. Each is a name, an IP
+                  address, `*.example.com` or `*`, followed by `:port` unless any port will do.
+                items:
+                  maxLength: 262
+                  pattern: ^(\*|(\*\.)?[\w-]+(\.[\w-]+)*\.?|\[[0-9A-Fa-f:.]+\])(:[1-9][0-9]{0,4})?$
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
               clusterSelector:
                 description: ClusterSelector selects the SpokeClusters that the tenant
                   may reach. {} selects all.

@@ -6,6 +6,7 @@ labels:
 - pairs: {app.kubernetes.io/name: nave, app.kubernetes.io/component: monitoring}
 resources:
 - scrape.yaml
+- scraper.yaml
 - rules.yaml
 configMapGenerator:
 - name: nave-dashboards

@@ -104,15 +104,20 @@ func TestEveryAlertHasACaseWithTheLabelsOfItsSummary(t *testing.T) {
 
 // object has the fields by which the manifests refer to each other.
 type object struct {
-	Metadata struct{ Labels map[string]string }
-	Data     map[string]string
-	Spec     struct {
+	Metadata struct {
+		Name                string
+		Labels, Annotations map[string]string
+	}
+	Data map[string]string
+	Spec struct {
 		JobLabel  string
 		Selector  map[string]any
 		Ports     []struct{ Name, TargetPort string }
 		Endpoints []struct {
-			Port        string
-			HonorLabels bool
+			Port          string
+			HonorLabels   bool
+			Scheme        string
+			Authorization struct{ Credentials struct{ Name string } }
 		}
 		Template struct {
 			Metadata struct{ Labels map[string]string }
@@ -162,6 +167,18 @@ func TestTheServiceMonitorLeadsToTheShippedPods(t *testing.T) {
 	}
 	if !endpoint.HonorLabels {
 		t.Error("without honorLabels, every Sync would seem to be in the Pod's namespace")
+	}
+}
+
+func TestTheServiceMonitorScrapesWithTheScrapersToken(t *testing.T) {
+	objects := build(t, ".")
+	endpoint, secret := objects["ServiceMonitor"].Spec.Endpoints[0], objects["Secret"].Metadata
+	if endpoint.Scheme != "https" || endpoint.Authorization.Credentials.Name != secret.Name {
+		t.Errorf("the endpoint %+v does not send the Secret %q over HTTPS", endpoint, secret.Name)
+	}
+	account := objects["ServiceAccount"].Metadata.Name
+	if owner := secret.Annotations["kubernetes.io/service-account.name"]; account == "" || owner != account {
+		t.Errorf("the token is of the account %q, but the manifests have %q", owner, account)
 	}
 }
 

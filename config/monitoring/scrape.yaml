@@ -21,8 +21,12 @@ spec:
   selector:
     matchLabels: {app.kubernetes.io/name: nave, app.kubernetes.io/component: monitoring}
   endpoints:
-  # With components/secure-metrics, this needs HTTPS and a token: see docs/monitoring.md.
   - port: metrics
+    scheme: https
+    authorization:
+      credentials: {name: nave-scraper, key: token}
+    # Each replica signs its own certificate. docs/monitoring.md says how to use one that can be verified.
+    tlsConfig: {insecureSkipVerify: true}
     interval: 30s
     # The label `namespace` is a Sync's or a GitSource's, not the Pod's.
     honorLabels: true

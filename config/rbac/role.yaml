@@ -54,6 +54,7 @@ rules:
   - nave.dev
   resources:
   - gitsources
+  - spokeclusters
   - syncs
   verbs:
   - get
@@ -85,7 +86,6 @@ rules:
 - apiGroups:
   - nave.dev
   resources:
-  - spokeclusters
   - tenants
   verbs:
   - get
@@ -98,6 +98,22 @@ metadata:
   name: nave
   namespace: nave-system
 rules:
+- apiGroups:
+  - ""
+  resources:
+  - configmaps
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resourceNames:
+  - nave-identity
+  resources:
+  - configmaps
+  verbs:
+  - get
+  - list
+  - watch
 - apiGroups:
   - coordination.k8s.io
   resources:

@@ -8,6 +8,14 @@ rules:
 - apiGroups: [nave.dev]
   resources: [gitsources, interventions, spokeclusters, syncreleases, syncs, synctargets, tenants]
   verbs: [get, list, watch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [nave]
+  verbs: [get]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterrolebindings]
+  resourceNames: [nave]
+  verbs: [get]
 ---
 # For `nave diff`. It shows the Secrets that Git holds in the clear, and those
 # that charts generate, to whoever reads Bundles with other tools.
@@ -35,6 +43,14 @@ rules:
 - apiGroups: [nave.dev]
   resources: [syncreleases, synctargets]
   verbs: [get, list, watch]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [nave]
+  verbs: [get]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterrolebindings]
+  resourceNames: [nave]
+  verbs: [get]
 ---
 # Bind this with a RoleBinding in a tenant's namespace. In Nave's own, it gives
 # the use of every cluster's credentials.
@@ -49,3 +65,19 @@ rules:
 - apiGroups: [nave.dev]
   resources: [syncreleases, synctargets]
   verbs: [get, list, watch]
+---
+# Bind this with a ClusterRoleBinding to let tenants see that the controller runs. It covers
+# the controller's Lease, and the binding that says which namespace that is in.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nave-liveness
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [nave]
+  verbs: [get]
+- apiGroups: [rbac.authorization.k8s.io]
+  resources: [clusterrolebindings]
+  resourceNames: [nave]
+  verbs: [get]

@@ -2,14 +2,13 @@ package preview
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/apply"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 // arbitrate gives each Sync what it must know of the others.
@@ -27,11 +26,7 @@ func (s *site) arbitrate(plans plans) {
 			o.NewNamespace = name
 		}
 	}
-	for _, name := range sorted(plans) {
-		if !slices.ContainsFunc(s.members, func(o *outcome) bool { return o.sync == name && o.ordered }) {
-			s.protect(plans[name])
-		}
-	}
+	s.protect(plans)
 }
 
 // claims returns the claim on each object, and the objects that are created or changed.
@@ -70,24 +65,43 @@ func (o *outcome) newNamespace() string {
 	return ""
 }
 
-// protect keeps the siblings of a Sync that gets no order from pruning what it may want.
-func (s *site) protect(stuck *syncPlan) {
-	wanted, doubt := stuck.wants(s.cluster)
-	if len(wanted) == 0 && !doubt {
-		return
-	}
+// protect keeps each order from pruning what the other Syncs of its namespace want, as the controller does.
+func (s *site) protect(plans plans) {
+	indexes, ordered := map[string]plan.Index{}, sets.New[key]()
 	for _, o := range s.members {
-		if !o.ordered || o.sync.Namespace != stuck.Sync.Namespace {
+		if _, exists := indexes[o.sync.Namespace]; !exists {
+			indexes[o.sync.Namespace] = plan.NewIndex()
+		}
+		indexes[o.sync.Namespace].Add(sets.KeySet(o.Wanted))
+		if o.ordered {
+			ordered.Insert(o.sync)
+		}
+	}
+	// A Sync that gets no order still counts with what the commit has for it.
+	for _, name := range sorted(plans) {
+		p := plans[name]
+		index, exists := indexes[name.Namespace]
+		if !exists || ordered.Has(name) || p.unforeseen != "" || !p.Access.Selects(p.Sync, s.cluster) {
 			continue
 		}
-		o.Spec.Handover = slices.AppendSeq(o.Spec.Handover, maps.Keys(wanted))
-		if doubt && o.plan.Sync.DeletionTimestamp == nil && o.plan.Sync.Spec.SourceRef == stuck.Sync.Spec.SourceRef {
-			o.Spec.HoldPrune = cmp.Or(o.Spec.HoldPrune, plan.Doubt(stuck.Sync.Name))
+		if peer := p.on(s.cluster); !index.AddPeer(peer) {
+			index.AddUnknown(peer, p.latest)
+		}
+	}
+	for _, o := range s.members {
+		if !o.ordered {
+			continue
+		}
+		index := indexes[o.sync.Namespace]
+		o.Spec.Handover = index.Handover(sets.KeySet(o.Had).Difference(sets.KeySet(o.Wanted)))
+		if o.plan.Sync.DeletionTimestamp == nil {
+			o.Spec.HoldPrune = cmp.Or(o.Spec.HoldPrune, index.HoldReason(o.plan.Sync))
 		}
 	}
 }
 
 // claim is one object of a cluster, with the Syncs that have delivered it and those that would want it.
+// It stands in for the marks and inventories by which the cluster itself would settle whose it is.
 type claim struct {
 	ref       ref
 	had, want []*outcome
@@ -107,20 +121,20 @@ func (c *claim) decide() {
 	if len(c.want) == 0 {
 		return
 	}
-	heir, why := owner, "it belongs to Sync "
+	newOwner, why := owner, "it belongs to Sync "
 	if !slices.Contains(c.want, owner) {
-		heir, why = c.want[0], "the first to deliver it keeps it, and it is also wanted by Sync "
+		newOwner, why = c.want[0], "the first to deliver it keeps it, and it is also wanted by Sync "
 		if owner != nil {
-			c.handOver(owner, heir)
+			c.handOver(owner, newOwner)
 		}
 	}
 	for _, o := range c.want {
 		switch {
-		case o == heir:
-		case c.shared(o, heir):
+		case o == newOwner:
+		case c.shared(o, newOwner):
 			o.Had[c.ref] = o.Wanted[c.ref]
 		default:
-			o.Contested[c.ref] = why + heir.sync.String()
+			o.Contested[c.ref] = why + newOwner.sync.String()
 		}
 	}
 }
@@ -143,7 +157,6 @@ func (c *claim) handOver(from, to *outcome) {
 	if from.sync.Namespace != to.sync.Namespace {
 		return
 	}
-	from.Spec.Handover = append(from.Spec.Handover, c.ref)
 	if _, had := to.Had[c.ref]; to.ordered && (!had || !c.isNamespace()) {
 		from.given.Insert(c.ref)
 		to.Failing.Delete(c.ref)

@@ -8,21 +8,32 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
+// pastContent is content that a target may have had, and where it came from if that is known.
+type pastContent struct {
+	v1alpha1.Content
+	origin string
+}
+
 // history returns the contents that a target may have had, the latest first.
-func history(target *v1alpha1.SyncTarget, releases []*v1alpha1.SyncReleaseSpec, cluster *v1alpha1.SpokeCluster) []v1alpha1.Content {
-	all := []v1alpha1.Content{target.Spec.Content}
+func history(
+	target *v1alpha1.SyncTarget, releases []*v1alpha1.SyncReleaseSpec, cluster *v1alpha1.SpokeCluster,
+) []pastContent {
+	all := []pastContent{{target.Spec.Content, target.Spec.Origin}}
 	for _, release := range releases {
 		if content, err := plan.ContentFor(release, cluster); err == nil {
-			all = append(all, content)
+			all = append(all, pastContent{content, plan.OriginFor(release, cluster)})
 		}
 	}
 	if past := target.Spec.LastHealthy; past != nil {
-		all = append(all, v1alpha1.Content{Objects: past.Objects, Settings: target.Spec.Content.Settings})
+		all = append(all, pastContent{
+			Content: v1alpha1.Content{Objects: past.Objects, Settings: target.Spec.Content.Settings},
+		})
 	}
 	return all
 }
@@ -34,10 +45,10 @@ func (f *fleet) delivered(sync key, cluster *v1alpha1.SpokeCluster) *v1alpha1.Co
 	if target == nil || target.Status.Content == "" {
 		return nil
 	}
-	if target.Status.Content != plan.Digest(target.Spec.Content) {
-		for _, content := range history(target, f.releases[sync], cluster) {
-			if plan.Digest(content) == target.Status.Content {
-				return &content
+	if target.Status.Content != digest.Of(target.Spec.Content) {
+		for _, past := range history(target, f.releases[sync], cluster) {
+			if digest.Of(past.Content) == target.Status.Content {
+				return &past.Content
 			}
 		}
 	}
@@ -45,50 +56,55 @@ func (f *fleet) delivered(sync key, cluster *v1alpha1.SpokeCluster) *v1alpha1.Co
 }
 
 // readDeployed fills in what a Sync has on the cluster.
-func (r *run) readDeployed(ctx context.Context, f *fleet, s *site, o *outcome) error {
+func (fc forecaster) readDeployed(ctx context.Context, f *fleet, s *site, o *outcome) error {
 	delivered := f.delivered(o.sync, s.cluster)
 	if o.Had = (apply.Objects{}); delivered == nil {
 		return nil
 	}
-	content, err := r.library.get(ctx, o.sync.Namespace, *delivered)
+	content, err := fc.library.get(ctx, o.sync.Namespace, *delivered)
 	if err != nil {
 		return err
 	}
 	if content.failure.IsFalse() {
-		r.warnUnknown(o.sync, content.failure.Message)
-	} else if plan.Digest(*delivered) != o.target.Status.Content && o.plan != nil {
-		r.warn("some clusters have yet to get what Sync " + o.sync.String() + " last ordered, which is taken for deployed")
+		fc.warnings.addUnknown(o.sync, content.failure.Message)
+	} else if digest.Of(*delivered) != o.target.Status.Content && o.plan != nil {
+		fc.warnings.add("some clusters have yet to get what Sync " + o.sync.String() + " last ordered, which is taken for deployed")
 	}
 	o.Had, o.createdNamespace = content.objects(s.scopes), delivered.CreateNamespace
-	o.Whole, o.Kustomized = len(o.Had), !delivered.Plain
+	o.Whole = apply.Whole{Objects: maps.Clone(o.Had), Origin: o.target.Spec.Origin, Kustomized: !delivered.Plain}
 	o.Failing = sets.New[ref]()
 	for _, failure := range o.target.Status.Errors {
 		o.Failing.Insert(failure.Object)
 	}
-	if o.target.Status.Hold != nil {
-		return r.addHeld(ctx, f, s, o)
+	if hold := o.target.Status.Hold; hold != nil && !slices.Contains(noPrunes, hold.Scope) {
+		return fc.addHeld(ctx, f, s, o)
 	}
 	return nil
 }
 
 // addHeld adds the objects that have left Git, and whose deletion waits. An earlier content has them.
-func (r *run) addHeld(ctx context.Context, f *fleet, s *site, o *outcome) error {
-	hold := o.target.Status.Hold
+func (fc forecaster) addHeld(ctx context.Context, f *fleet, s *site, o *outcome) error {
+	hold, delivered := o.target.Status.Hold, len(o.Had)
+	o.Cleared = sets.New[ref]()
 	for _, past := range history(o.target, f.releases[o.sync], s.cluster) {
-		content, err := r.library.get(ctx, o.sync.Namespace, past)
+		content, err := fc.library.get(ctx, o.sync.Namespace, past.Content)
 		if apierrors.IsNotFound(err) {
 			continue
 		} else if err != nil {
 			return err
 		}
 		objects := content.objects(s.scopes)
-		whole := len(objects)
+		whole := maps.Clone(objects)
 		maps.DeleteFunc(objects, func(ref v1alpha1.ObjectRef, _ apply.Object) bool {
 			_, has := o.Had[ref]
-			return has || int(hold.Count) == len(hold.Objects) && !slices.ContainsFunc(hold.Objects, func(held v1alpha1.ObjectRef) bool { return same(held, ref) })
+			held := slices.ContainsFunc(hold.Objects, func(held v1alpha1.ObjectRef) bool { return same(held, ref) })
+			return has || int(hold.Count) == len(hold.Objects) && !held
 		})
-		if len(objects) > 0 && hold.Cause != apply.GuardedKinds && len(o.Had) == o.Whole {
-			o.Whole, o.Kustomized = whole, !past.Plain // Nothing has been delivered whole since.
+		if hold.Scope == v1alpha1.HoldGuarded {
+			o.Cleared.Insert(slices.Collect(maps.Keys(objects))...)
+		} else if len(objects) > 0 && len(o.Had) == delivered {
+			// Nothing has been delivered whole since.
+			o.Whole = apply.Whole{Objects: whole, Origin: past.origin, Kustomized: !past.Plain}
 		}
 		maps.Copy(o.Had, objects)
 	}
@@ -105,9 +121,13 @@ func same(exact, guess v1alpha1.ObjectRef) bool {
 
 // lost reports whether a target's status says that another Sync has an object which both want.
 func lost(target *v1alpha1.SyncTarget, ref v1alpha1.ObjectRef, to key) bool {
-	return target != nil && (slices.Contains(target.Status.ConflictsWith, to.String()) && len(target.Status.Errors) == maxErrors ||
-		slices.ContainsFunc(target.Status.Errors, func(m v1alpha1.ObjectMessage) bool { return same(m.Object, ref) }))
+	return target != nil &&
+		(slices.Contains(target.Status.ConflictsWith, to.String()) && len(target.Status.Errors) == maxErrors ||
+			slices.ContainsFunc(target.Status.Errors, func(m v1alpha1.ObjectMessage) bool { return same(m.Object, ref) }))
 }
 
 // maxErrors is how many a SyncTarget lists.
 const maxErrors = 10
+
+// noPrunes are the scopes of holds on objects that have not left Git.
+var noPrunes = []v1alpha1.HoldScope{v1alpha1.HoldEmptying, v1alpha1.HoldRecreation, v1alpha1.HoldScaleDown}

@@ -5,17 +5,30 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/preview/internal/declared"
 )
 
+// readFiles returns the objects in the Files of Head and of Base, and a reader for the Secrets among them.
+func readFiles(opts Options, hub client.Reader) (head, base []client.Object, _ *secrets, err error) {
+	secrets := &secrets{hub: hub}
+	if head, err = read(opts.Head.Files, opts.Namespace, secrets); err != nil || opts.Base == nil {
+		return head, nil, secrets, err
+	}
+	if base, err = read(opts.Base.Files, opts.Namespace, secrets); err != nil {
+		err = fmt.Errorf("at the base: %w", err)
+	}
+	return head, base, secrets, err
+}
+
 // read returns the objects of some files, and gives their Secrets to secrets.
-func (r *run) read(files []File, secrets *secrets) (all []client.Object, _ error) {
+func read(files []File, namespace string, secrets *secrets) (all []client.Object, _ error) {
 	origins := map[string]string{}
 	for _, file := range files {
-		objects, err := declared.Read(file.Data, r.Namespace)
+		objects, err := declared.Read(file.Data, namespace)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Name, err)
 		}
@@ -35,32 +48,26 @@ func (r *run) read(files []File, secrets *secrets) (all []client.Object, _ error
 }
 
 func describe(obj client.Object) string {
-	return v1alpha1.ObjectRef{Kind: obj.GetObjectKind().GroupVersionKind().Kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}.String()
+	kind := obj.GetObjectKind().GroupVersionKind().Kind
+	return v1alpha1.ObjectRef{Kind: kind, Namespace: obj.GetNamespace(), Name: obj.GetName()}.String()
 }
 
-// addFiles makes the fleet what the objects in the files of Head say. What only those of Base have is deleted.
-func (r *run) addFiles(f *fleet, objects []client.Object, secrets *secrets) (err error) {
-	var earlier []client.Object
-	if r.Base != nil {
-		if earlier, err = r.read(r.Base.Files, secrets); err != nil {
-			return err
-		}
-	}
+// change makes the fleet what the objects in the files of head say. What only those of base have is deleted.
+// A Sync that delivers an object to the hub has the say over it, so those in delivered are left as they are.
+func (f *fleet) change(base, head []client.Object, delivered sets.Set[string]) {
 	gone := map[string]client.Object{}
-	for _, obj := range earlier {
+	for _, obj := range base {
 		gone[describe(obj)] = obj
 	}
-	// A Sync that delivers an object to the hub has the say over it.
-	for _, obj := range objects {
-		if name := describe(obj); !r.declared.Has(name) && !equality.Semantic.DeepEqual(gone[name], obj) {
+	for _, obj := range head {
+		if name := describe(obj); !delivered.Has(name) && !equality.Semantic.DeepEqual(gone[name], obj) {
 			f.put(obj)
 		}
 		delete(gone, describe(obj))
 	}
 	for name, obj := range gone {
-		if !r.declared.Has(name) {
+		if !delivered.Has(name) {
 			f.remove(obj)
 		}
 	}
-	return nil
 }

@@ -3,8 +3,6 @@ package preview
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -12,10 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/controllers/preview/internal/declared"
 	"github.com/nave-gitops/nave/source/address"
 )
@@ -25,35 +24,45 @@ const defaultNamespace = "nave-system"
 
 // fleet is the hub's objects, as they are or would be.
 type fleet struct {
-	sources  map[key]*v1alpha1.GitSource
-	syncs    map[key]*v1alpha1.Sync
-	clusters map[string]*v1alpha1.SpokeCluster
-	tenants  map[string]*v1alpha1.Tenant
+	// namespace is that of the Options.
+	namespace string
+	sources   map[key]*v1alpha1.GitSource
+	syncs     map[key]*v1alpha1.Sync
+	clusters  map[string]*v1alpha1.SpokeCluster
+	tenants   map[string]*v1alpha1.Tenant
 	// targets are by Sync and cluster, and releases by Sync, the newest first.
 	targets       map[key]map[string]*v1alpha1.SyncTarget
 	releases      map[key][]*v1alpha1.SyncReleaseSpec
 	interventions []v1alpha1.Intervention
 }
 
-func (r *run) readHub(ctx context.Context) (_ *fleet, err error) {
+// hubClient returns nil for a nil config.
+func hubClient(config *rest.Config) (client.Reader, error) {
+	if config == nil {
+		return nil, nil
+	}
+	return client.New(config, client.Options{Scheme: declared.Scheme()})
+}
+
+// readFleet returns an empty fleet if hub is nil.
+func readFleet(ctx context.Context, hub client.Reader, namespace string, warnings *warnings) (_ *fleet, err error) {
 	f := &fleet{
-		sources: map[key]*v1alpha1.GitSource{}, syncs: map[key]*v1alpha1.Sync{},
+		namespace: namespace,
+		sources:   map[key]*v1alpha1.GitSource{}, syncs: map[key]*v1alpha1.Sync{},
 		clusters: map[string]*v1alpha1.SpokeCluster{}, tenants: map[string]*v1alpha1.Tenant{},
 		targets: map[key]map[string]*v1alpha1.SyncTarget{}, releases: map[key][]*v1alpha1.SyncReleaseSpec{},
 	}
-	if r.Hub == nil {
+	if hub == nil {
 		return f, nil
-	}
-	if r.hub, err = client.New(r.Hub, client.Options{Scheme: declared.Scheme()}); err != nil {
-		return nil, err
 	}
 	for _, list := range []client.ObjectList{
 		&v1alpha1.SpokeClusterList{}, &v1alpha1.TenantList{}, &v1alpha1.GitSourceList{}, &v1alpha1.SyncList{},
 		&v1alpha1.SyncTargetList{}, &v1alpha1.SyncReleaseList{}, &v1alpha1.InterventionList{},
 	} {
-		if err = r.hub.List(ctx, list); apierrors.IsForbidden(err) {
-			r.warn("you may read only the namespace " + r.Namespace + ", so the Syncs of others, and conflicts with them, are left out")
-			err = r.hub.List(ctx, list, client.InNamespace(r.Namespace))
+		if err = hub.List(ctx, list); apierrors.IsForbidden(err) {
+			warnings.add("you may read only the namespace " + namespace +
+				", so the Syncs of others, and conflicts with them, are left out")
+			err = hub.List(ctx, list, client.InNamespace(namespace))
 		}
 		if err != nil {
 			return nil, err
@@ -85,6 +94,9 @@ func (f *fleet) put(obj client.Object) {
 	case *v1alpha1.Tenant:
 		f.tenants[obj.Name] = obj
 	case *v1alpha1.SyncTarget:
+		if !obj.Spec.HasContent() {
+			return
+		}
 		name.Name = obj.Spec.SyncName
 		if f.targets[name] == nil {
 			f.targets[name] = map[string]*v1alpha1.SyncTarget{}
@@ -149,39 +161,26 @@ func sorted[V any](m map[key]V) []key {
 	return slices.SortedFunc(maps.Keys(m), func(a, b key) int { return cmp.Compare(a.String(), b.String()) })
 }
 
+// origins returns the origin of each Sync.
+func (f *fleet) origins() map[key]string {
+	origins := map[key]string{}
+	for name, sync := range f.syncs {
+		origins[name] = f.originOf(sync)
+	}
+	return origins
+}
+
 // own returns Nave's own namespace.
-func (r *run) own(f *fleet) string {
-	if f.tenants[r.Namespace] != nil {
+func (f *fleet) own() string {
+	if f.tenants[f.namespace] != nil {
 		return defaultNamespace
 	}
-	return r.Namespace
+	return f.namespace
 }
 
-func (r *run) access(f *fleet, namespace string) plan.Access {
-	if tenant := f.tenants[namespace]; tenant != nil && tenant.DeletionTimestamp == nil && namespace != r.own(f) {
+func (f *fleet) access(namespace string) plan.Access {
+	if tenant := f.tenants[namespace]; tenant != nil && tenant.DeletionTimestamp == nil && namespace != f.own() {
 		return plan.Access{Tenant: tenant}
 	}
-	return plan.Access{Trusted: namespace == r.own(f)}
+	return plan.Access{Trusted: namespace == f.own()}
 }
-
-// checkScope refuses names that match nothing, which would pass for "no change".
-func (r *run) checkScope(f *fleet, plans plans) error {
-	switch {
-	case len(f.syncs) == 0 && r.Hub == nil:
-		return errors.New("the files hold no Sync")
-	case len(plans) == 0:
-		return ErrUnused
-	case len(f.clusters) == 0:
-		return fmt.Errorf("there is no SpokeCluster, so Sync %s delivers nothing", sorted(plans)[0].Name)
-	case r.Cluster != "" && f.clusters[r.Cluster] == nil:
-		return fmt.Errorf("there is no SpokeCluster %q", r.Cluster)
-	}
-	for _, name := range r.Syncs {
-		if !slices.ContainsFunc(sorted(plans), func(sync key) bool { return named(sync, name) }) {
-			return fmt.Errorf("no Sync named %q uses this repository", name)
-		}
-	}
-	return nil
-}
-
-func named(sync key, name string) bool { return name == sync.Name || name == sync.String() }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -15,68 +13,76 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/controllers/preview/internal/declared"
 )
 
 // maxDepth bounds the Syncs that deliver Syncs that deliver Syncs.
 const maxDepth = 10
 
-// settle plans a commit. Where a hub manages itself, the commit also changes
-// Syncs and SpokeClusters, so it is planned again until those stand.
-func (r *run) settle(ctx context.Context, f *fleet, commit Commit) (plans, error) {
-	done, refused := sets.New[string](), map[key]status.Verdict{}
+// homeDelivery plays what a hub that manages itself does to its own Syncs and SpokeClusters.
+type homeDelivery struct {
+	planner    planner
+	forecaster forecaster
+}
+
+// settle plans a commit again and again, until the Syncs and SpokeClusters that it changes stand. It names the
+// objects that the hub has delivered to itself. Origins, which may be nil, are those of the Syncs before the change.
+func (h homeDelivery) settle(
+	ctx context.Context, f *fleet, commit Commit, origins map[key]string,
+) (plans, sets.Set[string], error) {
+	done := homeChanges{steps: sets.New[string](), objects: sets.New[string](), refused: map[key]status.Verdict{}}
 	for range maxDepth {
-		plans, err := r.planAll(ctx, f, commit)
+		plans, err := h.planner.planAll(ctx, f, commit, origins)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		before := done.Len()
-		if err := r.deliverHome(ctx, f, plans, done, refused); err != nil {
-			return nil, err
+		before := done.steps.Len()
+		if home := plan.Home(f.clusters); home != nil {
+			outcomes, err := h.forecaster.forecast(ctx, f, plans, home)
+			if err != nil {
+				return nil, nil, err
+			}
+			done.carryOut(f, outcomes)
 		}
-		if done.Len() > before {
+		if done.steps.Len() > before {
 			continue
 		}
-		for name, refusal := range refused {
+		for name, refusal := range done.refused {
 			if p := plans[name]; p != nil {
 				p.refusal = refusal
 			}
 		}
-		return plans, nil
+		return plans, done.objects, nil
 	}
-	return nil, fmt.Errorf("the Syncs that deliver to the hub still change one another after %d rounds", maxDepth)
+	return nil, nil, fmt.Errorf("the Syncs that deliver to the hub still change one another after %d rounds", maxDepth)
 }
 
-// deliverHome carries out in f what the plans do to Nave's kinds on the hub, unless that is done.
-func (r *run) deliverHome(ctx context.Context, f *fleet, plans plans, done sets.Set[string], refused map[key]status.Verdict) error {
-	var home *v1alpha1.SpokeCluster
-	for _, name := range slices.Sorted(maps.Keys(f.clusters)) {
-		// A second registration of the hub is refused, and gets no ID.
-		if cluster := f.clusters[name]; cluster.Spec.Local && (home == nil || cluster.Status.ID != "") {
-			home = cluster
-		}
-	}
-	if home == nil {
-		return nil
-	}
-	outcomes, err := r.forecast(ctx, f, plans, home, false)
+// homeChanges are those to Nave's kinds on the hub that have been carried out.
+type homeChanges struct {
+	steps, objects sets.Set[string]
+	// refused says, by Sync, why the hub would not take one of its objects.
+	refused map[key]status.Verdict
+}
+
+// carryOut makes the changes that are not done yet.
+func (c homeChanges) carryOut(f *fleet, outcomes outcomes) {
 	for _, name := range sorted(outcomes) {
 		o := outcomes[name]
 		for _, step := range o.Steps {
 			id := fmt.Sprint(step, o.Wanted[step.Object].Digest())
-			if step.Object.Group != v1alpha1.GroupVersion.Group || done.Has(id) {
+			if step.Object.Group != v1alpha1.GroupVersion.Group || c.steps.Has(id) {
 				continue
 			}
-			done.Insert(id)
-			if err := r.carryOut(f, step, o.Had[step.Object], o.Wanted[step.Object]); err != nil {
-				refused[name] = status.False(v1alpha1.ReasonInvalidManifest, err.Error())
+			c.steps.Insert(id)
+			if err := c.carryOutStep(f, step, o.Had[step.Object], o.Wanted[step.Object]); err != nil {
+				c.refused[name] = status.False(v1alpha1.ReasonInvalidManifest, err.Error())
 			}
 		}
 	}
-	return err
 }
 
-func (r *run) carryOut(f *fleet, step apply.Step, had, wanted apply.Object) error {
+func (c homeChanges) carryOutStep(f *fleet, step apply.Step, had, wanted apply.Object) error {
 	switch {
 	case step.Action == apply.Delete && !step.Held:
 		if obj, err := declared.Admit(had.Content()); err == nil && obj != nil {
@@ -101,7 +107,7 @@ func (r *run) carryOut(f *fleet, step apply.Step, had, wanted apply.Object) erro
 		}
 	}
 	f.put(obj)
-	r.declared.Insert(describe(obj))
+	c.objects.Insert(describe(obj))
 	return nil
 }
 

@@ -9,11 +9,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
-	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/source/bundle"
 	"github.com/nave-gitops/nave/source/sops"
 	"github.com/nave-gitops/nave/source/vars"
@@ -23,7 +23,7 @@ import (
 type library struct {
 	hub client.Reader
 
-	outputs  memo[key, *renders.Output]
+	outputs  memo[key, *plan.Output]
 	parts    memo[key, v1alpha1.BundleSpec]
 	contents memo[string, *content]
 }
@@ -37,8 +37,10 @@ type content struct {
 	masked sets.Set[v1alpha1.ObjectRef]
 }
 
-func (l *library) add(namespace string, output *renders.Output) {
-	_, _ = l.outputs.get(key{Namespace: namespace, Name: output.Render.Bundle}, func() (*renders.Output, error) { return output, nil })
+func (l *library) add(namespace string, output *plan.Output) {
+	_, _ = l.outputs.get(key{Namespace: namespace, Name: output.Render.Bundle}, func() (*plan.Output, error) {
+		return output, nil
+	})
 }
 
 func (l *library) read(ctx context.Context, namespace, name string) ([]*unstructured.Unstructured, error) {
@@ -59,7 +61,7 @@ func (l *library) read(ctx context.Context, namespace, name string) ([]*unstruct
 
 // get fails only if a Bundle cannot be read.
 func (l *library) get(ctx context.Context, namespace string, c v1alpha1.Content) (*content, error) {
-	return l.contents.get(namespace+"/"+plan.Digest(c), func() (*content, error) {
+	return l.contents.get(namespace+"/"+digest.Of(c), func() (*content, error) {
 		objects, err := l.read(ctx, namespace, c.Bundle)
 		if err != nil {
 			return nil, err
@@ -81,7 +83,9 @@ func prepare(ctx context.Context, objects []*unstructured.Unstructured, c v1alph
 	masked := sets.New[v1alpha1.ObjectRef]()
 	for _, obj := range objects {
 		if sops.Mask(obj) {
-			masked.Insert(v1alpha1.ObjectRef{Group: obj.GroupVersionKind().Group, Kind: obj.GetKind(), Name: obj.GetName()})
+			masked.Insert(v1alpha1.ObjectRef{
+				Group: obj.GroupVersionKind().Group, Kind: obj.GetKind(), Name: obj.GetName(),
+			})
 		}
 	}
 	set, err := apply.NewSet(objects, c.Settings)

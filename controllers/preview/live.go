@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
@@ -33,8 +35,15 @@ type spoke struct {
 	close func()
 }
 
-// connect reaches a cluster with the credentials that the controller uses.
-func (r *run) connect(ctx context.Context, cluster *v1alpha1.SpokeCluster) *spoke {
+// spokes reaches clusters with the credentials that the controller uses.
+type spokes struct {
+	hub         client.Reader
+	hubConfig   *rest.Config
+	hubName     string
+	kubeconfigs clusters.KubeconfigPolicy
+}
+
+func (all spokes) connect(ctx context.Context, cluster *v1alpha1.SpokeCluster) *spoke {
 	probed := make(chan struct{}, 1)
 	pool := clusters.NewPool(ctx, clusters.Options[apply.Live]{
 		ProbeInterval: time.Minute, QPS: spokeQPS, SessionChanged: func(string) {},
@@ -46,7 +55,7 @@ func (r *run) connect(ctx context.Context, cluster *v1alpha1.SpokeCluster) *spok
 		},
 	})
 	s := &spoke{close: func() { pool.Disconnect(cluster.Name) }}
-	config, err := spokecluster.Config(ctx, r.hub, r.Kubeconfigs, r.Hub, cluster.Spec)
+	config, err := spokecluster.Config(ctx, all.hub, all.kubeconfigs, all.hubConfig, cluster.Spec)
 	if err != nil {
 		s.err = fmt.Errorf("reading its credentials: %w", err)
 		return s
@@ -83,8 +92,8 @@ func (s *spoke) scopes(ctx context.Context) apply.Scopes {
 	}
 }
 
-// rehearse corrects an outcome's forecast, or says why it cannot.
-func (s *spoke) rehearse(ctx context.Context, o *outcome, owner apply.Owner, user string) {
+// dryRun corrects an outcome's forecast, or says why it cannot.
+func (s *spoke) dryRun(ctx context.Context, o *outcome, owner apply.Owner, user string) {
 	var applier *apply.Applier
 	var forecast apply.Forecast
 	err := s.err
@@ -92,7 +101,7 @@ func (s *spoke) rehearse(ctx context.Context, o *outcome, owner apply.Owner, use
 		applier, err = apply.New(s, owner, user)
 	}
 	if err == nil {
-		forecast, err = applier.Rehearse(ctx, o.Prospect)
+		forecast, err = applier.DryRun(ctx, o.Prospect)
 	}
 	if errors.Is(err, apply.ErrNoInventory) {
 		err = fmt.Errorf("%w; is --hub-name=%s the controller's?", err, owner.Hub)
@@ -110,7 +119,8 @@ type dryRunsOnly struct{ next http.RoundTripper }
 // RoundTrip implements http.RoundTripper.
 func (d dryRunsOnly) RoundTrip(r *http.Request) (*http.Response, error) {
 	// A deletion with a body takes its options from there.
-	dry := r.URL.Query().Get("dryRun") == metav1.DryRunAll && (r.Method != http.MethodDelete || r.Body == nil || r.Body == http.NoBody)
+	dry := r.URL.Query().Get("dryRun") == metav1.DryRunAll &&
+		(r.Method != http.MethodDelete || r.Body == nil || r.Body == http.NoBody)
 	if r.Method != http.MethodGet && !dry {
 		return nil, errors.New("a preview makes no write but a dry run")
 	}

@@ -2,18 +2,17 @@ package preview
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"maps"
+	"errors"
+	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/apply"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 // plans are those of the Syncs that use the repository.
@@ -21,14 +20,16 @@ type plans map[key]*syncPlan
 
 // syncPlan is where a Sync's rollout of a commit would end.
 type syncPlan struct {
-	plan.World
-	// refusal says why the Sync as a whole cannot be delivered.
-	refusal status.Verdict
+	plan.Snapshot
+	// results are those of its jobs, and latest is its newest release before the change, or nil.
+	results []plan.Result
+	latest  *v1alpha1.SyncReleaseSpec
+	// refusal says why the Sync as a whole cannot be delivered, and held why it would not be planned at the commit.
+	refusal, held status.Verdict
 	// unforeseen says why there are no orders, although the Sync may change.
 	unforeseen string
-	// orders and outputs are by cluster.
-	orders  map[string]order
-	outputs map[string]*renders.Output
+	// orders are by cluster.
+	orders map[string]order
 }
 
 // order is what one cluster would be told in the end.
@@ -39,72 +40,66 @@ type order struct {
 	failure, obstacle status.Verdict
 }
 
-func (r *run) planAll(ctx context.Context, f *fleet, commit Commit) (plans, error) {
-	all := plans{}
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelism)
-	for name, sync := range f.syncs {
-		if was, is := r.origins[name], f.originOf(sync); was != "" && was != is {
-			all[name] = r.newPlan(f, sync)
-			all[name].unforeseen = fmt.Sprintf("its source changes from %s to %s; preview that commit with --revision, in a checkout of that repository", was, is)
-		} else if source := f.sourceOf(sync); r.Uses(sync, source) {
-			p, tree := r.newPlan(f, sync), commit.Tree(source != nil && source.Spec.Submodules)
-			all[name] = p
-			group.Go(func() error { return r.plan(ctx, p, tree) })
+// checkSpec says why the controller would not plan a Sync at a commit, if the Sync that delivers it to the hub is the cause.
+// Known holds what has been read of the parents.
+func (all plans) checkSpec(graph plan.Graph, name key, tree Tree, known map[key]plan.Parentage) status.Verdict {
+	lineage := graph.Lineage(all[name].Snapshot)
+	for i := len(lineage) - 2; i >= 0; i-- {
+		parent := all[client.ObjectKeyFromObject(lineage[i+1])]
+		if parent == nil || parent.unforeseen != "" || all[name].Sync.DeletionTimestamp != nil {
+			continue
+		}
+		p, ok := known[parent.Key()]
+		if !ok {
+			p = parent.parentage(tree)
+			known[parent.Key()] = p
+		}
+		// A preview looks past the time that the parent takes to apply a spec, unless it cannot.
+		p.Child = lineage[i]
+		if p.Failure != nil {
+			p.Applied = p.Child.Annotations[v1alpha1.SpecAnnotation]
+		}
+		if why := p.Check(); why.IsFalse() {
+			return why
 		}
 	}
-	return all, group.Wait()
+	return status.Verdict{}
 }
 
-func (r *run) newPlan(f *fleet, sync *v1alpha1.Sync) *syncPlan {
-	name := client.ObjectKeyFromObject(sync)
-	p := &syncPlan{orders: map[string]order{}, outputs: map[string]*renders.Output{}, World: plan.World{
-		Now: r.now, Sync: sync, Access: r.access(f, sync.Namespace), Clusters: maps.Clone(f.clusters),
-		Targets: f.targets[name], Earlier: f.releases[name], Failures: map[string]status.Verdict{},
-	}}
-	for name, cluster := range p.Clusters {
-		if cluster.Status.KubernetesVersion == "" {
-			p.Clusters[name] = cluster.DeepCopy()
-			p.Clusters[name].Status.KubernetesVersion = r.KubeVersion
-		}
+// parentage returns what the Sync declares on the hub.
+func (p *syncPlan) parentage(tree Tree) plan.Parentage {
+	peer := p.on(plan.Home(p.Clusters))
+	objects, err := []*unstructured.Unstructured(nil), peer.Err
+	if err == nil {
+		objects, err = peer.Output.Objects()
+	} else {
+		objects, _ = renders.DocumentsIn(tree, peer.Input.Path) // The render's error says more.
 	}
-	for _, iv := range f.interventions {
-		if iv.Spec.SyncRef != nil || iv.Namespace == r.own(f) {
-			p.Interventions = append(p.Interventions, iv)
-		}
-	}
-	p.Cycle = plan.Route(name, name, func(from key) []key { return plan.DependenciesOf(f.syncs[from]) })
-	for _, on := range plan.DependenciesOf(sync) {
-		p.Dependencies = append(p.Dependencies, plan.Dependency{Name: on.Name, Sync: f.syncs[on], Access: r.access(f, on.Namespace)})
-	}
-	return p
+	declared := plan.DeclarationsOf(objects, p.Sync.Namespace)
+	return plan.Parentage{Parent: p.Sync, Revision: tree.ID(), Declared: declared, Failure: err}
 }
 
-// plan renders a Sync, and decides for each of its clusters.
-func (r *run) plan(ctx context.Context, p *syncPlan, tree Tree) error {
-	// First, since even a Sync that is refused keeps others from pruning what it wants.
-	inputs, rendered := r.render(ctx, p, tree)
-	if err := p.Access.Check(); err != nil {
-		p.refusal = status.False(v1alpha1.ReasonNotPermitted, err.Error())
-		return nil
+// holdBack leaves the Sync's clusters as they are.
+func (p *syncPlan) holdBack(why status.Verdict) {
+	p.orders = nil
+	if reasons.Of(why.Reason).Final {
+		p.refusal = cmp.Or(p.refusal, why)
+	} else {
+		p.held = why
 	}
-	if err := cmp.Or(plan.Validate(p.Sync.Spec), apply.CheckHealthRules(p.Sync.Spec.Health.Rules)); err != nil {
-		p.refusal = status.False(v1alpha1.ReasonInvalidSpec, err.Error())
-		return nil
-	}
-	var latest *v1alpha1.SyncReleaseSpec
-	if len(p.Earlier) > 0 {
-		latest = p.Earlier[0]
-	}
-	p.Release = plan.NextRelease(latest, p.Sync, plan.Commit{Revision: tree.ID()}, inputs, rendered)
-	if latest != nil && p.Release.Number == latest.Number {
-		p.Earlier = p.Earlier[1:]
-	}
-	for _, step := range plan.Decide(p.World).Steps {
-		p.orders[step.Cluster] = p.orderFor(step)
-	}
-	return ctx.Err()
 }
+
+// on returns the Sync's render for a cluster that it selects.
+func (p *syncPlan) on(cluster *v1alpha1.SpokeCluster) plan.Peer {
+	job, err := plan.JobFor(p.Sync, p.Clusters[cluster.Name])
+	peer := plan.Peer{Sync: p.Sync, Result: plan.Result{Job: job, Err: cmp.Or(err, errNotRendered)}}
+	if i := slices.IndexFunc(p.results, func(r plan.Result) bool { return r.Input.Key == job.Input.Key }); err == nil && i >= 0 {
+		peer.Output, peer.Err = p.results[i].Output, p.results[i].Err
+	}
+	return peer
+}
+
+var errNotRendered = errors.New("it has not been rendered")
 
 // orderFor looks past what only takes time: waves, dependencies and grace periods.
 func (p *syncPlan) orderFor(step plan.Step) (o order) {
@@ -123,36 +118,29 @@ func (p *syncPlan) orderFor(step plan.Step) (o order) {
 	if err != nil {
 		return order{failure: status.False(v1alpha1.ReasonVariableFailed, err.Error())}
 	}
-	o.spec = &v1alpha1.SyncTargetSpec{SyncName: p.Sync.Name, ClusterName: cluster.Name, Content: content}
+	o.spec = &v1alpha1.SyncTargetSpec{
+		SyncName: p.Sync.Name, ClusterName: cluster.Name, Content: content, Origin: plan.OriginFor(p.Release, cluster),
+	}
+	o.spec.Suspended = p.Suspension(cluster)
+	if step.Target != nil {
+		o.spec.Keep = step.Target.Spec.Keep
+	}
 	o.obstacle = cmp.Or(o.obstacle, p.absence(cluster))
 	return o
 }
 
 // removal is the order for a cluster that the Sync does not select.
 func (p *syncPlan) removal(step plan.Step) order {
-	if was := step.Target.Spec; was.Remove != "" || was.Leaving != nil && p.Sync.DeletionTimestamp == nil {
+	was := step.Target.Spec
+	if was.Remove != "" || was.Leaving != nil && (was.Leaving.SyncDeleted || p.Sync.DeletionTimestamp == nil) {
 		return order{} // It is none of this change's doing.
 	}
 	if step.Spec == nil {
 		return order{obstacle: status.False("Abandoned", "the objects are left as they are: "+step.Abandoned)}
 	}
 	o := order{spec: step.Spec, obstacle: p.absence(p.Clusters[step.Cluster])}
-	o.spec.Remove, o.spec.Handover, o.spec.HoldPrune = cmp.Or(o.spec.Remove, p.Sync.Spec.DeletionPolicy), nil, ""
-	if o.spec.Leaving != nil && o.spec.Leaving.Hold != "" {
-		o.spec.HoldPrune = "more clusters leave the selector than unselect.maxClusters allows"
-	}
+	o.spec.Remove, o.spec.HoldPrune = cmp.Or(o.spec.Remove, p.DeletionPolicy()), o.spec.Leaving.Cause
 	return o
-}
-
-// wants lists what the Sync's render has for a cluster, even if it cannot be delivered. Like the
-// planner, it doubts only if there is no render, or a name in it has no value.
-func (p *syncPlan) wants(cluster *v1alpha1.SpokeCluster) (_ plan.Refs, doubt bool) {
-	refs, output := plan.Refs{}, p.outputs[cluster.Name]
-	if output == nil {
-		return refs, p.Failures[cluster.Name].IsFalse()
-	}
-	in, err := plan.InputFor(p.Sync.Spec.Template, cluster)
-	return refs, cmp.Or(err, plan.Resolve(refs, output.Refs, in.Values)) != nil
 }
 
 // absence says why nothing would be written to a cluster for now, if so.

@@ -9,20 +9,17 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/clusters"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
+	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/remote"
 	"github.com/nave-gitops/nave/source/render"
 )
@@ -49,7 +46,7 @@ type Options struct {
 	Syncs   []string
 	Cluster string
 
-	RemoteHosts remote.Hosts
+	RemoteHosts egress.Hosts
 	// KubeVersion is what charts see of a cluster whose version is not known.
 	KubeVersion string
 
@@ -83,98 +80,83 @@ type File struct {
 // ErrUnused means that no Sync uses the repository.
 var ErrUnused = errors.New("no Sync uses this repository")
 
-// run is one preview.
-type run struct {
-	Options
-	now time.Time
-	// hub is nil without one.
-	hub     client.Client
-	renders *renders.Cache
-	library library
-	// origins holds the Syncs' sources before the change, and declared the objects that the hub delivers to itself.
-	origins  map[key]string
-	declared sets.Set[string]
-
-	mu       sync.Mutex
-	warnings sets.Set[string]
-}
-
 // Run makes a preview. What the change would get wrong is in the Report.
 func Run(ctx context.Context, opts Options) (*Report, error) {
-	r := &run{Options: opts, now: time.Now(), declared: sets.New[string](), warnings: sets.New[string]()}
-	f, err := r.readHub(ctx)
+	warnings := &warnings{}
+	hub, err := hubClient(opts.Hub)
 	if err != nil {
 		return nil, err
 	}
-	secrets := &secrets{hub: r.hub}
-	r.library.hub = r.hub
-	r.renders = renders.NewCache(render.Limits{}, r.Namespace, remote.NewFetcher(remote.Options{Hosts: r.RemoteHosts, Timeout: fetchTimeout}), secrets)
-	defer r.renders.Close()
+	f, err := readFleet(ctx, hub, opts.Namespace, warnings)
+	if err != nil {
+		return nil, err
+	}
+	head, base, secrets, err := readFiles(opts, hub)
+	if err != nil {
+		return nil, err
+	}
+	library := &library{hub: hub}
+	p := planner{
+		Options: opts, now: time.Now(), renders: newRenders(opts, f, secrets), library: library, warnings: warnings,
+	}
+	defer p.renders.Close()
+	forecaster := forecaster{library: library, warnings: warnings}
+	home := homeDelivery{p, forecaster}
 
-	given, err := r.read(r.Head.Files, secrets)
-	if err != nil {
-		return nil, err
-	}
-	if r.Base != nil {
-		if err := r.assumeDelivered(ctx, f, secrets); err != nil {
+	var declared sets.Set[string]
+	if opts.Base != nil {
+		if declared, err = home.assumeDelivered(ctx, f, *opts.Base, base); err != nil {
 			return nil, err
 		}
 	}
-	r.origins = map[key]string{}
-	for name, sync := range f.syncs {
-		r.origins[name] = f.originOf(sync)
-	}
-	if err := r.addFiles(f, given, secrets); err != nil {
-		return nil, err
-	}
-	plans, err := r.settle(ctx, f, r.Head)
+	origins := f.origins()
+	f.change(base, head, declared)
+	plans, _, err := home.settle(ctx, f, opts.Head, origins)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.checkScope(f, plans); err != nil {
+	scope := scope{syncs: opts.Syncs, cluster: opts.Cluster}
+	if len(f.syncs) == 0 && hub == nil {
+		return nil, errors.New("the files hold no Sync")
+	} else if err := scope.check(f, plans); err != nil {
 		return nil, err
 	}
-	outcomes, err := r.forecastAll(ctx, f, plans)
+	if opts.Live {
+		forecaster.spokes = &spokes{hub: hub, hubConfig: opts.Hub, hubName: opts.HubName, kubeconfigs: opts.Kubeconfigs}
+	}
+	outcomes, err := forecaster.forecastAll(ctx, f, plans, scope.clusters(f))
 	if err != nil {
 		return nil, err
 	}
-	return r.report(f, plans, outcomes), nil
+	report := reportOn(f, plans, outcomes, scope)
+	report.Warnings = sets.List(warnings.all)
+	return report, nil
 }
 
-// forecastAll returns what becomes of each cluster in the scope, by its name.
-func (r *run) forecastAll(ctx context.Context, f *fleet, plans plans) (map[string]outcomes, error) {
-	names := slices.Sorted(maps.Keys(f.clusters))
-	if r.Cluster != "" {
-		names = []string{r.Cluster}
+func newRenders(opts Options, f *fleet, secrets *secrets) *renders.Cache {
+	// The change may have written a Sync's spec too, so here even a chart that the spec names needs the flag.
+	allowed := func(_ context.Context, namespace string) (egress.Policy, error) {
+		return f.access(namespace).Egress().And(egress.RemoteHosts(opts.RemoteHosts)), nil
 	}
-	all := make([]outcomes, len(names))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelism)
-	for i, name := range names {
-		group.Go(func() (err error) {
-			all[i], err = r.forecast(ctx, f, plans, f.clusters[name], r.Live)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	byName := map[string]outcomes{}
-	for i, name := range names {
-		byName[name] = all[i]
-	}
-	return byName, nil
+	remotes := remote.NewFetcher(remote.Options{Hosts: opts.RemoteHosts, Timeout: fetchTimeout})
+	return renders.NewCache(render.Limits{}, opts.Namespace, remotes, secrets, allowed)
 }
 
-func (r *run) warn(message string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.warnings.Insert(message)
+// warnings say what a Report may have missed. The zero value is ready for concurrent use.
+type warnings struct {
+	mu  sync.Mutex
+	all sets.Set[string]
 }
 
-// warnUnknown says that what a Sync has before the change is not known.
-func (r *run) warnUnknown(sync key, cause string) {
-	r.warn("the objects of Sync " + sync.String() + " may count as new, and no deletion of theirs can be seen: " + cause)
+func (w *warnings) add(message string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.all = w.all.Union(sets.New(message))
+}
+
+// addUnknown says that what a Sync has before the change is not known.
+func (w *warnings) addUnknown(sync key, cause string) {
+	w.add("the objects of Sync " + sync.String() + " may count as new, and no deletion of theirs can be seen: " + cause)
 }
 
 type key = types.NamespacedName

@@ -7,15 +7,16 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
 	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/controllers/preview/internal/compare"
 )
 
-// report gathers the clusters' outcomes by Sync.
-func (r *run) report(f *fleet, plans plans, byCluster map[string]outcomes) *Report {
+// reportOn gathers the clusters' outcomes by Sync.
+func reportOn(f *fleet, plans plans, byCluster map[string]outcomes, scope scope) *Report {
 	report, clusters := &Report{Syncs: []Sync{}, Unchanged: []string{}}, slices.Sorted(maps.Keys(byCluster))
 	for _, name := range sorted(plans) {
 		g := &gathering{groups: map[group]int{}, differences: map[pair]difference{}, changed: sets.New[string]()}
@@ -25,21 +26,18 @@ func (r *run) report(f *fleet, plans plans, byCluster map[string]outcomes) *Repo
 			}
 		}
 		sync := g.finish(plans[name], f.sourceOf(plans[name].Sync))
-		takesFromShown := func(c Change) bool { return c.From != "" && r.shows(key{Namespace: name.Namespace, Name: c.From}) }
+		takesFromShown := func(c Change) bool {
+			return c.From != "" && scope.shows(key{Namespace: name.Namespace, Name: c.From})
+		}
 		switch {
-		case !r.shows(name) && !slices.ContainsFunc(sync.Changes, takesFromShown):
+		case !scope.shows(name) && !slices.ContainsFunc(sync.Changes, takesFromShown):
 		case len(sync.Changes)+len(sync.Problems)+len(sync.Waits) == 0 && sync.Unforeseen == "":
 			report.Unchanged = append(report.Unchanged, name.String())
 		default:
 			report.Syncs = append(report.Syncs, sync)
 		}
 	}
-	report.Warnings = sets.List(r.warnings)
 	return report
-}
-
-func (r *run) shows(sync key) bool {
-	return len(r.Syncs) == 0 || slices.ContainsFunc(r.Syncs, func(name string) bool { return named(sync, name) })
 }
 
 // gathering groups the clusters of one Sync to which the same happens.
@@ -113,17 +111,27 @@ func (g *gathering) addStep(cluster string, o *outcome, step apply.Step) {
 }
 
 func (g *gathering) difference(o *outcome, step apply.Step) difference {
+	if live, ok := o.Live[step.Object]; ok {
+		return differenceOf(live.Before, live.After)
+	}
 	had, wanted := o.Had[step.Object], o.Wanted[step.Object]
 	manifests := pair{step.Object, had.Digest(), wanted.Digest()}
 	d, ok := g.differences[manifests]
 	if !ok {
-		if after := wanted.Content(); after != nil {
-			d.Result = compare.Manifests(had.Content(), after)
-		}
-		if d.id = plan.Digest(d.Fields); len(d.Fields) == 0 {
-			d.id = plan.Digest(d.Diff)
-		}
+		d = differenceOf(had.Content(), wanted.Content())
 		g.differences[manifests] = d
+	}
+	return d
+}
+
+// differenceOf takes nil for an object that is absent.
+func differenceOf(before, after map[string]any) (d difference) {
+	if after != nil {
+		d.Result = compare.Manifests(before, after)
+	}
+	d.id = digest.Of(d.Fields)
+	if len(d.Fields) == 0 {
+		d.id = digest.Of(d.Diff)
 	}
 	return d
 }
@@ -148,18 +156,24 @@ func (g *gathering) finish(p *syncPlan, source *v1alpha1.GitSource) Sync {
 	s, spec, selected := g.Sync, p.Sync.Spec, p.Selected()
 	s.Namespace, s.Name, s.Source, s.Revision = p.Sync.Namespace, p.Sync.Name, spec.SourceRef.Name, p.Sync.Status.Revision
 	s.Selected, s.Changed, s.Unforeseen = len(selected), g.changed.Len(), p.unforeseen
+	if p.held.IsFalse() {
+		s.Waits = append(s.Waits, Remark{Reason: p.held.Reason, Message: p.held.Message})
+	}
 	if p.refusal.IsFalse() {
 		s.Problems = append(s.Problems, Remark{Reason: p.refusal.Reason, Message: p.refusal.Message})
 	}
 	if source != nil {
 		if s.Ref = refOf(source.Spec.Ref); source.Spec.Suspend && s.Changed > 0 {
-			s.Waits = append(s.Waits, Remark{Reason: v1alpha1.ReasonSuspended, Message: "the GitSource is suspended, and fetches no commit"})
+			s.Waits = append(s.Waits, Remark{
+				Reason: v1alpha1.ReasonSuspended, Message: "the GitSource is suspended, and fetches no commit",
+			})
 		}
 	}
 	slices.SortStableFunc(s.Changes, func(a, b Change) int {
 		return cmp.Or(
 			slices.Index(byWeight, a.Action)-slices.Index(byWeight, b.Action),
-			cmp.Compare(a.Object.String(), b.Object.String()), cmp.Compare(a.Object.Group, b.Object.Group), len(b.Clusters)-len(a.Clusters))
+			cmp.Compare(a.Object.String(), b.Object.String()), cmp.Compare(a.Object.Group, b.Object.Group),
+			len(b.Clusters)-len(a.Clusters))
 	})
 	if s.Changed == 0 {
 		return s
@@ -171,7 +185,9 @@ func (g *gathering) finish(p *syncPlan, source *v1alpha1.GitSource) Sync {
 		waves, members := plan.Waves(spec.Rollout, selected)
 		for _, wave := range waves {
 			if all := members[wave.Name]; len(all) > 0 || wave.Name != v1alpha1.LastWave {
-				s.Waves = append(s.Waves, Wave{Wave: wave, Total: len(all), Clusters: sets.List(g.changed.Intersection(sets.New(all...)))})
+				s.Waves = append(s.Waves, Wave{
+					Wave: wave, Total: len(all), Clusters: sets.List(g.changed.Intersection(sets.New(all...))),
+				})
 			}
 		}
 	}

@@ -5,13 +5,13 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
 
@@ -46,13 +46,53 @@ type outcome struct {
 	given sets.Set[ref]
 }
 
-// forecast works out what the plans do to a cluster. It reads no Bundle unless some order changes, or a hold may end.
-func (r *run) forecast(ctx context.Context, f *fleet, plans plans, cluster *v1alpha1.SpokeCluster, live bool) (outcomes, error) {
+// A forecaster works out what plans do to clusters.
+type forecaster struct {
+	library  *library
+	warnings *warnings
+	// spokes is nil unless the clusters are to be asked.
+	spokes *spokes
+}
+
+// forecastAll returns what becomes of some clusters, by name.
+func (fc forecaster) forecastAll(
+	ctx context.Context, f *fleet, plans plans, names []string,
+) (map[string]outcomes, error) {
+	all := make([]outcomes, len(names))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelism)
+	for i, name := range names {
+		group.Go(func() (err error) {
+			all[i], err = fc.forecast(ctx, f, plans, f.clusters[name])
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	byName := map[string]outcomes{}
+	for i, name := range names {
+		byName[name] = all[i]
+	}
+	return byName, nil
+}
+
+// forecast reads no Bundle unless something may happen on the cluster.
+func (fc forecaster) forecast(
+	ctx context.Context, f *fleet, plans plans, cluster *v1alpha1.SpokeCluster,
+) (outcomes, error) {
+	live := fc.spokes != nil
 	s := &site{cluster: cluster, scopes: func(schema.GroupVersionKind) (_, known bool) { return false, false }}
 	all, changes := outcomes{}, false
 	for _, name := range sorted(f.syncs) {
 		if o := newOutcome(f, name, plans[name], cluster); o != nil {
-			all[name], s.members, changes = o, append(s.members, o), changes || o.changes || o.ordered && o.target != nil && o.target.Status.Hold != nil
+			all[name], s.members = o, append(s.members, o)
+			if o.ordered && !o.changes && o.target != nil && len(o.target.Status.Errors) > 0 {
+				fc.warnings.add("some objects of Sync " + name.String() + " cannot be applied now, " +
+					"and this change leaves them so; see: nave status " + name.Name + " -n " + name.Namespace)
+			}
+			mayEndHold := o.ordered && o.target != nil && o.target.Status.Hold != nil
+			changes = changes || o.changes || mayEndHold || live && o.mayHaveDrifted()
 		}
 	}
 	if !changes || ctx.Err() != nil {
@@ -60,13 +100,13 @@ func (r *run) forecast(ctx context.Context, f *fleet, plans plans, cluster *v1al
 	}
 	var spoke *spoke
 	if live {
-		spoke = r.connect(ctx, cluster)
+		spoke = fc.spokes.connect(ctx, cluster)
 		defer spoke.close()
 		s.scopes = spoke.scopes(ctx)
 	}
 	for _, o := range s.members {
-		if err := r.load(ctx, f, s, o); apierrors.IsNotFound(err) && !o.changes {
-			r.warn("conflicts with Sync " + o.sync.String() + " are not looked for: " + err.Error())
+		if err := fc.load(ctx, f, s, o); apierrors.IsNotFound(err) && !o.changes {
+			fc.warnings.add("conflicts with Sync " + o.sync.String() + " are not looked for: " + err.Error())
 		} else if err != nil {
 			return nil, err
 		}
@@ -74,14 +114,20 @@ func (r *run) forecast(ctx context.Context, f *fleet, plans plans, cluster *v1al
 	s.arbitrate(plans)
 	for _, o := range s.members {
 		if o.ordered {
-			o.conclude(apply.Foresee(ctx, o.Prospect))
+			o.conclude(apply.Diff(o.Prospect))
 		}
-		if live && (o.changes || len(o.Steps) > 0) {
-			spoke.rehearse(ctx, o, apply.Owner{Hub: r.HubName, Namespace: o.sync.Namespace, Sync: o.sync.Name}, r.access(f, o.sync.Namespace).User())
+		if live && (o.changes || len(o.Steps) > 0 || o.mayHaveDrifted()) {
+			owner := apply.Owner{Hub: fc.spokes.hubName, Namespace: o.sync.Namespace, Sync: o.sync.Name}
+			spoke.dryRun(ctx, o, owner, f.access(o.sync.Namespace).User())
 		}
 		o.trim()
 	}
 	return all, ctx.Err()
+}
+
+// mayHaveDrifted reports whether the Sync is suspended on the cluster, so that nothing has repaired its objects.
+func (o *outcome) mayHaveDrifted() bool {
+	return o.ordered && o.target != nil && o.Spec.Suspended != ""
 }
 
 // conclude takes a forecast. Under the same order, what stays held is no news.
@@ -105,7 +151,9 @@ func (o *outcome) trim() {
 
 // newOutcome returns nil for a Sync that has nothing to do with the cluster.
 func newOutcome(f *fleet, name key, p *syncPlan, cluster *v1alpha1.SpokeCluster) *outcome {
-	o := &outcome{sync: name, plan: p, target: f.targets[name][cluster.Name], moved: map[ref]key{}, given: sets.New[ref]()}
+	o := &outcome{
+		sync: name, plan: p, target: f.targets[name][cluster.Name], moved: map[ref]key{}, given: sets.New[ref](),
+	}
 	var next order
 	if p != nil {
 		next = p.orders[cluster.Name]
@@ -117,15 +165,15 @@ func newOutcome(f *fleet, name key, p *syncPlan, cluster *v1alpha1.SpokeCluster)
 	if next.spec != nil {
 		delivered := f.delivered(name, cluster)
 		o.Spec, o.ordered = *next.spec, true
-		o.changes = o.Spec.Remove != "" || delivered == nil || plan.ID(delivered.Objects) != plan.ID(o.Spec.Content.Objects) ||
+		o.changes = o.Spec.Remove != "" || delivered == nil || delivered.ID() != o.Spec.Content.ID() ||
 			(delivered.Decryption == nil) != (o.Spec.Content.Decryption == nil)
 	}
 	return o
 }
 
 // load fills in what a Sync has, and what it would want.
-func (r *run) load(ctx context.Context, f *fleet, s *site, o *outcome) error {
-	if err := r.readDeployed(ctx, f, s, o); err != nil {
+func (fc forecaster) load(ctx context.Context, f *fleet, s *site, o *outcome) error {
+	if err := fc.readDeployed(ctx, f, s, o); err != nil {
 		return err
 	}
 	if !o.ordered {
@@ -135,7 +183,7 @@ func (r *run) load(ctx context.Context, f *fleet, s *site, o *outcome) error {
 	if o.Spec.Remove != "" {
 		return nil
 	}
-	content, err := r.library.get(ctx, o.sync.Namespace, o.Spec.Content)
+	content, err := fc.library.get(ctx, o.sync.Namespace, o.Spec.Content)
 	if err != nil {
 		return err
 	}

@@ -95,7 +95,9 @@ func (r *Report) Differs() bool {
 
 // Fails reports whether anything would fail, or could not be tried.
 func (r *Report) Fails() bool {
-	return slices.ContainsFunc(r.Syncs, func(s Sync) bool { return len(s.Problems) > 0 || slices.ContainsFunc(s.Changes, Change.Fails) })
+	return slices.ContainsFunc(r.Syncs, func(s Sync) bool {
+		return len(s.Problems) > 0 || slices.ContainsFunc(s.Changes, Change.Fails)
+	})
 }
 
 // Fails reports whether the object would not be delivered.

@@ -10,9 +10,10 @@ import (
 	"github.com/nave-gitops/nave/e2e/local"
 )
 
-var uiAddress = regexp.MustCompile(`http://127\.0\.0\.1:\d+/`)
+var uiAddress = regexp.MustCompile(`http://127\.0\.0\.1:\d+/\w+/`)
 
-// startUI runs `nave ui` on a free port, and returns its URL.
+// startUI runs `nave ui` on a free port, and returns its URL. Only this user can read
+// the file that the URL, with its token, is printed to.
 func (d *demo) startUI(ctx context.Context) (*local.Process, string, error) {
 	log := d.path("ui.log")
 	ui, err := local.StartProcess(d.path("bin", "nave"), []string{"ui", "--address", "127.0.0.1:0"}, d.kubeEnv(), log)

@@ -27,11 +27,11 @@ const (
 	probePeriod  = 100 * time.Millisecond
 )
 
-// A memoryLimit is a server's GOMEMLIMIT.
+// A memoryLimit is a server's GOMEMLIMIT. A server whose heap comes near it does little but collect garbage.
 type memoryLimit string
 
 const (
-	usualMemory memoryLimit = "768MiB"
+	usualMemory memoryLimit = "1536MiB"
 	largeMemory memoryLimit = "6GiB"
 )
 
@@ -81,6 +81,10 @@ func (p *Plane) startEtcd(ctx context.Context) (err error) {
 	if p.peer, err = reservePort(ctx); err != nil {
 		return err
 	}
+	return p.runEtcd(ctx)
+}
+
+func (p *Plane) runEtcd(ctx context.Context) (err error) {
 	peerURL := "http://" + p.peer.address()
 	p.etcd, err = p.run(p.dir, "etcd", usualMemory,
 		"--data-dir="+p.data,

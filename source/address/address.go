@@ -34,7 +34,8 @@ func Parse(url string) (_ Address, ok bool) {
 		return Address{}, false
 	}
 	path := strings.Trim(strings.TrimSuffix(strings.TrimRight(e.Path, "/"), ".git"), "/")
-	return Address{Scheme: e.Protocol, Host: mainName(strings.TrimSuffix(strings.ToLower(e.Host), ".")), Port: e.Port, Path: path}, path != ""
+	host := mainName(strings.TrimSuffix(strings.ToLower(e.Host), "."))
+	return Address{Scheme: e.Protocol, Host: host, Port: e.Port, Path: path}, path != ""
 }
 
 // Repository returns what tells a repository from the others of its Host, over any scheme.
@@ -50,7 +51,8 @@ func (a Address) Repository() string {
 // mainName sees through www, and the hosts that serve SSH on port 443.
 func mainName(host string) string {
 	alias, service, _ := strings.Cut(host, ".")
-	if slices.Contains([]string{"www", "ssh", "altssh"}, alias) && slices.Contains([]string{"github.com", "gitlab.com", "bitbucket.org"}, service) {
+	if slices.Contains([]string{"www", "ssh", "altssh"}, alias) &&
+		slices.Contains([]string{"github.com", "gitlab.com", "bitbucket.org"}, service) {
 		return service
 	}
 	return host

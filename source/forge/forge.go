@@ -11,8 +11,9 @@ import (
 	"net/http"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/source/internal/dial"
+	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/internal/githubapp"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 // State is how a commit fares.
@@ -48,20 +49,22 @@ type Target struct {
 	// Secret is the data of the Secret that is meant for the API, and GitSecret
 	// that of the source's. Proxy is that of the proxy's. Each is nil for none.
 	Secret, GitSecret, Proxy map[string][]byte
+	// Policy must allow the API, a GitHub App's API and the proxy.
+	Policy egress.Policy
 }
 
 // Client keeps connections and GitHub Apps' tokens between calls. The zero
 // Client is ready, and safe for concurrent use.
 type Client struct {
-	transports dial.Transports
-	apps       githubapp.Tokens
+	pool httpclient.Pool
+	apps githubapp.Tokens
 }
 
 // Set sends a status. Every error is an *Error.
 func (c *Client) Set(ctx context.Context, target Target, status Status) error {
 	a, err := c.prepare(target)
 	if err != nil {
-		return &Error{error: err, Lasting: true}
+		return newError(err)
 	}
 	if a.app == nil {
 		return a.send(ctx, status)
@@ -69,7 +72,7 @@ func (c *Client) Set(ctx context.Context, target Target, status Status) error {
 	// A token can be revoked before its time, so a refused one is replaced once.
 	for range 2 {
 		if a.token, err = c.apps.Replace(ctx, a.app, a.token); err != nil {
-			return &Error{error: err, Lasting: errors.Is(err, githubapp.ErrRefused) || errors.Is(err, githubapp.ErrInvalid)}
+			return newError(err)
 		}
 		err = a.send(ctx, status)
 		if e, _ := errors.AsType[*Error](err); e == nil || e.code != http.StatusUnauthorized {
@@ -89,9 +92,9 @@ func (a *access) send(ctx context.Context, status Status) error {
 	case err == nil:
 		return nil
 	case response != nil:
-		return a.explain(response, err)
-	case errors.Is(err, context.DeadlineExceeded):
+		return a.statusError(githubapp.StatusError(response, err))
+	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return &Error{error: fmt.Errorf("%s did not answer in time", a.api.Host)}
 	}
-	return &Error{error: err}
+	return newError(fmt.Errorf("%s: %w", a.api.Host, httpclient.Cause(err)))
 }

@@ -133,11 +133,11 @@ func TestFailuresSayWhetherAndWhenToTryAgain(t *testing.T) {
 	for _, provider := range providers {
 		api, target := start(t, provider, "acme/fleet")
 		for i, c := range []struct {
-			code    int
-			header  http.Header
-			words   string
-			lasting bool
-			pause   time.Duration
+			code      int
+			header    http.Header
+			words     string
+			permanent bool
+			pause     time.Duration
 		}{
 			{200, nil, "not the answer of the API", true, 0},
 			{401, nil, "wrong or has expired", true, 0},
@@ -158,8 +158,8 @@ func TestFailuresSayWhetherAndWhenToTryAgain(t *testing.T) {
 				http.Error(w, "an echo of "+token, c.code)
 			})
 			e := wantError(t, new(Client).Set(t.Context(), target, pending), c.words)
-			if e.Lasting != c.lasting || e.RetryAfter != c.pause || api.Requests() != i+1 {
-				t.Errorf("%s, %d %v: lasting is %t and the pause %s, after %d requests", provider, c.code, c.header, e.Lasting, e.RetryAfter, api.Requests())
+			if e.Permanent != c.permanent || e.RetryAfter != c.pause || api.Requests() != i+1 {
+				t.Errorf("%s, %d %v: permanent is %t and the pause %s, after %d requests", provider, c.code, c.header, e.Permanent, e.RetryAfter, api.Requests())
 			}
 		}
 	}
@@ -172,8 +172,8 @@ func TestARefusalCountsThoughItsBodyIsCutOff(t *testing.T) {
 			w.Header().Set("Content-Length", "100")
 			w.WriteHeader(http.StatusUnauthorized)
 		})
-		if !wantError(t, new(Client).Set(t.Context(), target, pending), "wrong or has expired").Lasting {
-			t.Errorf("%s: the refusal does not last", provider)
+		if !wantError(t, new(Client).Set(t.Context(), target, pending), "wrong or has expired").Permanent {
+			t.Errorf("%s: the refusal is not permanent", provider)
 		}
 	}
 }
@@ -186,8 +186,8 @@ func TestAProviderThatHangsIsLeftWithTheContext(t *testing.T) {
 			cancel()
 			<-r.Context().Done()
 		})
-		if wantError(t, new(Client).Set(ctx, target, pending), "canceled").Lasting {
-			t.Error("a hang counts as lasting")
+		if wantError(t, new(Client).Set(ctx, target, pending), "canceled").Permanent {
+			t.Error("a hang counts as permanent")
 		}
 	}
 }
@@ -219,11 +219,13 @@ func TestRedirectsAreFollowedOnlyAsAPostToTheSameServer(t *testing.T) {
 	}
 }
 
-func TestTheSourcesAuthorityAlsoVouchesForTheAPI(t *testing.T) {
+func TestTheSourcesAuthorityIsAlsoTrustedForTheAPI(t *testing.T) {
 	server := httptest.NewTLSServer((&forgeserver.API{Project: "acme/fleet", Token: token}).Middleware(http.NotFoundHandler()))
 	defer server.Close()
 	target := Target{Provider: "gitlab", URL: server.URL + "/acme/fleet", Secret: secret("token", token)}
-	_ = wantError(t, new(Client).Set(t.Context(), target, pending), "certificate")
+	if !wantError(t, new(Client).Set(t.Context(), target, pending), "is not trusted").Permanent {
+		t.Error("an untrusted certificate counts as an outage")
+	}
 	target.GitSecret = map[string][]byte{"ca.crt": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})}
 	if err := new(Client).Set(t.Context(), target, pending); err != nil {
 		t.Error(err)

@@ -11,7 +11,8 @@ import (
 
 func (a *access) setOnGitHub(ctx context.Context, s Status) (*http.Response, error) {
 	client, err := github.NewClient(
-		github.WithHTTPClient(a.http), github.WithURLs(new(a.api.String()+"/"), nil), github.WithAuthToken(a.token), github.WithUserAgent(userAgent))
+		github.WithHTTPClient(a.http), github.WithURLs(new(a.api.String()+"/"), nil),
+		github.WithAuthToken(a.token), github.WithUserAgent(userAgent))
 	if err != nil {
 		return nil, err
 	}

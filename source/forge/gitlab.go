@@ -56,7 +56,8 @@ func (a *access) gitLabRequest(ctx context.Context, s Status) (*http.Request, er
 		return nil, err
 	}
 	request.Header = http.Header{
-		"Accept": {"application/json"}, "Content-Type": {"application/json"}, "Private-Token": {a.token}, "User-Agent": {userAgent},
+		"Accept": {"application/json"}, "Content-Type": {"application/json"},
+		"Private-Token": {a.token}, "User-Agent": {userAgent},
 	}
 	return request, nil
 }

@@ -1,22 +1,16 @@
 package git
 
 import (
-	"crypto/tls"
-	"crypto/x509"
+	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"net/url"
-	"regexp"
-	"strings"
-	"unicode"
+	"time"
 
-	"github.com/nave-gitops/nave/source/internal/dial"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 // The failures that callers tell apart, with errors.Is. Any other error means
-// that the server could not be reached or did not deliver.
+// that the server could not be reached, or did not deliver the repository.
 var (
 	// ErrAuth reports refused credentials, an unknown host key or an untrusted certificate.
 	ErrAuth = errors.New("authentication failed")
@@ -36,96 +30,35 @@ func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrInvalid, fmt.Sprintf(format, args...))
 }
 
-// explainedError marks an error that explain passes on as it is, without what
-// net/http has put around it.
-type explainedError struct{ error }
+// RetryAfter returns how long the server that refused a fetch has asked to be left alone.
+func RetryAfter(err error) time.Duration { return httpclient.RetryAfter(err) }
 
-func (e explainedError) Unwrap() error { return e.error }
+// A wordedError has its final message, so explain drops whatever has been wrapped around it.
+type wordedError struct{ error }
 
-// volatile matches what differs between two attempts that fail alike: a
-// connection's local end and the numbers of HTTP/2 streams.
-var volatile = regexp.MustCompile(`\S+:\d+->|stream ID \d+; |LastStreamID=\d+, `)
+func (e wordedError) Unwrap() error { return e.error }
 
-// explain words a failed exchange with host so that it fits a condition:
+// explain words a failed conversation with host so that it fits a condition:
 // short, without the URL, and the same on every attempt.
-func explain(host string, err error) error {
-	if explained, ok := errors.AsType[explainedError](err); ok {
-		return explained
+func explain(ctx context.Context, host string, err error) error {
+	if ctx.Err() != nil {
+		return fmt.Errorf("fetch from %s: %w", host, ctx.Err())
+	}
+	if worded, ok := errors.AsType[wordedError](err); ok {
+		return worded
 	}
 	for _, known := range []error{ErrAuth, ErrInvalid, ErrRefNotFound, ErrEmptyRepository, ErrTooLarge} {
 		if errors.Is(err, known) {
 			return err
 		}
 	}
-	if refusal, ok := errors.AsType[retryAfterError](err); ok {
-		return retryAfterError{explain(host, refusal.error), refusal.wait}
-	}
-	if request, ok := errors.AsType[*url.Error](err); ok {
-		err = request.Err
-	}
-	if proxy, ok := errors.AsType[*dial.ProxyError](err); ok {
-		if errors.Is(err, dial.ErrProxyAuth) {
-			return fmt.Errorf("%w: %w", ErrAuth, proxy)
-		}
-		host, err = host+" through the proxy "+proxy.Host, proxy.Err
-	}
-	if cause := distrust(host, err); cause != "" {
-		return fmt.Errorf("%w: %s", ErrAuth, cause)
-	}
-	return fmt.Errorf("fetch from %s: %s", host, clip(outage(err)))
+	return fetchError(host, httpclient.Cause(err))
 }
 
-// distrust says why one side of a TLS handshake refused the other, if one did.
-func distrust(host string, err error) string {
-	if cert, ok := errors.AsType[x509.CertificateInvalidError](err); ok && cert.Reason == x509.Expired {
-		return fmt.Sprintf("the certificate of %s has expired or is not yet valid", host)
+// fetchError makes ErrAuth of a failure of package httpclient that is about credentials or certificates.
+func fetchError(host string, err error) error {
+	if httpclient.IsUnauthorized(err) {
+		return fmt.Errorf("%w: %w", ErrAuth, err)
 	}
-	if cert, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Sprintf("the certificate of %s is not trusted (a private authority goes in the Secret's ca.crt): %s", host, clip(cert.Err.Error()))
-	}
-	if alert := certificateAlert(err); alert != "" {
-		return fmt.Sprintf("%s wants a valid client certificate in the Secret's tls.crt and tls.key (%s)", host, alert)
-	}
-	return ""
-}
-
-// certificateAlert returns a server's objection to the client's certificate, if err is one.
-func certificateAlert(err error) string {
-	// The library has no exported type for an alert.
-	if _, alert, ok := strings.Cut(err.Error(), "remote error: tls: "); ok && strings.Contains(alert, "certificate") {
-		return clip(alert)
-	}
-	return ""
-}
-
-func outage(err error) string {
-	if dns, ok := errors.AsType[*net.DNSError](err); ok {
-		if dns.IsNotFound {
-			return "no such host"
-		}
-		return "cannot look up the host"
-	}
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		// A name may lead to another address each time.
-		return op.Op + ": " + outage(op.Err)
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return "the server's answer ended early"
-	}
-	return volatile.ReplaceAllString(err.Error(), "")
-}
-
-// clip reduces text from a server to one short, printable line.
-func clip(text string) string {
-	const most = 200
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if len(line) > most {
-		line = line[:most] + "..."
-	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || r == unicode.ReplacementChar {
-			return -1
-		}
-		return r
-	}, line)
+	return fmt.Errorf("fetch from %s: %w", host, err)
 }

@@ -4,8 +4,8 @@
 // It runs no other program, reads neither Git's configuration nor an SSH
 // agent, and leaves nothing on disk. A fetch lists refs and downloads only
 // for a commit that the caller lacks, and none of its history, so rewritten
-// history is nothing special. Errors are short, stay the same between attempts
-// and hold no credentials.
+// history is nothing special. History is downloaded only on request. Errors are
+// short, stay the same between attempts and hold no credentials.
 package git
 
 import (
@@ -16,10 +16,11 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/nave-gitops/nave/source/git/internal/pack"
-	"github.com/nave-gitops/nave/source/internal/dial"
 	"github.com/nave-gitops/nave/source/internal/githubapp"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 const (
@@ -32,15 +33,15 @@ const (
 // Fetcher fetches commits. It is safe for concurrent use, and runs at most
 // eight downloads at once; listing refs waits for none of them.
 type Fetcher struct {
-	limits     Limits
-	slots      chan struct{}
-	transports dial.Transports
-	tokens     githubapp.Tokens
+	limits    Limits
+	downloads *semaphore.Weighted
+	pool      httpclient.Pool
+	tokens    githubapp.Tokens
 }
 
 // NewFetcher returns a Fetcher that keeps to limits.
 func NewFetcher(limits Limits) *Fetcher {
-	return &Fetcher{limits: limits.withDefaults(), slots: make(chan struct{}, maxDownloads)}
+	return &Fetcher{limits: limits.withDefaults(), downloads: semaphore.NewWeighted(maxDownloads)}
 }
 
 // Fetch returns the commit that remote selects now. Only ctx bounds its time.
@@ -136,30 +137,22 @@ func (f *fetch) commit(ctx context.Context, at endpoint, ref Ref) (*Snapshot, er
 	switch {
 	case err == nil:
 		return snapshot, f.left.spend(snapshot.store.pack.Cost())
-	case ctx.Err() != nil:
-		return nil, fmt.Errorf("fetch from %s: %w", at.url.Host, ctx.Err())
 	case errors.Is(err, errDeeper), errors.Is(err, errNotOffered) && ref.pinned() != "":
 		return nil, fmt.Errorf("%w: the repository has no commit %s", ErrRefNotFound, ref.pinned())
 	}
-	return nil, explain(at.url.Host, err)
+	return nil, explain(ctx, at.url.Host, err)
 }
 
 // attempt holds one conversation with the server. If the server will not send
 // the commit alone, it searches that many commits of history; zero means all.
-func (f *fetch) attempt(ctx context.Context, id string, connect dialer, selector selector, history int) (*Snapshot, error) {
-	c, err := connect(ctx)
+func (f *fetch) attempt(
+	ctx context.Context, id string, connect dialer, selector selector, history int,
+) (*Snapshot, error) {
+	c, refs, want, err := f.open(ctx, connect, selector)
 	if err != nil {
 		return nil, err
 	}
 	defer c.close()
-	refs, err := listRefs(c, f.limits)
-	if err != nil {
-		return nil, err
-	}
-	want, err := selector(refs)
-	if err != nil {
-		return nil, err
-	}
 	for _, have := range f.have {
 		if _, tagged := have.store.pack.Find(want.object); have.holds(id, want) && (tagged || !f.signed) {
 			return have.reachedBy(want), nil
@@ -188,16 +181,34 @@ func (f *fetch) attempt(ctx context.Context, id string, connect dialer, selector
 	return snapshot, err
 }
 
-func (f *fetch) download(ctx context.Context, c conn, refs *packp.AdvRefs, wants []plumbing.Hash, depth int, base *Snapshot) (*pack.Pack, error) {
+// open begins a conversation, and selects among the server's refs. Unless it fails, the caller closes the connection.
+func (f *fetch) open(ctx context.Context, connect dialer, selector selector) (conn, *packp.AdvRefs, target, error) {
+	c, err := connect(ctx)
+	if err != nil {
+		return nil, nil, target{}, err
+	}
+	var want target
+	refs, err := listRefs(c, f.limits)
+	if err == nil {
+		want, err = selector(refs)
+	}
+	if err != nil {
+		c.close()
+		return nil, nil, target{}, err
+	}
+	return c, refs, want, nil
+}
+
+func (f *fetch) download(
+	ctx context.Context, c conn, refs *packp.AdvRefs, wants []plumbing.Hash, depth int, base *Snapshot,
+) (*pack.Pack, error) {
 	request, err := newRequest(refs.Capabilities, wants, depth, base)
 	if err != nil {
 		return nil, err
 	}
-	select {
-	case f.slots <- struct{}{}:
-		defer func() { <-f.slots }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := f.downloads.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
+	defer f.downloads.Release(1)
 	return requestPack(ctx, c, request, base, f.left)
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/config"
+
+	"github.com/nave-gitops/nave/api/charset"
 )
 
 const (
@@ -56,9 +58,13 @@ func (s *Snapshot) declaredURLs() (map[string]string, error) {
 	case len(content) > maxGitmodules:
 		return nil, fmt.Errorf("%w: the file exceeds %s", ErrTooLarge, formatSize(maxGitmodules))
 	}
+	text, err := charset.Decode(content)
+	if err != nil {
+		return nil, invalid("%v", err)
+	}
 	var parsed config.Config
 	// The parser's error could quote a password.
-	if config.NewDecoder(bytes.NewReader(bytes.TrimPrefix(content, []byte("\ufeff")))).Decode(&parsed) != nil {
+	if config.NewDecoder(bytes.NewReader(text)).Decode(&parsed) != nil {
 		return nil, invalid("the file is not in the syntax of git config")
 	}
 	urls := map[string]string{}

@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/nave-gitops/nave/source/internal/dial"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 const (
@@ -25,12 +25,14 @@ func (f *Fetcher) httpDialer(at endpoint) (dialer, error) {
 	}
 	origin := *at.url
 	origin.User = nil
-	transport, err := f.transports.For(&origin, at.secret, at.proxy)
-	if err != nil {
-		return nil, invalid("%v", err)
-	}
 	return func(ctx context.Context) (_ conn, err error) {
-		c := &httpConn{ctx: ctx, transport: transport, allow: at.allow, origin: &origin, repository: &origin, authorizer: authorizer}
+		c := &httpConn{ctx: ctx, origin: &origin, repository: &origin, authorizer: authorizer}
+		c.client, err = f.pool.Client(httpclient.Options{
+			Origin: &origin, Secret: at.secret, Proxy: at.proxy, Allow: at.allow, CheckRedirect: c.redirect,
+		})
+		if err != nil {
+			return nil, invalid("%v", err)
+		}
 		c.authorization, err = authorizer(ctx, false)
 		return c, err
 	}, nil
@@ -39,8 +41,7 @@ func (f *Fetcher) httpDialer(at endpoint) (dialer, error) {
 // httpConn speaks Git's smart HTTP protocol.
 type httpConn struct {
 	ctx           context.Context
-	transport     http.RoundTripper
-	allow         func(*url.URL) error
+	client        *http.Client
 	authorizer    authorizer
 	origin        *url.URL // as configured
 	repository    *url.URL // after redirects
@@ -48,7 +49,8 @@ type httpConn struct {
 }
 
 func (c *httpConn) list(read func(io.Reader) error) error {
-	request, err := http.NewRequestWithContext(c.ctx, http.MethodGet, c.repository.JoinPath(refsPath).String()+"?service="+service, nil)
+	address := c.repository.JoinPath(refsPath).String() + "?service=" + service
+	request, err := http.NewRequestWithContext(c.ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return err
 	}
@@ -56,7 +58,8 @@ func (c *httpConn) list(read func(io.Reader) error) error {
 }
 
 func (c *httpConn) send(body []byte, read func(io.Reader) error) error {
-	request, err := http.NewRequestWithContext(c.ctx, http.MethodPost, c.repository.JoinPath(service).String(), bytes.NewReader(body))
+	address := c.repository.JoinPath(service).String()
+	request, err := http.NewRequestWithContext(c.ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -73,18 +76,15 @@ func (c *httpConn) do(request *http.Request, answer string, read func(io.Reader)
 	// Some hosts serve Git only to agents whose name begins so.
 	request.Header.Set("User-Agent", "git/nave")
 	response, err := c.exchange(request)
-	if err != nil && certificateAlert(err) != "" && !dial.SameOrigin(c.origin, c.repository) {
-		return fmt.Errorf("%w: %s redirects to %s, which is sent no client certificate; change the URL", ErrAuth, c.origin.Host, clip(c.repository.Host))
-	}
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return withRetryAfter(c.statusError(response.StatusCode), response.Header)
+		return c.statusError(httpclient.NewStatusError(response))
 	}
 	if !strings.HasPrefix(response.Header.Get("Content-Type"), "application/x-"+service+"-"+answer) {
-		return errors.New("the answer is not Git's smart HTTP protocol; check the URL")
+		return httpclient.Permanentf("the answer is not Git's smart HTTP protocol; check the URL")
 	}
 	if err := read(response.Body); err != nil {
 		return err
@@ -96,9 +96,8 @@ func (c *httpConn) do(request *http.Request, answer string, read func(io.Reader)
 
 // exchange repeats a request once, if its credentials are refused and can be replaced.
 func (c *httpConn) exchange(request *http.Request) (*http.Response, error) {
-	client := http.Client{Transport: c.transport, CheckRedirect: c.redirect}
 	c.authorize(request)
-	response, err := client.Do(request)
+	response, err := c.client.Do(request)
 	if err != nil || response.StatusCode != http.StatusUnauthorized || c.authorization == "" {
 		return response, err
 	}
@@ -117,7 +116,7 @@ func (c *httpConn) exchange(request *http.Request) (*http.Response, error) {
 		}
 	}
 	c.authorize(request)
-	return client.Do(request)
+	return c.client.Do(request)
 }
 
 func (c *httpConn) authorize(request *http.Request) {
@@ -127,46 +126,31 @@ func (c *httpConn) authorize(request *http.Request) {
 	}
 }
 
-// redirect is stricter than net/http, which sends credentials on to other
-// ports and to subdomains.
+// redirect notes where the repository has moved, since the request for objects goes straight there.
 func (c *httpConn) redirect(next *http.Request, via []*http.Request) error {
 	path, isRefs := strings.CutSuffix(next.URL.Path, refsPath)
 	switch {
 	case via[0].Method != http.MethodGet:
 		return errors.New("the server redirected the request for objects")
-	case len(via) >= 10:
-		return errors.New("the server redirects without end")
-	case next.URL.Scheme != "https" && via[len(via)-1].URL.Scheme == "https":
-		return errors.New("refused a redirect from https to an unencrypted URL")
 	case !isRefs:
-		return errors.New("the server redirected to a page that is no repository, perhaps to sign in")
+		return httpclient.Permanentf("the server redirected to a page that is no repository, perhaps to sign in")
 	}
 	c.repository = &url.URL{Scheme: next.URL.Scheme, Host: next.URL.Host, Path: path}
-	if err := c.allow(c.repository); err != nil {
-		return err
-	}
-	if !dial.SameOrigin(c.origin, c.repository) {
+	if !httpclient.SameOrigin(c.origin, c.repository) {
 		c.authorization = ""
 	}
 	c.authorize(next)
 	return nil
 }
 
-// statusError leaves the body out: it may echo credentials or change each time.
-func (c *httpConn) statusError(code int) error {
-	status := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", code, http.StatusText(code)))
+// statusError adds the likely cause where the status alone would mislead.
+func (c *httpConn) statusError(status *httpclient.StatusError) error {
 	switch {
-	case code == http.StatusNotFound:
-		return fmt.Errorf("the repository does not exist or is hidden from this user (%s)", status)
-	case code == http.StatusProxyAuthRequired:
-		return fmt.Errorf("%w: the proxy refused: %w (%s)", ErrAuth, dial.ErrProxyAuth, status)
-	case code != http.StatusUnauthorized && code != http.StatusForbidden:
-		return fmt.Errorf("the server answered %s", status)
-	case c.authorization != "":
-		return fmt.Errorf("%w: %s refused the credentials (%s)", ErrAuth, c.origin.Host, status)
-	case !dial.SameOrigin(c.origin, c.repository):
+	case status.Code == http.StatusNotFound:
+		return httpclient.Permanentf("the repository does not exist or is hidden from this user (%s)", status.Status())
+	case httpclient.IsUnauthorized(status) && !httpclient.SameOrigin(c.origin, c.repository):
 		return fmt.Errorf("%w: %s redirects to %s, which is sent no credentials (%s); change the URL",
-			ErrAuth, c.origin.Host, clip(c.repository.Host), status)
+			ErrAuth, c.origin.Host, status.Host, status.Status())
 	}
-	return fmt.Errorf("%w: %s wants credentials (%s)", ErrAuth, c.origin.Host, status)
+	return status
 }

@@ -8,9 +8,13 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/nave-gitops/nave/e2e/local/gitserver"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
+
+type secret = httpclient.Secret
 
 func asSecret(values files) secret {
 	s := secret{}
@@ -214,5 +218,19 @@ func TestADamagedDownloadIsAnError(t *testing.T) {
 			f.push(files{"a": noise(4000)})
 			f.wantFailure(nil, "fetch from")
 		})
+	}
+}
+
+func TestARefusedFetchSaysWhenToComeBack(t *testing.T) {
+	for _, code := range []int{http.StatusForbidden, http.StatusTooManyRequests, http.StatusServiceUnavailable} {
+		f := start(t, gitserver.Options{Middleware: answering(func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", "90")
+			w.WriteHeader(code)
+		})})
+		_, err := f.fetcher.Fetch(t.Context(), f.remote)
+		wantError(t, err, nil, fmt.Sprint("HTTP ", code))
+		if got := RetryAfter(err); got != 90*time.Second {
+			t.Errorf("after HTTP %d, the wait is %s", code, got)
+		}
 	}
 }

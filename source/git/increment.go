@@ -29,7 +29,8 @@ func (f *fetch) base(id string, refs *packp.AdvRefs) *Snapshot {
 	}
 	for _, have := range f.have {
 		bottom, layers := have.store.pack.Bottom()
-		if first := bottom.Cost().Bytes; have.url == id && first > smallPack && layers < maxLayers && have.store.pack.Cost().Bytes < first*3/2 {
+		first := bottom.Cost().Bytes
+		if have.url == id && first > smallPack && layers < maxLayers && have.store.pack.Cost().Bytes < first*3/2 {
 			return have
 		}
 	}
@@ -37,7 +38,9 @@ func (f *fetch) base(id string, refs *packp.AdvRefs) *Snapshot {
 }
 
 // increment downloads what a commit has and base lacks.
-func (f *fetch) increment(ctx context.Context, c conn, refs *packp.AdvRefs, want target, base *Snapshot) (*Snapshot, error) {
+func (f *fetch) increment(
+	ctx context.Context, c conn, refs *packp.AdvRefs, want target, base *Snapshot,
+) (*Snapshot, error) {
 	objects, err := f.download(ctx, c, refs, []plumbing.Hash{want.object}, 1, base)
 	if RetryAfter(err) > 0 {
 		return nil, err

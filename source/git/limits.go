@@ -29,16 +29,22 @@ func (l Limits) withDefaults() Limits {
 }
 
 func (l Limits) pack() pack.Limits {
-	return pack.Limits{Objects: max(l.FetchBytes/512, 10_000), Expanded: 10 * min(l.FetchBytes, math.MaxInt64/10)}
+	return pack.Limits{
+		Bytes: l.FetchBytes, Objects: max(l.FetchBytes/512, 10_000), Expanded: 10 * min(l.FetchBytes, math.MaxInt64/10),
+	}
 }
 
 // nameFlag tells the user which flag lifts a limit of the pack.
 func (l Limits) nameFlag(err error) error {
 	switch {
+	case errors.Is(err, pack.ErrBytes):
+		return l.errDownload()
 	case errors.Is(err, pack.ErrObjects):
-		return fmt.Errorf("%w: the fetch has more than the %d objects that --max-fetch-size allows", ErrTooLarge, l.pack().Objects)
+		return fmt.Errorf("%w: the fetch has more than the %d objects that --max-fetch-size allows",
+			ErrTooLarge, l.pack().Objects)
 	case errors.Is(err, pack.ErrExpanded):
-		return fmt.Errorf("%w: the fetch expands to more than ten times --max-fetch-size (%s)", ErrTooLarge, formatSize(l.FetchBytes))
+		return fmt.Errorf("%w: the fetch expands to more than ten times --max-fetch-size (%s)",
+			ErrTooLarge, formatSize(l.FetchBytes))
 	}
 	return err
 }
@@ -48,30 +54,30 @@ func (l Limits) errDownload() error {
 }
 
 func (l Limits) capRefs(r io.Reader) io.Reader {
-	return &capped{&capped{r, l.FetchBytes, l.errDownload()}, maxMetadata, fmt.Errorf("%w: the list of refs exceeds %s", ErrTooLarge, formatSize(maxMetadata))}
+	tooMany := fmt.Errorf("%w: the list of refs exceeds %s", ErrTooLarge, formatSize(maxMetadata))
+	return &capped{&capped{r, l.FetchBytes, l.errDownload()}, maxMetadata, tooMany}
 }
 
 // A budget is what the repositories of one fetch have left of the Limits.
 type budget struct {
 	limits Limits
-	bytes  int64
 	pack   pack.Limits
 }
 
-func (l Limits) budget() budget { return budget{limits: l, bytes: l.FetchBytes, pack: l.pack()} }
+func (l Limits) budget() budget { return budget{limits: l, pack: l.pack()} }
 
 func (b *budget) capDownload(r io.Reader) io.Reader {
-	return &capped{r, b.bytes, b.limits.errDownload()}
+	return &capped{r, b.pack.Bytes, b.limits.errDownload()}
 }
 
 // spend is also called for a pack that an earlier fetch downloaded, or what
 // passes today would fail after a restart.
 func (b *budget) spend(cost pack.Cost) error {
-	b.bytes -= cost.Bytes
+	b.pack.Bytes -= cost.Bytes
 	b.pack.Objects -= cost.Objects
 	b.pack.Expanded -= cost.Expanded
 	switch {
-	case b.bytes < 0:
+	case b.pack.Bytes < 0:
 		return b.limits.errDownload()
 	case b.pack.Objects < 0:
 		return b.limits.nameFlag(pack.ErrObjects)

@@ -15,6 +15,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
 
 	"github.com/nave-gitops/nave/source/git/internal/pack"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
+	"github.com/nave-gitops/nave/source/internal/message"
 )
 
 // A conn is one conversation with git-upload-pack: a listing of refs, then at
@@ -38,6 +40,11 @@ func listRefs(c conn, limits Limits) (*packp.AdvRefs, error) {
 	err := c.list(func(r io.Reader) error { return refs.Decode(limits.capRefs(bufio.NewReader(r))) })
 	if errors.Is(err, packp.ErrEmptyAdvRefs) || err == nil && refs.IsEmpty() {
 		return nil, ErrEmptyRepository
+	}
+	// Hosts say only in words why they list no refs, as when the repository is gone or closed to this user.
+	_, refused := errors.AsType[*pktline.ErrorLine](err)
+	if _, exited := errors.AsType[exitError](err); refused || exited {
+		return nil, httpclient.Permanentf("%s", message.Clip(err.Error()))
 	}
 	if bad, ok := errors.AsType[*packp.ErrUnexpectedData](err); ok {
 		if bytes.Contains(bad.Data, []byte("object-format=sha256")) {
@@ -77,7 +84,9 @@ func tips(refs *packp.AdvRefs) []plumbing.Hash {
 //
 // It makes its one claim at once, so there is nothing to negotiate. That makes it
 // safe to accept multi_ack, without which Azure DevOps refuses a client.
-func newRequest(offered *capability.List, wants []plumbing.Hash, depth int, base *Snapshot) (*packp.UploadRequest, error) {
+func newRequest(
+	offered *capability.List, wants []plumbing.Hash, depth int, base *Snapshot,
+) (*packp.UploadRequest, error) {
 	request := packp.NewUploadRequestFromCapabilities(offered)
 	if request.Wants = wants; base != nil {
 		request.Shallows = []plumbing.Hash{base.target.commit}
@@ -98,7 +107,9 @@ func newRequest(offered *capability.List, wants []plumbing.Hash, depth int, base
 	return request, request.Validate()
 }
 
-func requestPack(ctx context.Context, c conn, request *packp.UploadRequest, base *Snapshot, left budget) (*pack.Pack, error) {
+func requestPack(
+	ctx context.Context, c conn, request *packp.UploadRequest, base *Snapshot, left budget,
+) (*pack.Pack, error) {
 	var under *pack.Pack
 	ending := []string{"done\n"}
 	if base != nil {
@@ -119,6 +130,7 @@ func requestPack(ctx context.Context, c conn, request *packp.UploadRequest, base
 		}
 		return err
 	})
+	// The protocol has no codes for errors, but Git has long used these words.
 	if refusal, ok := errors.AsType[*pktline.ErrorLine](err); ok && strings.Contains(refusal.Text, "not our ref") {
 		return nil, errNotOffered
 	}

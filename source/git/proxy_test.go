@@ -55,7 +55,7 @@ func TestEveryProtocolPassesEveryProxy(t *testing.T) {
 	}
 }
 
-func TestTheSecretOfAnHTTPSourceMayOnlyVouchForItsProxy(t *testing.T) {
+func TestTheSecretOfAnHTTPSourceMayHoldOnlyTheAuthorityOfItsProxy(t *testing.T) {
 	f := start(t, gitserver.Options{})
 	proxy := httptest.NewTLSServer(httputil.NewSingleHostReverseProxy(must(url.Parse(f.server.URL()))(t)))
 	defer proxy.Close()
@@ -130,4 +130,18 @@ func TestAllowIsAskedBeforeTheFirstRequestAndEachRedirect(t *testing.T) {
 	}
 	f.remote.Allow = allowOnly(hostOf(f.remote.URL), hostOf(moved.remote.URL))
 	f.wantCommit(nil, hash, "refs/heads/main")
+}
+
+func TestAllowIsAskedForTheProxyToo(t *testing.T) {
+	overHTTPAndSSH(t, func(t *testing.T, f *fixture) {
+		t.Helper()
+		hash, proxy := f.push(nil), startProxy(t, gitserver.ProxyOptions{})
+		f.remote.Proxy = asSecret(files{"address": "socks5://" + proxy.Address()})
+		f.remote.Allow = allowOnly(hostOf(f.remote.URL))
+		if _, err := f.fetcher.Fetch(t.Context(), f.remote); !errors.Is(err, errForbidden) || len(proxy.Targets()) > 0 {
+			t.Errorf("got %v, and the proxy was asked for %v", err, proxy.Targets())
+		}
+		f.remote.Allow = allowOnly(hostOf(f.remote.URL), proxy.Address())
+		f.wantCommit(nil, hash, "refs/heads/main")
+	})
 }

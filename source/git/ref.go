@@ -9,6 +9,8 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
+
+	"github.com/nave-gitops/nave/source/internal/message"
 )
 
 // Ref selects a commit. At most one field is set; none means the remote's HEAD.
@@ -72,11 +74,11 @@ func selectHead(refs *packp.AdvRefs) (target, error) {
 
 func selectNamed(kind, prefix, name string) (selector, error) {
 	if plumbing.ReferenceName(prefix+name).Validate() != nil {
-		return nil, invalid("%q is not a valid %s name", clip(name), kind)
+		return nil, invalid("%q is not a valid %s name", message.Clip(name), kind)
 	}
 	return func(refs *packp.AdvRefs) (target, error) {
 		if _, ok := refs.References[prefix+name]; !ok {
-			return target{}, fmt.Errorf("%w: the repository has no %s %q", ErrRefNotFound, kind, clip(name))
+			return target{}, fmt.Errorf("%w: the repository has no %s %q", ErrRefNotFound, kind, message.Clip(name))
 		}
 		return listed(refs, prefix+name), nil
 	}, nil
@@ -89,7 +91,7 @@ func selectAny(name string) (selector, error) {
 	case name == "HEAD":
 		return selectHead, nil
 	case plumbing.ReferenceName(branchPrefix+name).Validate() != nil:
-		return nil, invalid("%q is not a valid branch or tag name", clip(name))
+		return nil, invalid("%q is not a valid branch or tag name", message.Clip(name))
 	}
 	return func(refs *packp.AdvRefs) (target, error) {
 		for _, prefix := range []string{"", "refs/", tagPrefix, branchPrefix} {
@@ -97,7 +99,7 @@ func selectAny(name string) (selector, error) {
 				return listed(refs, prefix+name), nil
 			}
 		}
-		return target{}, fmt.Errorf("%w: the repository has no branch or tag %q", ErrRefNotFound, clip(name))
+		return target{}, fmt.Errorf("%w: the repository has no branch or tag %q", ErrRefNotFound, message.Clip(name))
 	}, nil
 }
 
@@ -112,7 +114,7 @@ func (r Ref) pinned() string {
 func selectHighest(versions string) (selector, error) {
 	constraint, err := semver.NewConstraint(versions)
 	if err != nil {
-		return nil, invalid("%q is not a semver range", clip(versions))
+		return nil, invalid("%q is not a semver range", message.Clip(versions))
 	}
 	return func(refs *packp.AdvRefs) (target, error) {
 		var best string
@@ -133,7 +135,7 @@ func selectHighest(versions string) (selector, error) {
 			}
 		}
 		if highest == nil {
-			return target{}, fmt.Errorf("%w: no tag is in the range %q", ErrRefNotFound, clip(versions))
+			return target{}, fmt.Errorf("%w: no tag is in the range %q", ErrRefNotFound, message.Clip(versions))
 		}
 		return listed(refs, best), nil
 	}, nil
@@ -142,7 +144,7 @@ func selectHighest(versions string) (selector, error) {
 func selectCommit(commit string) (selector, error) {
 	hash := plumbing.NewHash(commit)
 	if !plumbing.IsHash(commit) || hash.IsZero() {
-		return nil, invalid("commit %q is not a full hash of 40 hexadecimal digits", clip(commit))
+		return nil, invalid("commit %q is not a full hash of 40 hexadecimal digits", message.Clip(commit))
 	}
 	return func(*packp.AdvRefs) (target, error) { return target{object: hash, commit: hash}, nil }, nil
 }

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"net/url"
 	"regexp"
 	"slices"
@@ -9,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/nave-gitops/nave/source/internal/dial"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 // Remote says what to fetch.
@@ -21,6 +20,7 @@ type Remote struct {
 	// username, password, bearerToken, the keys of a GitHub App, ca.crt (or
 	// caFile), tls.crt and tls.key. SSH reads identity, known_hosts, username and
 	// password, which is the identity's passphrase if there is an identity.
+	// Credentials leave this machine over plain HTTP only if plainHTTP is "true".
 	Secret map[string][]byte
 	// Proxy is the data of a Secret with address, username and password. If it
 	// is nil, HTTP follows HTTPS_PROXY, HTTP_PROXY and NO_PROXY.
@@ -31,19 +31,33 @@ type Remote struct {
 	// Submodules fetches submodules too. Only those at the scheme, host and port
 	// of URL are sent the Secret's credentials.
 	Submodules bool
-	// Allow, if set, is asked before each repository is contacted: the first,
-	// one that a redirect leads to, a submodule's. It is also asked for a GitHub
-	// App's API. An scp-style URL has the scheme ssh. Fetch wraps its error.
+	// Allow, if set, is asked before each request to a repository: the first,
+	// one that a redirect leads to, a submodule's. It is also asked for the Proxy
+	// and for a GitHub App's API. An scp-style URL has the scheme ssh. Fetch wraps its error.
 	Allow func(*url.URL) error
+	// AllowSubmodule, if set, replaces Allow for a submodule on another host than
+	// that of URL, and for wherever that submodule redirects.
+	AllowSubmodule func(*url.URL) error
+}
+
+// CheckURL fails if Fetch would refuse the URL itself. It reads no Secret, so a caller can ask before it does.
+func (r Remote) CheckURL() error {
+	u, err := parseURL(r.URL)
+	if err != nil {
+		return err
+	}
+	return allowFunc(r.Allow)(u)
 }
 
 // An endpoint is a repository's address and what it takes to get there.
 type endpoint struct {
 	id     string // equal for Snapshots that may stand in for each other
 	url    *url.URL
-	secret secret
+	secret httpclient.Secret
 	proxy  *url.URL
 	allow  func(*url.URL) error
+	// allowSubmodule is allow for a submodule on another host.
+	allowSubmodule func(*url.URL) error
 }
 
 func (r Remote) endpoint() (endpoint, error) {
@@ -51,21 +65,33 @@ func (r Remote) endpoint() (endpoint, error) {
 	if err != nil {
 		return endpoint{}, err
 	}
-	proxy, err := dial.ParseProxy(r.Proxy)
+	proxy, err := httpclient.ParseProxy(r.Proxy)
 	if err != nil {
 		return endpoint{}, invalid("%v", err)
 	}
-	return endpoint{id: r.URL, url: u, secret: r.Secret, proxy: proxy, allow: r.allow}, nil
+	at := endpoint{id: r.URL, url: u, secret: r.Secret, proxy: proxy, allow: allowFunc(r.Allow)}
+	at.allowSubmodule = at.allow
+	if r.AllowSubmodule != nil {
+		at.allowSubmodule = allowFunc(r.AllowSubmodule)
+	}
+	if proxy != nil {
+		// The proxy's URL may hold a password, which Allow has no use for.
+		err = at.allow(&url.URL{Scheme: proxy.Scheme, Host: proxy.Host})
+	}
+	return at, err
 }
 
-func (r Remote) allow(u *url.URL) error {
-	if r.Allow == nil {
+// allowFunc returns a check whose errors keep their wording. A nil allow permits every URL.
+func allowFunc(allow func(*url.URL) error) func(*url.URL) error {
+	return func(u *url.URL) error {
+		if allow == nil {
+			return nil
+		}
+		if err := allow(new(*u)); err != nil {
+			return wordedError{err}
+		}
 		return nil
 	}
-	if err := r.Allow(new(*u)); err != nil {
-		return explainedError{err}
-	}
-	return nil
 }
 
 var scpStyle = regexp.MustCompile(`^([^@:/]+)@([^@:/\[\]]+|\[[0-9a-fA-F:.]+\]):(.*)$`)
@@ -80,7 +106,8 @@ func parseURL(raw string) (*url.URL, error) {
 	}
 	if err != nil || !slices.Contains([]string{"https", "http", "ssh"}, u.Scheme) || u.Hostname() == "" ||
 		strings.ContainsFunc(raw, unicode.IsControl) {
-		return nil, invalid("the URL must have the form https://host/path, http://host/path, ssh://user@host/path or user@host:path")
+		return nil, invalid("the URL must have the form " +
+			"https://host/path, http://host/path, ssh://user@host/path or user@host:path")
 	}
 	if _, ok := u.User.Password(); ok {
 		return nil, invalid("the URL holds a password; move it to the Secret's password key")
@@ -105,18 +132,4 @@ func parseURL(raw string) (*url.URL, error) {
 // isRepository rules out what git-upload-pack would take for an option.
 func isRepository(path string) bool {
 	return strings.Trim(path, "/") != "" && !strings.HasPrefix(path, "-")
-}
-
-type secret map[string][]byte
-
-// line returns a value without the line ending that editors and echo add.
-func (s secret) line(key string) string { return strings.TrimRight(string(s[key]), "\r\n") }
-
-// text returns a value of several lines, with Unix line endings.
-func (s secret) text(key string) []byte {
-	return bytes.TrimSpace(bytes.ReplaceAll(s[key], []byte("\r\n"), []byte("\n")))
-}
-
-func (s secret) hasAny(keys ...string) bool {
-	return slices.ContainsFunc(keys, func(key string) bool { return s.line(key) != "" })
 }

@@ -1,13 +1,6 @@
 package git
 
 import (
-	"crypto/tls"
-	"crypto/x509"
-	"errors"
-	"fmt"
-	"net"
-	"net/url"
-	"syscall"
 	"testing"
 
 	"github.com/nave-gitops/nave/e2e/local/gitserver"
@@ -53,21 +46,5 @@ func TestALocalRepositoryIsNotRead(t *testing.T) {
 	f.push(nil)
 	for _, f.remote.URL = range []string{f.repo.Dir(), "file://" + f.repo.Dir()} {
 		f.wantFailure(ErrInvalid, "must have the form")
-	}
-}
-
-func TestWhatVariesBetweenAttemptsIsLeftOutOfErrors(t *testing.T) {
-	reset := &net.OpError{Op: "read", Net: "tcp", Source: &net.TCPAddr{Port: 50123}, Addr: &net.TCPAddr{Port: 443}, Err: syscall.ECONNRESET}
-	expired := x509.CertificateInvalidError{Reason: x509.Expired, Detail: "current time 12:00:01"}
-	for want, err := range map[string]error{
-		"fetch from host: read: connection reset by peer":                                reset,
-		"fetch from host: lost: read tcp 10.0.0.2:22: reset":                             errors.New("lost: read tcp 10.0.0.1:50123->10.0.0.2:22: reset"),
-		"fetch from host: stream error: INTERNAL_ERROR":                                  errors.New("stream error: stream ID 7; INTERNAL_ERROR"),
-		"fetch from host: cannot look up the host":                                       &net.OpError{Op: "dial", Err: &net.DNSError{Err: reset.Error()}},
-		"authentication failed: the certificate of host has expired or is not yet valid": &tls.CertificateVerificationError{Err: expired},
-	} {
-		if got := explain("host", &url.Error{Op: "Get", URL: "https://host", Err: err}); fmt.Sprint(got) != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/nave-gitops/nave/source/git/internal/pack"
+	"github.com/nave-gitops/nave/source/internal/message"
 )
 
 // Commit identifies what a Snapshot holds.
@@ -38,6 +39,7 @@ type Snapshot struct {
 	url    string
 	target target
 	commit Commit
+	parent string
 	root   plumbing.Hash
 	store  *store
 	// mounts holds the submodules by path, nested ones too. They have no mounts themselves.
@@ -64,10 +66,15 @@ func newSnapshot(url string, want target, objects *pack.Pack, fileLimit int64) (
 		return nil, err
 	}
 	want.commit = commit.Hash
+	var parent string
+	if len(commit.ParentHashes) > 0 {
+		parent = commit.ParentHashes[0].String()
+	}
 	return &Snapshot{
 		url:    url,
+		parent: parent,
 		target: want,
-		commit: Commit{Hash: commit.Hash.String(), Ref: want.name, Subject: clip(commit.Message)},
+		commit: Commit{Hash: commit.Hash.String(), Ref: want.name, Subject: message.Clip(commit.Message)},
 		root:   commit.TreeHash,
 		store:  store,
 	}, nil
@@ -97,6 +104,9 @@ func (s *Snapshot) mounting(mounts map[string]*Snapshot) *Snapshot {
 
 // Commit returns the commit that was read.
 func (s *Snapshot) Commit() Commit { return s.commit }
+
+// Parent returns the hash of the commit's first parent, or "" if it has none.
+func (s *Snapshot) Parent() string { return s.parent }
 
 // ID is equal for Snapshots of Fetch that hold the same files. The commit's
 // hash is not, as it does not tell whether submodules were fetched.

@@ -9,37 +9,40 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"golang.org/x/crypto/ssh"
 
+	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/git/internal/hostkeys"
-	"github.com/nave-gitops/nave/source/internal/dial"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
+	"github.com/nave-gitops/nave/source/internal/message"
 )
 
 func sshDialer(at endpoint) (dialer, error) {
 	u, s := at.url, at.secret
-	if !s.hasAny("known_hosts") || !s.hasAny("identity", "password") {
+	if !s.HasAny("known_hosts") || !s.HasAny("identity", "password") {
 		return nil, invalid("an SSH URL needs a Secret with known_hosts, and with identity or password")
 	}
 	auth, err := sshAuth(s)
 	if err != nil {
 		return nil, err
 	}
-	address := net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "22"))
-	host, err := hostkeys.Parse(s.text("known_hosts"), address)
+	address := net.JoinHostPort(u.Hostname(), egress.Port(u))
+	host, err := hostkeys.Parse(s.Text("known_hosts"), address)
 	if err != nil {
 		return nil, invalid("the Secret's known_hosts: %v", err)
 	}
-	config := &ssh.ClientConfig{
-		User:              cmp.Or(u.User.Username(), s.line("username"), "git"),
-		Auth:              []ssh.AuthMethod{auth},
+	config := ssh.ClientConfig{
+		User:              cmp.Or(u.User.Username(), s.Line("username"), "git"),
+		Auth:              []ssh.AuthMethod{auth.method},
 		HostKeyAlgorithms: host.Algorithms(),
 		HostKeyCallback: func(address string, remote net.Addr, key ssh.PublicKey) error {
 			if err := host.Check(address, remote, key); err != nil {
-				return fmt.Errorf("%w: %s", ErrAuth, clip(err.Error()))
+				return fmt.Errorf("%w: %s", ErrAuth, message.Clip(err.Error()))
 			}
 			return nil
 		},
@@ -48,20 +51,27 @@ func sshDialer(at endpoint) (dialer, error) {
 		return nil, fmt.Errorf("%w: known_hosts has no entry for %s", ErrAuth, host.Name)
 	}
 	command := service + " '" + strings.ReplaceAll(u.Path, "'", `'\''`) + "'"
-	return func(ctx context.Context) (conn, error) { return dialSSH(ctx, address, at.proxy, config, command) }, nil
+	server := sshServer{address: address, proxy: at.proxy, config: config, authName: auth.name, command: command}
+	return server.dial, nil
 }
 
-func sshAuth(s secret) (ssh.AuthMethod, error) {
-	password := s.line("password")
-	if !s.hasAny("identity") {
-		return ssh.Password(password), nil
+// An sshLogin is a method of authentication, and its name in RFC 4252.
+type sshLogin struct {
+	name   string
+	method ssh.AuthMethod
+}
+
+func sshAuth(s httpclient.Secret) (*sshLogin, error) {
+	password := s.Line("password")
+	if !s.HasAny("identity") {
+		return &sshLogin{"password", ssh.Password(password)}, nil
 	}
-	signer, err := ssh.ParsePrivateKey(s.text("identity"))
+	signer, err := ssh.ParsePrivateKey(s.Text("identity"))
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
 		if password == "" {
 			return nil, invalid("the Secret's identity is encrypted; put its passphrase in password")
 		}
-		signer, err = ssh.ParsePrivateKeyWithPassphrase(s.text("identity"), []byte(password))
+		signer, err = ssh.ParsePrivateKeyWithPassphrase(s.Text("identity"), []byte(password))
 	}
 	switch {
 	case errors.Is(err, x509.IncorrectPasswordError):
@@ -69,7 +79,16 @@ func sshAuth(s secret) (ssh.AuthMethod, error) {
 	case err != nil:
 		return nil, invalid("the Secret's identity is not a private key in OpenSSH or PEM format")
 	}
-	return ssh.PublicKeys(signer), nil
+	return &sshLogin{"publickey", ssh.PublicKeys(signer)}, nil
+}
+
+// An sshServer is all that it takes to run git-upload-pack for one repository.
+type sshServer struct {
+	address  string
+	proxy    *url.URL
+	config   ssh.ClientConfig
+	authName string
+	command  string
 }
 
 // sshConn runs git-upload-pack on an SSH server.
@@ -83,26 +102,26 @@ type sshConn struct {
 	ended   error // why stdout has ended
 }
 
-func dialSSH(ctx context.Context, address string, proxy *url.URL, config *ssh.ClientConfig, command string) (conn, error) {
-	socket, err := dial.TCP(ctx, address, proxy)
+func (s sshServer) dial(ctx context.Context) (conn, error) {
+	socket, err := httpclient.Dial(ctx, s.address, s.proxy)
 	if err != nil {
 		return nil, err
 	}
 	// The SSH library takes no context, but all its calls end with the socket.
 	c := &sshConn{socket: socket, unwatch: context.AfterFunc(ctx, func() { socket.Close() })}
-	if err := c.start(address, config, command); err != nil {
+	if err := c.start(s); err != nil {
 		c.close()
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *sshConn) start(address string, config *ssh.ClientConfig, command string) error {
-	transport, channels, requests, err := ssh.NewClientConn(c.socket, address, config)
+func (c *sshConn) start(server sshServer) error {
+	client, err := server.handshake(c.socket)
 	if err != nil {
-		return handshakeError(address, err)
+		return err
 	}
-	if c.session, err = ssh.NewClient(transport, channels, requests).NewSession(); err != nil {
+	if c.session, err = client.NewSession(); err != nil {
 		return err
 	}
 	c.session.Stderr = &c.stderr
@@ -112,21 +131,29 @@ func (c *sshConn) start(address string, config *ssh.ClientConfig, command string
 	if c.stdout, err = c.session.StdoutPipe(); err != nil {
 		return err
 	}
-	return c.session.Start(command)
+	return c.session.Start(server.command)
 }
 
-func handshakeError(address string, err error) error {
-	if errors.Is(err, ErrAuth) {
-		return errors.Unwrap(err)
+func (s sshServer) handshake(socket net.Conn) (*ssh.Client, error) {
+	// The library has no type for refused credentials, but it tells a callback what is left to try.
+	exhausted := false
+	s.config.AuthCallback = func(state *ssh.ClientAuthContext) (ssh.AuthMethod, error) {
+		exhausted = slices.Contains(state.TriedMethods, s.authName) || !slices.Contains(state.AllowedMethods, s.authName)
+		return nil, nil
 	}
-	if mismatch, ok := errors.AsType[*ssh.AlgorithmNegotiationError](err); ok && mismatch.What == "host key" {
-		return fmt.Errorf("%w: %s has no host key of a type that known_hosts lists for it", ErrAuth, address)
+	transport, channels, requests, err := ssh.NewClientConn(socket, s.address, &s.config)
+	mismatch, isMismatch := errors.AsType[*ssh.AlgorithmNegotiationError](err)
+	switch {
+	case err == nil:
+		return ssh.NewClient(transport, channels, requests), nil
+	case errors.Is(err, ErrAuth):
+		return nil, errors.Unwrap(err)
+	case isMismatch && mismatch.What == "host key":
+		return nil, fmt.Errorf("%w: %s has no host key of a type that known_hosts lists for it", ErrAuth, s.address)
+	case exhausted && !httpclient.IsTransportError(err):
+		return nil, fmt.Errorf("%w: %s refused the credentials", ErrAuth, s.address)
 	}
-	// The library has no type for this error.
-	if strings.Contains(err.Error(), "unable to authenticate") {
-		return fmt.Errorf("%w: %s refused the credentials", ErrAuth, address)
-	}
-	return err
+	return nil, err
 }
 
 func (c *sshConn) list(read func(io.Reader) error) error { return read(c) }
@@ -153,10 +180,19 @@ func (c *sshConn) Read(p []byte) (int, error) {
 	}
 	c.ended = io.EOF
 	if err := c.session.Wait(); err != nil {
-		c.ended = errors.New(cmp.Or(c.stderr.complaint(), "the server's answer ended early"))
+		reason := cmp.Or(c.stderr.complaint(), "the server's answer ended early")
+		c.ended = errors.New(reason)
+		if exit, ok := errors.AsType[*ssh.ExitError](err); ok && exit.Signal() == "" {
+			c.ended = exitError(reason)
+		}
 	}
 	return n, c.ended
 }
+
+// An exitError is the complaint of a command that has failed by itself, and was not cut off.
+type exitError string
+
+func (e exitError) Error() string { return string(e) }
 
 func (c *sshConn) close() {
 	if c.stdin != nil {
@@ -179,7 +215,7 @@ func (h *head) Write(p []byte) (int, error) {
 func (h *head) complaint() string {
 	for line := range strings.Lines(string(*h)) {
 		if line = strings.TrimPrefix(line, "remote:"); strings.ContainsFunc(line, unicode.IsLetter) {
-			return clip(line)
+			return message.Clip(line)
 		}
 	}
 	return ""

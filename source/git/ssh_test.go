@@ -10,6 +10,7 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"github.com/nave-gitops/nave/e2e/local/gitserver"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 func TestAnyOneListedHostKeyIsEnough(t *testing.T) {
@@ -87,6 +88,34 @@ func TestTheSSHServersComplaintIsReported(t *testing.T) {
 	f := start(t, gitserver.Options{SSH: true})
 	f.remote.URL += "-gone"
 	f.wantFailure(nil, "does not appear to be a git repository")
+	if _, err := f.fetcher.Fetch(t.Context(), f.remote); httpclient.IsTemporary(err) {
+		t.Errorf("%q counts as an outage", err)
+	}
+	f.server.Close()
+	if _, err := f.fetcher.Fetch(t.Context(), f.remote); !httpclient.IsTemporary(err) {
+		t.Errorf("%v does not count as an outage", err)
+	}
+}
+
+func TestAConnectionThatBreaksDuringTheLoginIsAnOutage(t *testing.T) {
+	address, accept := silentServer(t)
+	key := ed25519.NewKeyFromSeed([]byte(noise(32)))
+	hostKey := must(ssh.NewSignerFromKey(key))(t)
+	remote := Remote{URL: "ssh://" + address + "/fleet.git", Secret: asSecret(files{
+		"known_hosts": knownhosts.Line([]string{address}, hostKey.PublicKey()), "password": password,
+	})}
+	failure := make(chan error)
+	go func() {
+		_, err := NewFetcher(Limits{}).Fetch(t.Context(), remote)
+		failure <- err
+	}()
+	socket := accept()
+	config := &ssh.ServerConfig{PasswordCallback: func(ssh.ConnMetadata, []byte) (*ssh.Permissions, error) {
+		return nil, socket.Close()
+	}}
+	config.AddHostKey(hostKey)
+	_, _, _, _ = ssh.NewServerConn(socket, config) // It cannot answer on the closed socket.
+	wantError(t, <-failure, nil, "fetch from")
 }
 
 func TestAnSSHPathMayHoldQuotesAndSpaces(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/object"
 
 	"github.com/nave-gitops/nave/source/git/internal/pack"
+	"github.com/nave-gitops/nave/source/internal/message"
 )
 
 // maxCachedEntries bounds the folder listings that a store keeps parsed.
@@ -101,7 +102,7 @@ func (s *store) tree(hash plumbing.Hash) ([]object.TreeEntry, error) {
 	slices.SortFunc(entries, func(a, b object.TreeEntry) int { return strings.Compare(a.Name, b.Name) })
 	for i, e := range entries {
 		if e.Name == "." || e.Name == ".." || strings.Contains(e.Name, "/") || i > 0 && e.Name == entries[i-1].Name {
-			return nil, fmt.Errorf("the folder has an invalid or repeated name %q", clip(e.Name))
+			return nil, fmt.Errorf("the folder has an invalid or repeated name %q", message.Clip(e.Name))
 		}
 	}
 	if s.cached += len(entries); s.trees == nil || s.cached > maxCachedEntries {
@@ -119,7 +120,8 @@ func (s *store) blob(hash plumbing.Hash) ([]byte, error) {
 	case o.Type != plumbing.BlobObject:
 		return nil, fmt.Errorf("object %s is a %s, not a file", hash, o.Type)
 	case o.Size > s.fileLimit:
-		return nil, fmt.Errorf("%w: the file of %s exceeds --max-file-size (%s)", ErrTooLarge, formatSize(o.Size), formatSize(s.fileLimit))
+		return nil, fmt.Errorf("%w: the file of %s exceeds --max-file-size (%s)",
+			ErrTooLarge, formatSize(o.Size), formatSize(s.fileLimit))
 	}
 	return s.pack.Content(o)
 }

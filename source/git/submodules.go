@@ -15,7 +15,8 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"github.com/nave-gitops/nave/source/internal/dial"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
+	"github.com/nave-gitops/nave/source/internal/message"
 )
 
 const (
@@ -34,13 +35,13 @@ func (f *fetch) submodules(ctx context.Context, root *Snapshot) error {
 func (f *fetch) mountBelow(ctx context.Context, parent *Snapshot, base *url.URL, dir string, depth int) error {
 	modules, err := parent.gitmodules()
 	if err != nil {
-		return fmt.Errorf("%s: %w", clip(path.Join(dir, gitmodules)), err)
+		return fmt.Errorf("%s: %w", message.Clip(path.Join(dir, gitmodules)), err)
 	}
 	for _, m := range modules {
 		name := path.Join(dir, m.path)
 		at, err := f.mount(ctx, m, base, name, depth)
 		if err != nil {
-			return fmt.Errorf("submodule %s: %w", clip(name), err)
+			return fmt.Errorf("submodule %s: %w", message.Clip(name), err)
 		}
 		if err := f.mountBelow(ctx, f.mounts[name], at.url, name, depth+1); err != nil {
 			return err
@@ -64,8 +65,12 @@ func (f *fetch) mount(ctx context.Context, m module, base *url.URL, name string,
 	if err != nil {
 		return endpoint{}, err
 	}
+	// A submodule that is at hand needs no connection, but its host may no longer be allowed.
+	if err := at.allow(at.url); err != nil {
+		return endpoint{}, err
+	}
 	snapshot, err := f.submodule(ctx, at, m.commit)
-	if errors.Is(err, ErrAuth) && !dial.SameOrigin(f.root.url, at.url) {
+	if errors.Is(err, ErrAuth) && !httpclient.SameOrigin(f.root.url, at.url) {
 		err = fmt.Errorf("%w; %s", err, f.root.credentialsRule())
 	}
 	if err == nil {
@@ -77,9 +82,9 @@ func (f *fetch) mount(ctx context.Context, m module, base *url.URL, name string,
 // submodule asks no server about a commit that it has, since a hash cannot move.
 func (f *fetch) submodule(ctx context.Context, at endpoint, commit plumbing.Hash) (*Snapshot, error) {
 	wanted := func(s *Snapshot) bool { return s.holds(at.id, target{object: commit, commit: commit}) }
-	for _, twin := range f.mounts {
-		if wanted(twin) {
-			return twin, nil
+	for _, mounted := range f.mounts {
+		if wanted(mounted) {
+			return mounted, nil
 		}
 	}
 	for _, have := range f.have {
@@ -108,7 +113,8 @@ func resolveURL(base *url.URL, raw string) (*url.URL, error) {
 		raw = unescaped
 	}
 	joined := path.Join(relative, raw)
-	if first, _, _ := strings.Cut(joined, "/"); first == "." || first == ".." || !isRepository(joined) || strings.ContainsFunc(raw, unicode.IsControl) {
+	first, _, _ := strings.Cut(joined, "/")
+	if first == "." || first == ".." || !isRepository(joined) || strings.ContainsFunc(raw, unicode.IsControl) {
 		return nil, invalid("the relative URL leads to no repository on %s", base.Host)
 	}
 	if !scp {
@@ -120,17 +126,22 @@ func resolveURL(base *url.URL, raw string) (*url.URL, error) {
 // leadingTo returns the endpoint of a submodule at u.
 func (e endpoint) leadingTo(u *url.URL) (endpoint, error) {
 	// Developers write git@host:path into .gitmodules, and give Nave a token.
-	if e.url.Scheme == "https" && dial.SameOrigin(u, &url.URL{Scheme: "ssh", Host: net.JoinHostPort(e.url.Hostname(), "22")}) {
+	overSSH := &url.URL{Scheme: "ssh", Host: net.JoinHostPort(e.url.Hostname(), "22")}
+	if e.url.Scheme == "https" && httpclient.SameOrigin(u, overSSH) {
 		u = &url.URL{Scheme: "https", Host: e.url.Host, Path: path.Join("/", u.Path)}
 	}
 	next := endpoint{id: u.String(), url: u, proxy: e.proxy, allow: e.allow}
+	if !strings.EqualFold(u.Hostname(), e.url.Hostname()) {
+		next.allow = e.allowSubmodule
+	}
 	switch {
-	case dial.SameOrigin(e.url, u):
+	case httpclient.SameOrigin(e.url, u):
 		next.secret, u.User = e.secret, cmp.Or(u.User, e.url.User)
 	case u.Scheme == "ssh":
-		return endpoint{}, fmt.Errorf("%w: SSH to %s needs credentials; %s", ErrAuth, clip(u.Host), e.credentialsRule())
-	case u.Scheme == "https" && e.secret.hasAny("ca.crt", "caFile"):
-		next.secret = secret{"ca.crt": e.secret["ca.crt"], "caFile": e.secret["caFile"]}
+		return endpoint{}, fmt.Errorf("%w: SSH to %s needs credentials; %s",
+			ErrAuth, message.Clip(u.Host), e.credentialsRule())
+	case u.Scheme == "https":
+		next.secret = e.secret.Authorities()
 	}
 	return next, nil
 }

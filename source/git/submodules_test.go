@@ -155,8 +155,14 @@ func TestAFailedFetchKeepsWhatItHadDownloaded(t *testing.T) {
 		t.Fatalf("got %v after %d requests to the second server", err, foreign.server.Requests())
 	}
 	f.remote.Allow = nil
-	wantFile(t, f.fetch(Salvage(err)), "b/a", "1")
+	whole := f.fetch(Salvage(err))
+	wantFile(t, whole, "b/a", "1")
 	f.wantFetches(2)
+
+	f.remote.Allow = allowOnly(hostOf(f.remote.URL))
+	if _, err := f.fetcher.Fetch(t.Context(), f.remote, whole); !errors.Is(err, errForbidden) {
+		t.Errorf("with the submodule at hand, got %v, want a refusal", err)
+	}
 }
 
 func TestASubmoduleThatGitWouldSkipStaysClosed(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/nave-gitops/nave/source/git/internal/signature"
+	"github.com/nave-gitops/nave/source/internal/message"
 )
 
 // Keys are trusted public keys.
@@ -76,9 +77,9 @@ func (s *Snapshot) verifyCommit(keys *signature.Keyring) (string, error) {
 	}
 	signer, err := keys.Verify(signed, time.Now())
 	if err != nil {
-		return "", fmt.Errorf("it %s", clip(err.Error()))
+		return "", fmt.Errorf("it %s", message.Clip(err.Error()))
 	}
-	return "signed by " + clip(signer), nil
+	return "signed by " + message.Clip(signer), nil
 }
 
 func (s *Snapshot) verifyTag(keys *signature.Keyring) (string, error) {
@@ -88,9 +89,9 @@ func (s *Snapshot) verifyTag(keys *signature.Keyring) (string, error) {
 	}
 	signer, err := s.tagSigner(keys, name)
 	if err != nil {
-		return "", fmt.Errorf("tag %s %s", clip(name), clip(err.Error()))
+		return "", fmt.Errorf("tag %s %s", message.Clip(name), message.Clip(err.Error()))
 	}
-	return fmt.Sprintf("tag %s signed by %s", clip(name), clip(signer)), nil
+	return fmt.Sprintf("tag %s signed by %s", message.Clip(name), message.Clip(signer)), nil
 }
 
 func (s *Snapshot) tagSigner(keys *signature.Keyring, name string) (string, error) {
@@ -111,7 +112,8 @@ func (s *Snapshot) tagSigner(keys *signature.Keyring, name string) (string, erro
 	}
 	// Only what is signed counts: neither the ref's name nor the listing's word for its commit.
 	var object, kind, signedName string
-	if _, err := fmt.Sscanf(string(signed.Payload), "object %s\ntype %s\ntag %s\n", &object, &kind, &signedName); err != nil {
+	_, err = fmt.Sscanf(string(signed.Payload), "object %s\ntype %s\ntag %s\n", &object, &kind, &signedName)
+	if err != nil {
 		return "", errors.New("is malformed")
 	}
 	if commit, err := s.store.commit(plumbing.NewHash(object)); err != nil || commit.Hash != s.target.commit {

@@ -1,15 +1,15 @@
 package remote
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"net"
-	"net/netip"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/nave-gitops/nave/source/egress"
+	"github.com/nave-gitops/nave/source/internal/message"
 )
 
 // An address is a checked URL. It prints without its user and its query.
@@ -19,26 +19,9 @@ type address struct {
 }
 
 // An origin is a server, in one spelling.
-type origin struct{ scheme, host, port string }
-
-func originOf(u *url.URL) (origin, bool) {
-	usual := "443"
-	switch u.Scheme {
-	case "http":
-		usual = "80"
-	case "ssh":
-		usual = "22"
-	}
-	host, hostOK := canonicalHost(u.Hostname())
-	port, portOK := canonicalPort(cmp.Or(u.Port(), usual))
-	return origin{u.Scheme, host, port}, hostOK && portOK
-}
-
-func (o origin) endpoint() string { return net.JoinHostPort(o.host, o.port) }
-
-func (o origin) loopback() bool {
-	ip, err := netip.ParseAddr(o.host)
-	return o.host == "localhost" || err == nil && ip.IsLoopback()
+type origin struct {
+	scheme string
+	egress.Endpoint
 }
 
 // parseAddress reads user@host:path as an ssh URL. It never quotes raw: a
@@ -48,12 +31,12 @@ func parseAddress(raw string, schemes ...string) (address, error) {
 	if err != nil || !slices.Contains(schemes, u.Scheme) {
 		return address{}, fmt.Errorf("the address is not a URL with one of the schemes %s", strings.Join(schemes, ", "))
 	}
-	o, ok := originOf(u)
+	endpoint, ok := egress.EndpointOf(u)
 	if !ok {
 		return address{}, errors.New("the URL has no valid host and port")
 	}
 	// Resolving removes dot segments, and keeps what was escaped.
-	a := address{u.ResolveReference(&url.URL{}), o}
+	a := address{u.ResolveReference(&url.URL{}), origin{u.Scheme, endpoint}}
 	a.url.Fragment = ""
 	if _, ok := u.User.Password(); ok {
 		return address{}, fmt.Errorf("the URL %s holds a password; move it to a Secret", a)
@@ -79,7 +62,7 @@ func fromSCP(raw string) string {
 }
 
 func (a address) String() string {
-	return clip(a.scheme + "://" + a.url.Host + a.url.EscapedPath())
+	return message.Clip(a.scheme + "://" + a.url.Host + a.url.EscapedPath())
 }
 
 func (a address) join(name string) address {

@@ -9,22 +9,27 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/nave-gitops/nave/source/internal/dial"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
+	"github.com/nave-gitops/nave/source/internal/message"
 )
 
 // archive returns a release's archive, from wherever the listing points.
 func (c *chart) archive(ctx context.Context, r release) ([]byte, error) {
 	a, err := c.locate(r)
 	if err != nil {
-		return nil, fmt.Errorf("version %s: %w", clip(r.version), err)
+		return nil, fmt.Errorf("version %s: %w", message.Clip(r.version), err)
 	}
 	secret, err := c.secretFor(ctx, a)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", a, err)
 	}
-	k := key{kind: "archive", url: a.url.String(), detail: r.version + " " + r.digest, identity: secret.identity(), pinned: true}
-	got, err := c.session.get(ctx, a, k, func(ctx context.Context, _ content) (content, error) {
-		data, err := c.session.fetcher.archive(ctx, a, secret, r.digest)
+	k := key{
+		kind: "archive", url: a.url.String(), detail: r.version + " " + r.digest,
+		identity: secret.Digest(), pinned: true,
+	}
+	l := lookup{k, a, c.policy}
+	got, err := c.session.get(ctx, l, func(ctx context.Context, t *transfer, _ content) (content, error) {
+		data, err := t.archive(ctx, a, secret, r.digest)
 		return content{data: data}, err
 	})
 	if err != nil {
@@ -54,35 +59,35 @@ func (c *chart) locate(r release) (address, error) {
 
 // secretFor returns the Secret for an archive. Without one of its own, it has
 // the repository's on the same server, and only its authorities elsewhere.
-func (c *chart) secretFor(ctx context.Context, a address) (secret, error) {
+func (c *chart) secretFor(ctx context.Context, a address) (httpclient.Secret, error) {
 	if c.listing.scheme == "oci" {
 		return c.secret, nil
 	}
-	own, err := c.session.admit(ctx, a)
+	own, err := c.session.secretFor(ctx, a, c.policy)
 	switch {
 	case own != nil || err != nil:
 		return own, err
-	case dial.SameOrigin(c.listing.url, a.url):
+	case httpclient.SameOrigin(c.listing.url, a.url):
 		return c.secret, nil
 	}
-	return c.secret.trust(), nil
+	return c.secret.Authorities(), nil
 }
 
-func (f *Fetcher) archive(ctx context.Context, a address, s secret, digest string) ([]byte, error) {
+func (t *transfer) archive(ctx context.Context, a address, s httpclient.Secret, digest string) ([]byte, error) {
 	if a.scheme == "oci" {
-		r, err := f.registry(a, s)
+		r, err := t.registry(a, s)
 		if err != nil {
 			return nil, err
 		}
-		return r.pull(ctx, f.fileLimit())
+		return r.pull(ctx, t.fileLimit())
 	}
-	got, err := f.download(ctx, download{from: a, secret: s, limit: f.fileLimit(), verbatim: true}, content{})
+	got, err := t.download(ctx, download{from: a, secret: s, limit: t.fileLimit(), verbatim: true}, content{})
 	if err != nil {
 		return nil, err
 	}
 	sum := sha256.Sum256(got.data)
 	if digest != "" && !strings.EqualFold(strings.TrimPrefix(digest, "sha256:"), hex.EncodeToString(sum[:])) {
-		return nil, fmt.Errorf("the archive does not have the digest that the index gives, %s", clip(digest))
+		return nil, fmt.Errorf("the archive does not have the digest that the index gives, %s", message.Clip(digest))
 	}
 	return got.data, nil
 }

@@ -8,7 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/git"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 const (
@@ -16,9 +18,9 @@ const (
 	maxCachedEntries = 4096
 
 	revalidateAfter = time.Minute
-	retryAfter      = 10 * time.Second
-	// longestWait keeps one wrong Retry-After from stopping a render for good.
-	longestWait = 10 * time.Minute
+	failureTTL      = 10 * time.Second
+	// maxRetryAfter keeps one wrong Retry-After from stopping a render for good.
+	maxRetryAfter = 10 * time.Minute
 )
 
 // A key names one thing, as one Secret sees it.
@@ -35,10 +37,12 @@ type content struct {
 	snapshot *git.Snapshot
 	charts   index
 	chosen   release
+	// reached is set for every kind, and for a failure too.
+	reached servers
 }
 
 func (c content) size() int64 {
-	size := int64(cap(c.data)+len(c.etag)) + c.charts.size() + c.chosen.size()
+	size := int64(cap(c.data)+len(c.etag)) + c.charts.size() + c.chosen.size() + c.reached.size()
 	if c.snapshot != nil {
 		// A large one is on disk, and must not drive out all the rest.
 		size += min(c.snapshot.Size(), maxCachedBytes/4)
@@ -63,6 +67,12 @@ type entry struct {
 	expires time.Time
 }
 
+// serves reports whether a caller with that policy would have had the same outcome.
+func (e entry) serves(policy egress.Policy) bool {
+	return !errors.Is(e.err, egress.ErrNotAllowed) && e.content.reached.allowedBy(policy)
+}
+
+// A flight is a download under way, which several callers may wait for.
 type flight struct {
 	done chan struct{}
 	entry
@@ -83,7 +93,10 @@ type cache struct {
 }
 
 func newCache(maxBytes int64, maxEntries int) *cache {
-	return &cache{maxBytes: maxBytes, maxEntries: maxEntries, now: time.Now, entries: map[key]*list.Element{}, flights: map[key]*flight{}}
+	return &cache{
+		maxBytes: maxBytes, maxEntries: maxEntries, now: time.Now,
+		entries: map[key]*list.Element{}, flights: map[key]*flight{},
+	}
 }
 
 // advance starts an epoch in which no download has begun yet.
@@ -95,26 +108,26 @@ func (c *cache) advance() epoch {
 }
 
 // get returns an answer that is final, or is recent and was not asked for
-// before since. A download outlives its caller: others may wait for it, and
-// the next attempt will find it done.
-func (c *cache) get(ctx context.Context, k key, since epoch, load loader) (content, error) {
+// before since. It came by no server that policy refuses. A download outlives
+// its caller: others may wait for it, and the next attempt will find it done.
+func (c *cache) get(ctx context.Context, k key, since epoch, policy egress.Policy, load loader) (content, error) {
 	for ctx.Err() == nil {
 		c.mu.Lock()
-		last, known := c.use(k)
+		last, known := c.use(k, policy)
 		if known && (k.pinned && last.err == nil || last.begun >= since && c.now().Before(last.expires)) {
 			c.mu.Unlock()
 			return last.content, last.err
 		}
-		f := c.flights[k]
-		if f == nil {
+		f, joined := c.flights[k]
+		if !joined {
 			f = &flight{done: make(chan struct{}), entry: entry{key: k, begun: c.epoch}}
 			c.flights[k] = f
-			go c.fly(context.WithoutCancel(ctx), f, last.content, known && last.err == nil, load)
+			go c.download(context.WithoutCancel(ctx), f, last.content, known && last.err == nil, load)
 		}
 		c.mu.Unlock()
 		select {
 		case <-f.done:
-			if f.begun >= since {
+			if f.begun >= since && (!joined || f.serves(policy)) {
 				return f.content, f.err
 			}
 		case <-ctx.Done():
@@ -123,51 +136,56 @@ func (c *cache) get(ctx context.Context, k key, since epoch, load loader) (conte
 	return content{}, ctx.Err()
 }
 
-func (c *cache) fly(ctx context.Context, f *flight, have content, good bool, load loader) {
+// download keeps the last good answer, have, through an outage.
+func (c *cache) download(ctx context.Context, f *flight, have content, good bool, load loader) {
 	got, err := load(ctx, have)
-	failure, passes := errors.AsType[passing](err)
-	wait, lasts := min(failure.wait, longestWait), revalidateAfter
+	ttl := revalidateAfter
 	switch {
 	case err == nil:
 		f.content = got
-	case passes && good:
+	case good && httpclient.IsTemporary(err):
 		f.content = have
 	default:
-		f.err, lasts = err, retryAfter
+		f.content, f.err = content{reached: got.reached}, err
+		ttl = failureTTL
 	}
 	f.size = f.content.size()
+	ttl = max(ttl, min(httpclient.RetryAfter(err), maxRetryAfter))
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	f.expires = c.now().Add(max(lasts, wait))
-	c.store(f.entry)
+	f.expires = c.now().Add(ttl)
+	// A refusal concerns one caller, and must not replace the answer that others have.
+	if !errors.Is(err, egress.ErrNotAllowed) {
+		c.store(f.entry)
+	}
 	delete(c.flights, f.key)
 	close(f.done)
 }
 
-// recall returns what remember was given.
-func (c *cache) recall(k key) (content, bool) {
+// peek returns what put has stored, without a download.
+func (c *cache) peek(k key, policy egress.Policy) (content, bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e, ok := c.use(k)
+	e, ok := c.use(k, policy)
 	return e.content, ok
 }
 
-func (c *cache) remember(k key, what content) {
+func (c *cache) put(k key, what content) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.store(entry{key: k, content: what, size: what.size()})
 }
 
-func (c *cache) forget(k key) {
+func (c *cache) delete(k key) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.remove(k)
 }
 
-func (c *cache) use(k key) (entry, bool) {
+func (c *cache) use(k key, policy egress.Policy) (entry, bool) {
 	element, ok := c.entries[k]
-	if !ok {
+	if !ok || !element.Value.(entry).serves(policy) {
 		return entry{}, false
 	}
 	c.order.MoveToFront(element)

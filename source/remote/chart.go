@@ -5,6 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/nave-gitops/nave/source/egress"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
+	"github.com/nave-gitops/nave/source/internal/message"
 )
 
 // Chart returns the archive of a chart's highest version in a range, which may
@@ -12,12 +16,15 @@ import (
 func (s *Session) Chart(ctx context.Context, repository, name, version string) ([]byte, error) {
 	a, err := parseAddress(repository, "https", "http", "oci")
 	if err != nil {
-		return nil, fmt.Errorf("chart %q: %w", clip(name), err)
+		return nil, fmt.Errorf("chart %q: %w", message.Clip(name), err)
 	}
-	c := &chart{session: s, repository: a, name: name}
+	c := &chart{session: s, repository: a, name: name, policy: s.repositoryPolicy()}
+	if s.named == (chartName{repository, name}) {
+		c.policy = s.policy
+	}
 	data, err := c.fetch(ctx, version)
 	if err != nil {
-		return nil, fmt.Errorf("fetch chart %q from %s: %w", clip(name), a, err)
+		return nil, fmt.Errorf("fetch chart %q from %s: %w", message.Clip(name), a, err)
 	}
 	return data, nil
 }
@@ -27,9 +34,12 @@ type chart struct {
 	session    *Session
 	repository address
 	name       string
+	policy     egress.Policy
 	// listing tells its versions: an index.yaml, or its repository in a registry.
 	listing address
-	secret  secret // for listing
+	secret  httpclient.Secret // for listing
+	// listedBy are the servers that the listing came from, once it has been read.
+	listedBy servers
 }
 
 func (c *chart) fetch(ctx context.Context, version string) ([]byte, error) {
@@ -43,15 +53,15 @@ func (c *chart) fetch(ctx context.Context, version string) ([]byte, error) {
 	if c.listing = c.repository.join("index.yaml"); c.repository.scheme == "oci" {
 		c.listing = c.repository.join(c.name)
 	}
-	if c.secret, err = c.session.admit(ctx, c.listing); err != nil {
+	if c.secret, err = c.session.secretFor(ctx, c.listing, c.policy); err != nil {
 		return nil, err
 	}
 
 	// Only the choice is remembered under this key. The archive may need other
 	// credentials than the listing, and is cached under those.
 	cache := c.session.fetcher.cache
-	k := key{kind: "choice of " + c.name, url: c.listing.url.String(), detail: want.text, identity: c.secret.identity()}
-	last, known := cache.recall(k)
+	k := key{kind: "choice of " + c.name, url: c.listing.url.String(), detail: want.text, identity: c.secret.Digest()}
+	last, known := cache.peek(k, c.policy)
 	if known && want.exact() {
 		if data, err := c.archive(ctx, last.chosen); err == nil {
 			return data, nil
@@ -60,11 +70,11 @@ func (c *chart) fetch(ctx context.Context, version string) ([]byte, error) {
 	chosen, data, err := c.best(ctx, want)
 	switch {
 	case err == nil:
-		cache.remember(k, content{chosen: chosen})
-	case known && isPassing(err):
+		cache.put(k, content{chosen: chosen, reached: c.listedBy})
+	case known && httpclient.IsTemporary(err):
 		return c.archive(ctx, last.chosen)
 	case ctx.Err() == nil && !want.exact():
-		cache.forget(k)
+		cache.delete(k)
 	}
 	return data, err
 }
@@ -93,13 +103,19 @@ func (c *chart) best(ctx context.Context, want versions) (release, []byte, error
 	return chosen, data, err
 }
 
+func (c *chart) list(ctx context.Context, k key, download transferFunc) (content, error) {
+	got, err := c.session.get(ctx, lookup{k, c.listing, c.policy}, download)
+	c.listedBy = got.reached
+	return got, err
+}
+
 // indexed returns the releases in an HTTP repository, whose charts share one
 // download of the index.
 func (c *chart) indexed(ctx context.Context) ([]release, error) {
-	k := key{kind: "index", url: c.listing.url.String(), identity: c.secret.identity()}
-	got, err := c.session.get(ctx, c.listing, k, func(ctx context.Context, have content) (content, error) {
+	k := key{kind: "index", url: c.listing.url.String(), identity: c.secret.Digest()}
+	got, err := c.list(ctx, k, func(ctx context.Context, t *transfer, have content) (content, error) {
 		d := download{from: c.listing, secret: c.secret, limit: limit{maxIndexBytes, "the limit for an index"}}
-		got, err := c.session.fetcher.download(ctx, d, have)
+		got, err := t.download(ctx, d, have)
 		if err != nil || got.charts != nil {
 			return got, err
 		}
@@ -117,9 +133,9 @@ func (c *chart) indexed(ctx context.Context) ([]release, error) {
 
 // tagged returns the releases in a registry.
 func (c *chart) tagged(ctx context.Context) ([]release, error) {
-	k := key{kind: "tags", url: c.listing.url.String(), identity: c.secret.identity()}
-	got, err := c.session.get(ctx, c.listing, k, func(ctx context.Context, _ content) (content, error) {
-		r, err := c.session.fetcher.registry(c.listing, c.secret)
+	k := key{kind: "tags", url: c.listing.url.String(), identity: c.secret.Digest()}
+	got, err := c.list(ctx, k, func(ctx context.Context, t *transfer, _ content) (content, error) {
+		r, err := t.registry(c.listing, c.secret)
 		if err != nil {
 			return content{}, err
 		}

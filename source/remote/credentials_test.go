@@ -42,8 +42,8 @@ func TestLongestCredentialOpensAnAddress(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", url, err)
 		}
-		if got, err := s.admit(t.Context(), a); err != nil || got.line("name") != want {
-			t.Errorf("%s is opened by %q, %v; want %q", url, got.line("name"), err, want)
+		if got, err := s.secretFor(t.Context(), a, nil); err != nil || got.Line("name") != want {
+			t.Errorf("%s is opened by %q, %v; want %q", url, got.Line("name"), err, want)
 		}
 	}
 }
@@ -103,4 +103,17 @@ func TestBadSecretIsExplained(t *testing.T) {
 		wantError(t, errOf(allowing().With(only(server.URL, pairs...)).File(t.Context(), server.URL)), want)
 	}
 	server.wantUntouched(t)
+}
+
+func TestADownloadSendsCredentialsUnencryptedOnlyIfTheirSecretSaysSo(t *testing.T) {
+	from, err := parseAddress("http://files.test/a.yaml", "http")
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := download{from: from, secret: secret{"bearerToken": []byte("s3cret")}}
+	wantError(t, errOf(d.request(t.Context(), "")), "files.test", "plainHTTP")
+	d.secret["plainHTTP"] = []byte("true")
+	if request, err := d.request(t.Context(), ""); err != nil || request.Header.Get("Authorization") == "" {
+		t.Errorf("got %v, want a request with the token", err)
+	}
 }

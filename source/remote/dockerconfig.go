@@ -10,21 +10,23 @@ import (
 	"strings"
 
 	"oras.land/oras-go/v2/registry/remote/auth"
+
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 const dockerConfigKey = ".dockerconfigjson"
 
 // registryCredential returns what s holds for the repository at a.
-func (s secret) registryCredential(a address) (auth.Credential, error) {
-	if err := s.need("username", "password", "bearerToken", dockerConfigKey, "plainHTTP"); err != nil {
+func registryCredential(s httpclient.Secret, a address) (auth.Credential, error) {
+	if err := requireKeys(s, "username", "password", "bearerToken", dockerConfigKey, "plainHTTP"); err != nil {
 		return auth.EmptyCredential, err
 	}
-	if plain := s.line("plainHTTP"); plain != "" && plain != "true" && plain != "false" {
+	if plain := s.Line("plainHTTP"); plain != "" && plain != "true" && plain != "false" {
 		return auth.EmptyCredential, errors.New(`the Secret's plainHTTP is neither "true" nor "false"`)
 	}
-	l, err := s.login()
-	if err != nil || l != (login{}) || !s.hasAny(dockerConfigKey) {
-		return auth.Credential{Username: l.user, Password: l.password, AccessToken: l.token}, err
+	l, err := s.Login("")
+	if err != nil || l != (httpclient.Login{}) || !s.HasAny(dockerConfigKey) {
+		return auth.Credential{Username: l.User, Password: l.Password, AccessToken: l.Token}, err
 	}
 	var config struct {
 		Auths map[string]dockerLogin `json:"auths"`
@@ -41,7 +43,8 @@ func (s secret) registryCredential(a address) (auth.Credential, error) {
 		}
 	}
 	if best == (dockerLogin{}) {
-		return auth.EmptyCredential, fmt.Errorf("the Secret's %s has no login for %s; credential helpers are not run", dockerConfigKey, a.url.Host)
+		return auth.EmptyCredential, fmt.Errorf("the Secret's %s has no login for %s; credential helpers are not run",
+			dockerConfigKey, a.url.Host)
 	}
 	return best.credential()
 }
@@ -59,8 +62,8 @@ func dockerServer(server string) (address, error) {
 
 // onDockerHub gives Docker Hub one of its three names.
 func onDockerHub(a address) address {
-	if a.host == "index.docker.io" || a.host == "registry-1.docker.io" {
-		a.host = "docker.io"
+	if a.Host == "index.docker.io" || a.Host == "registry-1.docker.io" {
+		a.Host = "docker.io"
 	}
 	return a
 }
@@ -81,5 +84,7 @@ func (d dockerLogin) credential() (auth.Credential, error) {
 			return auth.EmptyCredential, fmt.Errorf("an auth in the Secret's %s is not user:password in base64", dockerConfigKey)
 		}
 	}
-	return auth.Credential{Username: d.Username, Password: d.Password, RefreshToken: d.IdentityToken, AccessToken: d.RegistryToken}, nil
+	return auth.Credential{
+		Username: d.Username, Password: d.Password, RefreshToken: d.IdentityToken, AccessToken: d.RegistryToken,
+	}, nil
 }

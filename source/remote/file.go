@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
-	"time"
+
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 // File returns the content at an http or https URL.
@@ -25,13 +25,14 @@ func (s *Session) File(ctx context.Context, url string) ([]byte, error) {
 }
 
 func (s *Session) file(ctx context.Context, a address) (content, error) {
-	secret, err := s.admit(ctx, a)
+	policy := s.repositoryPolicy()
+	secret, err := s.secretFor(ctx, a, policy)
 	if err != nil {
 		return content{}, err
 	}
-	k := key{kind: "file", url: a.url.String(), identity: secret.identity()}
-	return s.get(ctx, a, k, func(ctx context.Context, have content) (content, error) {
-		return s.fetcher.download(ctx, download{from: a, secret: secret, limit: s.fetcher.fileLimit()}, have)
+	k := key{kind: "file", url: a.url.String(), identity: secret.Digest()}
+	return s.get(ctx, lookup{k, a, policy}, func(ctx context.Context, t *transfer, have content) (content, error) {
+		return t.download(ctx, download{from: a, secret: secret, limit: t.fileLimit()}, have)
 	})
 }
 
@@ -55,39 +56,39 @@ func (l limit) check(size int64) error {
 // A download is one GET.
 type download struct {
 	from   address
-	secret secret
+	secret httpclient.Secret
 	limit  limit
 	// verbatim is for archives, which some servers label as compressed in transit.
 	verbatim bool
 }
 
 // download returns the data and their ETag, or have if that is still current.
-func (f *Fetcher) download(ctx context.Context, d download, have content) (content, error) {
+func (t *transfer) download(ctx context.Context, d download, have content) (content, error) {
 	request, err := d.request(ctx, have.etag)
 	if err != nil {
 		return content{}, err
 	}
-	client, err := f.client(d.from.url, d.secret)
+	client, err := t.client(d.from.url, d.secret)
 	if err != nil {
 		return content{}, err
 	}
 	response, err := client.Do(request)
 	if err != nil {
-		return content{}, explain(err)
+		return content{}, httpclient.Cause(err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode == http.StatusNotModified && have.etag != "" {
 		return have, nil
 	}
-	if last := response.Request; response.StatusCode != http.StatusOK {
-		return content{}, statusError(response.StatusCode, last.URL.Host, last.Header.Get("Authorization") != "", askedWait(response.Header))
+	if response.StatusCode != http.StatusOK {
+		return content{}, httpclient.NewStatusError(response)
 	}
 	if err := d.limit.check(response.ContentLength); err != nil {
 		return content{}, err
 	}
 	data := bytes.NewBuffer(make([]byte, 0, max(response.ContentLength, 0)+bytes.MinRead))
 	if _, err := data.ReadFrom(io.LimitReader(response.Body, max(d.limit.bytes, d.limit.bytes+1))); err != nil {
-		return content{}, explain(err)
+		return content{}, httpclient.Cause(err)
 	}
 	return content{data: data.Bytes(), etag: response.Header.Get("ETag")}, d.limit.check(int64(data.Len()))
 }
@@ -96,10 +97,10 @@ func (d download) request(ctx context.Context, etag string) (*http.Request, erro
 	if d.from.url.User != nil {
 		return nil, errors.New("the URL holds a user name; move it to a Secret")
 	}
-	if err := d.secret.need("username", "password", "bearerToken"); err != nil {
+	if err := requireKeys(d.secret, "username", "password", "bearerToken"); err != nil {
 		return nil, err
 	}
-	login, err := d.secret.login()
+	login, err := d.secret.Login("")
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +109,10 @@ func (d download) request(ctx context.Context, etag string) (*http.Request, erro
 		return nil, errors.New("the URL is not valid")
 	}
 	request.Header.Set("User-Agent", userAgent)
-	if authorization := login.authorization(); authorization != "" {
+	if authorization := login.Authorization(); authorization != "" {
+		if err := d.secret.CheckEncrypted(d.from.url, nil); err != nil {
+			return nil, err
+		}
 		request.Header.Set("Authorization", authorization)
 	}
 	if etag != "" {
@@ -118,15 +122,4 @@ func (d download) request(ctx context.Context, etag string) (*http.Request, erro
 		request.Header.Set("Accept-Encoding", "identity")
 	}
 	return request, nil
-}
-
-func askedWait(header http.Header) time.Duration {
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		return time.Duration(seconds) * time.Second
-	}
-	if date, err := http.ParseTime(value); err == nil {
-		return time.Until(date)
-	}
-	return 0
 }

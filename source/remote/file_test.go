@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/nave-gitops/nave/e2e/local/chartserver"
+	"github.com/nave-gitops/nave/source/egress"
 )
 
 func TestFileIsRevalidatedOnceAMinuteOrOnDemand(t *testing.T) {
@@ -66,7 +67,7 @@ func TestLastGoodFileServesThroughAnOutageButNotARefusal(t *testing.T) {
 }
 
 func TestFailureIsRememberedBrieflyOrAsLongAsTheServerAsks(t *testing.T) {
-	for header, wait := range map[string]time.Duration{"": retryAfter, "120": 2 * time.Minute, "86400": longestWait} {
+	for header, wait := range map[string]time.Duration{"": failureTTL, "120": 2 * time.Minute, "86400": maxRetryAfter} {
 		server := startRepository(t, chartserver.Options{Middleware: intercept("/", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After", header)
 			w.WriteHeader(http.StatusTooManyRequests)
@@ -107,7 +108,7 @@ func TestOversizedFileIsRefusedHoweverItIsSent(t *testing.T) {
 
 func TestHungServerMeetsTheDeadline(t *testing.T) {
 	server := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	s := NewFetcher(Options{Hosts: Hosts{"127.0.0.1"}, Timeout: 20 * time.Millisecond}).With(nil)
+	s := NewFetcher(Options{Hosts: egress.Hosts{"127.0.0.1"}, Timeout: 20 * time.Millisecond}).With(nil)
 	wantError(t, errOf(s.File(t.Context(), server.URL)), "--fetch-timeout")
 	wantError(t, errOf(s.Repository(t.Context(), server.URL+"/a.git", "")), "--fetch-timeout")
 	wantError(t, errOf(s.Chart(t.Context(), "oci://"+server.host(), "shop", "")), "--fetch-timeout")

@@ -14,7 +14,10 @@ import (
 	"time"
 
 	"github.com/nave-gitops/nave/e2e/local/chartserver"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
+
+type secret = httpclient.Secret
 
 // A fixture is a Fetcher whose cache has a clock that the test moves.
 type fixture struct {

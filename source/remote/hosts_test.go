@@ -4,53 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/nave-gitops/nave/e2e/local/chartserver"
+	"github.com/nave-gitops/nave/e2e/local/gitserver"
+	"github.com/nave-gitops/nave/source/egress"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
-
-func TestHostsMatchNamesPortsAndDomains(t *testing.T) {
-	for _, c := range []struct {
-		flag             string
-		allowed, refused []string
-	}{
-		{"Example.com", []string{"example.com:443", "EXAMPLE.com.:22"}, []string{"a.example.com:443", "example.com.test:443", "anexample.com:443"}},
-		{"example.com:8443, example.org", []string{"example.com:8443", "example.org:1"}, []string{"example.com:443"}},
-		{"*.example.com", []string{"a.example.com:80", "a.b.example.com:80"}, []string{"example.com:80", "anexample.com:80", "[::1%.example.com]:80"}},
-		{"*.example.com:443", []string{"a.example.com:443"}, []string{"a.example.com:80"}},
-		{"::1,[2001:db8::1]:5000,[2001:db8::2]", []string{"[0:0::1]:80", "[2001:db8::1]:5000", "[2001:db8::2]:1"}, []string{"[2001:db8::1]:80"}},
-		{"127.0.0.1", []string{"127.0.0.1:1"}, []string{"localhost:1", "127.0.0.10:1"}},
-		{"*", []string{"example.com:1", "[::1]:2"}, []string{":80"}},
-		{"*:443", []string{"example.com:443"}, []string{"example.com:80"}},
-	} {
-		var hosts Hosts
-		if err := hosts.Set(c.flag); err != nil {
-			t.Fatal(err)
-		}
-		for _, endpoint := range c.allowed {
-			if err := hosts.allow(endpoint); err != nil {
-				t.Errorf("%s: %v", c.flag, err)
-			}
-		}
-		for _, endpoint := range c.refused {
-			if !errors.Is(hosts.allow(endpoint), ErrHostNotAllowed) {
-				t.Errorf("%s allows %s", c.flag, endpoint)
-			}
-		}
-	}
-}
-
-func TestMalformedHostIsRefusedAsAFlag(t *testing.T) {
-	for _, value := range []string{
-		"", "a,", "https://example.com", "example.com/team", "user@example.com", "example.com:", "example.com:0", "example.com:70000",
-		"example.com:https", "*example.com", "a.*.com", "*.", "**", "*.0.0.1", "10.0.0.0/8", "a..b", "a b", ":443",
-	} {
-		hosts := Hosts{"kept"}
-		if err := hosts.Set(value); err == nil || hosts.String() != "kept" {
-			t.Errorf("Set(%q) = %v, and left %q", value, err, hosts)
-		}
-	}
-}
 
 func TestWithoutHostsNothingIsFetched(t *testing.T) {
 	server := serve(t, echoAuthorization)
@@ -91,9 +52,76 @@ func TestServerCannotPointToAHostThatIsNotAllowed(t *testing.T) {
 		"a token service":        errOf(s.Chart(ctx, "oci://"+realm.host(), "shop", "1.0.0")),
 	} {
 		wantError(t, err, other.host(), "--allow-remote-host")
-		if !errors.Is(err, ErrHostNotAllowed) || isPassing(err) {
-			t.Errorf("%s: %v is not a lasting ErrHostNotAllowed", name, err)
+		if !errors.Is(err, egress.ErrNotAllowed) || httpclient.IsTemporary(err) {
+			t.Errorf("%s: %v is not a lasting egress.ErrNotAllowed", name, err)
 		}
 	}
 	other.wantUntouched(t)
+}
+
+func tenant(hosts ...string) egress.Policy {
+	return egress.Policy{{Hosts: hosts, Setting: "the Tenant"}}
+}
+
+func TestTheCacheServesNobodyWhatCameFromAHostThatTheyMayNotReach(t *testing.T) {
+	charts := startRepository(t, chartserver.Options{})
+	publish(t, charts, "shop", "1.0.0")
+	charts.Put("/a.yaml", []byte("a"))
+	repositories, err := gitserver.Start(t.TempDir(), gitserver.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer repositories.Close()
+	repo, err := repositories.Create(t.Context(), "base")
+	if err != nil {
+		t.Fatal(err)
+	}
+	commit, err := repo.Push(t.Context(), "Begin", map[string]string{"a": "1"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range map[string]struct {
+		behind string
+		fetch  func(s *Session, front string) error
+	}{
+		"a file": {charts.URL(), func(s *Session, front string) error {
+			return errOf(s.File(t.Context(), front+"/a.yaml"))
+		}},
+		"a pinned chart": {charts.URL(), func(s *Session, front string) error {
+			return errOf(s.Chart(t.Context(), front, "shop", "1.0.0"))
+		}},
+		"a pinned commit": {repositories.URL(), func(s *Session, front string) error {
+			return errOf(s.Repository(t.Context(), front+"/base.git", commit))
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			front, behind := serve(t, redirectTo(c.behind)), strings.TrimPrefix(c.behind, "http://")
+			s := allowing().With(nil)
+			narrow, wide := s.Within(tenant(front.host())), s.Within(tenant(front.host(), behind))
+			wantError(t, c.fetch(narrow, front.URL), behind, "the Tenant")
+			if err := c.fetch(s, front.URL); err != nil {
+				t.Fatalf("after another's refusal: %v", err)
+			}
+			wantError(t, c.fetch(narrow, front.URL), behind, "the Tenant")
+			front.Close()
+			if err := c.fetch(wide, front.URL); err != nil {
+				t.Errorf("a caller that may reach both hosts was not served from the cache: %v", err)
+			}
+		})
+	}
+}
+
+func TestOnlyTheNamedChartNeedsNoFlag(t *testing.T) {
+	onBoth(t, func(t *testing.T, start func(chartserver.Options) chartServer) {
+		t.Helper()
+		server := start(chartserver.Options{})
+		archive := publish(t, server, "shop", "1.0.0")
+		publish(t, server, "cart", "1.0.0")
+		s := NewFetcher(Options{}).With(nil)
+		named := s.Naming(server.URL(), "shop")
+		wantChart(t, named, server.URL(), "1.0.0", archive)
+		wantError(t, errOf(named.Chart(t.Context(), server.URL(), "cart", "1.0.0")), "--allow-remote-host")
+		wantError(t, errOf(s.Chart(t.Context(), server.URL(), "shop", "1.0.0")), "--allow-remote-host")
+		wantError(t, errOf(named.Within(tenant()).Chart(t.Context(), server.URL(), "shop", "1.0.0")), "the Tenant")
+	})
 }

@@ -1,22 +1,22 @@
 package remote
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-
-	"go.yaml.in/yaml/v3"
 )
 
 const (
 	maxIndexBytes = 128 << 20
-	// maxParsedBytes bounds the YAML that is parsed in one piece, which takes
-	// tens of times its size in memory.
-	maxParsedBytes = 4 << 20
+	// maxListed bounds the charts and releases of an index together. Each costs
+	// far more than the three bytes in which it can be written.
+	maxListed = 500_000
 )
 
-var errNoIndex = errors.New("it is not the index of a chart repository")
+var (
+	errNoIndex     = errors.New("it is not the index of a chart repository")
+	errIndexCostly = errors.New("it is too costly to read")
+)
 
 // An index holds what is needed of a repository's index.yaml: the releases of
 // each chart, without their descriptions.
@@ -32,101 +32,54 @@ func (i index) size() (size int64) {
 	return size
 }
 
-// listings are an index's entries, as it spells them.
-type listings map[string][]struct {
-	Version string   `json:"version" yaml:"version"`
-	URLs    []string `json:"urls"    yaml:"urls"`
-	Digest  string   `json:"digest"  yaml:"digest"`
+// An indexBuilder collects an index, whatever its syntax, and enforces maxListed.
+type indexBuilder struct {
+	apiVersion string
+	index      index
+	listed     int
 }
 
-func (i index) add(entries listings) {
-	for name, listed := range entries {
-		for _, l := range listed {
-			if l.Version != "" && len(l.URLs) > 0 {
-				i[name] = append(i[name], release{version: l.Version, url: l.URLs[0], digest: l.Digest})
-			}
-		}
+func newIndexBuilder() *indexBuilder { return &indexBuilder{index: index{}} }
+
+// count is called for each chart and each release, usable or not.
+func (b *indexBuilder) count() error {
+	if b.listed++; b.listed > maxListed {
+		return fmt.Errorf("%w: it lists more than %d charts and releases", errIndexCostly, maxListed)
 	}
+	return nil
 }
 
-func parseIndex(data []byte) (index, error) {
-	var whole struct {
-		APIVersion string   `json:"apiVersion" yaml:"apiVersion"`
-		Entries    listings `json:"entries"    yaml:"entries"`
+// add leaves out a release that cannot be chosen or downloaded.
+func (b *indexBuilder) add(chart string, r release, hasURL bool) error {
+	if r.version != "" && hasURL {
+		b.index[chart] = append(b.index[chart], r)
 	}
-	if json.Unmarshal(data, &whole) != nil {
-		if i, ok := parseByRelease(data); ok {
-			return i, nil
-		}
-		if len(data) > maxParsedBytes {
-			return nil, fmt.Errorf("%w, or is above %d MiB and not laid out as Helm writes it", errNoIndex, maxParsedBytes>>20)
-		}
-		// The parser's complaint would quote a page that may be anything.
-		if yaml.Unmarshal(data, &whole) != nil {
-			return nil, errNoIndex
-		}
-	}
-	if whole.APIVersion == "" {
+	return b.count()
+}
+
+func (b *indexBuilder) finish() (index, error) {
+	if b.apiVersion == "" {
 		return nil, errNoIndex
 	}
-	i := index{}
-	i.add(whole.Entries)
-	return i, nil
+	return b.index, nil
 }
 
-// parseByRelease cuts YAML in block style at each release, and parses one at a
-// time. It reports false for any other style, and for aliases between releases.
-func parseByRelease(data []byte) (index, bool) {
-	p := pieces{index: index{}}
-	inEntries := false
-	for line := range bytes.Lines(data) {
-		text := bytes.TrimSpace(line)
-		indent := len(line) - len(bytes.TrimLeft(line, " "))
-		switch {
-		case len(text) == 0 || text[0] == '#':
-		case indent == 0:
-			inEntries = string(text) == "entries:"
-		case inEntries && !p.take(line, text, indent):
-			return nil, false
+// parseIndex takes time and memory in proportion to data, or fails with errIndexCostly.
+func parseIndex(data []byte) (index, error) {
+	if json.Valid(data) {
+		// What has the wrong types for JSON, such as a number for a version, may still do as YAML.
+		if i, err := parseJSONIndex(data); err == nil || errors.Is(err, errIndexCostly) {
+			return i, err
 		}
 	}
-	return p.index, p.flush() && len(p.index) > 0
-}
-
-// pieces collects the lines below an index's entries.
-type pieces struct {
-	index                      index
-	chartIndent, releaseIndent int
-	chart                      []byte // the line that names the current chart
-	piece                      []byte // that line, and those of the current release
-}
-
-func (p *pieces) take(line, text []byte, indent int) bool {
-	isItem := string(text) == "-" || bytes.HasPrefix(text, []byte("- "))
+	i, err := parseInPieces(data, minPieceBytes)
 	switch {
-	case !isItem && (p.chart == nil || indent == p.chartIndent):
-		ok := p.flush()
-		p.chart, p.chartIndent, p.releaseIndent = line, indent, 0
-		p.piece = append(p.piece, line...)
-		return ok
-	case isItem && p.releaseIndent == 0:
-		p.releaseIndent = indent
-	case isItem && indent == p.releaseIndent:
-		if !p.flush() {
-			return false
-		}
-		p.piece = append(p.piece, p.chart...)
+	case err == nil:
+		return i, nil
+	case len(data) <= maxParsedBytes:
+		return parseYAMLIndex(data)
+	case errors.Is(err, errIndexCostly):
+		return nil, err
 	}
-	p.piece = append(p.piece, line...)
-	return indent >= p.chartIndent && len(p.piece) <= maxParsedBytes
-}
-
-func (p *pieces) flush() bool {
-	var entries listings
-	if len(p.piece) > maxParsedBytes || yaml.Unmarshal(p.piece, &entries) != nil {
-		return false
-	}
-	p.index.add(entries)
-	p.piece = p.piece[:0]
-	return true
+	return nil, fmt.Errorf("%w, or is above %d MiB and not laid out as Helm writes it", errNoIndex, maxParsedBytes>>20)
 }

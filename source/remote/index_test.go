@@ -56,8 +56,9 @@ generated: "2026-01-01T00:00:00Z"
 		if got, err := parseIndex([]byte(c.text)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, %v", style, got, err)
 		}
-		if _, ok := parseByRelease([]byte(c.text)); ok != c.inPieces {
-			t.Errorf("%s: parsed in pieces: %t", style, ok)
+		got, err := parseInPieces([]byte(c.text), 0)
+		if (err == nil) != c.inPieces || c.inPieces && !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: in pieces, got %v, %v", style, got, err)
 		}
 	}
 }

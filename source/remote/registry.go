@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -19,6 +18,9 @@ import (
 	oras "oras.land/oras-go/v2/registry/remote"
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/errcode"
+
+	"github.com/nave-gitops/nave/source/internal/httpclient"
+	"github.com/nave-gitops/nave/source/internal/message"
 )
 
 // Helm's media types. Its package for them would bring in its whole client.
@@ -34,28 +36,30 @@ const (
 	maxVersions      = 100_000
 )
 
+var errNotFound = errors.New("not found (HTTP 404)")
+
 // A registry is one repository of an OCI registry, for one download.
 type registry struct {
 	*oras.Repository
-	authorized bool
+	hasCredentials bool
 }
 
 // registry opens the repository at a, whose path may end in a tag.
-func (f *Fetcher) registry(a address, s secret) (*registry, error) {
+func (t *transfer) registry(a address, s httpclient.Secret) (*registry, error) {
 	repository, err := oras.NewRepository(a.url.Host + "/" + strings.TrimPrefix(a.url.Path, "/"))
 	if err != nil || a.url.User != nil || a.url.RawQuery != "" {
 		return nil, errors.New("the address must have the form oci://host/path, in lower case")
 	}
-	credential, err := s.registryCredential(a)
+	credential, err := registryCredential(s, a)
 	if err != nil {
 		return nil, err
 	}
-	repository.PlainHTTP = s.line("plainHTTP") == "true" || a.loopback() && !s.hasTLS() && !s.hasAny("plainHTTP")
+	repository.PlainHTTP = s.Line("plainHTTP") == "true" || a.Loopback() && !hasTLS(s) && !s.HasAny("plainHTTP")
 	server := &url.URL{Scheme: "https", Host: repository.Reference.Host()}
 	if repository.PlainHTTP {
 		server.Scheme = "http"
 	}
-	client, err := f.client(server, s)
+	client, err := t.client(server, s)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +71,7 @@ func (f *Fetcher) registry(a address, s secret) (*registry, error) {
 		Header:     http.Header{"User-Agent": {userAgent}},
 		Credential: auth.StaticCredential(server.Host, credential),
 		Cache:      auth.NewCache(),
-		// The Hosts decide. The library's own check would look up any name first.
+		// The policy decides. The library's own check would look up any name first.
 		BlockedRealmPrefixes: []netip.Prefix{},
 	}
 	return &registry{repository, credential != auth.EmptyCredential}, nil
@@ -83,7 +87,7 @@ func (r *registry) versions(ctx context.Context) ([]string, error) {
 			}
 		}
 		if len(versions) > maxVersions {
-			return verdict{fmt.Errorf("it has more than %d versions", maxVersions)}
+			return httpclient.Permanentf("it has more than %d versions", maxVersions)
 		}
 		return nil
 	})
@@ -133,7 +137,7 @@ func (r *registry) read(body io.Reader, descriptor ocispec.Descriptor, most limi
 	case errors.Is(err, orascontent.ErrMismatchedDigest), errors.Is(err, orascontent.ErrTrailingData):
 		return nil, fmt.Errorf("the registry's content does not have its digest, %s", descriptor.Digest)
 	case err != nil:
-		return nil, explain(err)
+		return nil, httpclient.Cause(err)
 	}
 	return data, nil
 }
@@ -141,19 +145,18 @@ func (r *registry) read(body io.Reader, descriptor ocispec.Descriptor, most limi
 // explain rewords the library's errors, which quote URLs and bodies.
 func (r *registry) explain(err error) error {
 	response, answered := errors.AsType[*errcode.ErrorResponse](err)
-	_, ours := errors.AsType[verdict](err)
-	_, network := errors.AsType[net.Error](err)
 	switch {
-	case answered:
-		return statusError(response.StatusCode, response.URL.Host, r.authorized, 0)
-	case errors.Is(err, errdef.ErrNotFound):
+	case errors.Is(err, errdef.ErrNotFound), answered && response.StatusCode == http.StatusNotFound:
 		return errNotFound
+	case answered:
+		host := message.Clip(response.URL.Host)
+		return &httpclient.StatusError{Host: host, Code: response.StatusCode, SentCredentials: r.hasCredentials}
 	case errors.Is(err, auth.ErrBasicCredentialNotFound):
-		return statusError(http.StatusUnauthorized, r.Reference.Host(), false, 0)
+		return &httpclient.StatusError{Host: r.Reference.Host(), Code: http.StatusUnauthorized}
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return errors.New(`the registry speaks plain HTTP; to accept that, set the Secret's plainHTTP to "true"`)
-	case ours, network, errors.Is(err, io.ErrUnexpectedEOF):
-		return explain(err)
+	case httpclient.IsTransportError(err):
+		return httpclient.Cause(err)
 	}
-	return fmt.Errorf("the registry's answer cannot be used: %s", withoutQuotes(err))
+	return fmt.Errorf("the registry's answer cannot be used: %s", message.WithoutQuotes(err.Error()))
 }

@@ -45,7 +45,7 @@ func TestDockerConfigGivesTheRepositorysOwnLogin(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return s.registryCredential(a)
+		return registryCredential(s, a)
 	}
 	for url, want := range map[string]auth.Credential{
 		"oci://registry-1.docker.io/team/shop": {Username: "hub", Password: "s3cret"},
@@ -80,7 +80,7 @@ func TestPlainHTTPIsForLoopbackOrOnRequest(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if r, err := allowing().registry(a, c.secret); err != nil || r.PlainHTTP != c.plain {
+		if r, err := (&transfer{Fetcher: NewFetcher(Options{})}).registry(a, c.secret); err != nil || r.PlainHTTP != c.plain {
 			t.Errorf("%s with %s: want plain HTTP: %t; error: %v", c.host, c.secret, c.plain, err)
 		}
 	}

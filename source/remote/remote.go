@@ -1,9 +1,10 @@
 // Package remote fetches what a render refers to outside its repository:
 // files, Git repositories and Helm charts.
 //
-// It connects only to the allowed Hosts, wherever a server points it. It reads
-// no configuration of Docker, Helm or Git and runs no other program. What was
-// fetched with one Secret is served only to callers that hold the same data.
+// It connects only to the hosts that a caller may reach, wherever a server points
+// it. It reads no configuration of Docker, Helm or Git and runs no other program.
+// What was fetched is served only to callers that hold the same Secret's data,
+// and that may reach every host that it came by.
 // Errors are short, stay the same between attempts and hold no credentials.
 package remote
 
@@ -11,15 +12,27 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
+	"github.com/nave-gitops/nave/api/limiter"
+	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/git"
-	"github.com/nave-gitops/nave/source/internal/dial"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
+)
+
+const (
+	userAgent = "nave"
+
+	maxDownloads = 16
+	// maxDownloadsPerHost keeps a host that hangs from stopping the downloads from others.
+	maxDownloadsPerHost = 4
 )
 
 // Options configure a Fetcher.
 type Options struct {
-	Hosts Hosts
+	// Hosts are those of --allow-remote-host.
+	Hosts egress.Hosts
 	// Limits bound a repository. FileBytes also bounds a file and a chart's archive.
 	Limits git.Limits
 	// Timeout bounds each fetch; zero means five minutes.
@@ -28,11 +41,11 @@ type Options struct {
 
 // Fetcher fetches and caches. It is safe for concurrent use.
 type Fetcher struct {
-	options    Options
-	cache      *cache
-	slots      *slots
-	git        *git.Fetcher
-	transports dial.Transports
+	options   Options
+	cache     *cache
+	downloads limiter.Limiter[egress.Endpoint]
+	git       *git.Fetcher
+	pool      httpclient.Pool
 }
 
 // NewFetcher returns a Fetcher with an empty cache.
@@ -40,10 +53,10 @@ func NewFetcher(options Options) *Fetcher {
 	options.Timeout = cmp.Or(options.Timeout, 5*time.Minute)
 	options.Limits.FileBytes = cmp.Or(options.Limits.FileBytes, 32<<20)
 	return &Fetcher{
-		options: options,
-		cache:   newCache(maxCachedBytes, maxCachedEntries),
-		slots:   newSlots(maxDownloads, maxDownloadsPerHost),
-		git:     git.NewFetcher(options.Limits),
+		options:   options,
+		cache:     newCache(maxCachedBytes, maxCachedEntries),
+		downloads: limiter.Limiter[egress.Endpoint]{Total: maxDownloads, PerKey: maxDownloadsPerHost},
+		git:       git.NewFetcher(options.Limits),
 	}
 }
 
@@ -53,7 +66,13 @@ type Session struct {
 	fetcher     *Fetcher
 	credentials []Credential
 	since       epoch
+	// policy holds for every fetch, besides the Fetcher's Hosts.
+	policy egress.Policy
+	// named is the chart for which the Fetcher's Hosts do not count.
+	named chartName
 }
+
+type chartName struct{ repository, name string }
 
 // With returns a Session that opens each address with the longest of the
 // credentials that matches it, and with the first of those equally long.
@@ -64,24 +83,59 @@ func (f *Fetcher) With(credentials []Credential) *Session {
 // Fresh returns a Session that asks the server again, once, about whatever
 // can move or has failed. What is pinned still comes from the cache.
 func (s *Session) Fresh() *Session {
-	return &Session{fetcher: s.fetcher, credentials: s.credentials, since: s.fetcher.cache.advance()}
+	fresh := *s
+	fresh.since = s.fetcher.cache.advance()
+	return &fresh
 }
+
+// Within returns a Session that reaches only what policy allows too.
+func (s *Session) Within(policy egress.Policy) *Session {
+	within := *s
+	within.policy = policy
+	return &within
+}
+
+// Naming returns a Session in which one chart needs none of the Fetcher's Hosts,
+// wherever its repository leads. It is for an address that no repository has chosen.
+func (s *Session) Naming(repository, name string) *Session {
+	naming := *s
+	naming.named = chartName{repository, name}
+	return &naming
+}
+
+// repositoryPolicy is the policy for an address that was found inside a repository.
+func (s *Session) repositoryPolicy() egress.Policy {
+	return s.policy.And(egress.RemoteHosts(s.fetcher.options.Hosts))
+}
+
+// A lookup asks for one thing, under a policy.
+type lookup struct {
+	key    key
+	from   address
+	policy egress.Policy
+}
+
+// A transferFunc is a loader that connects by way of t.
+type transferFunc func(ctx context.Context, t *transfer, have content) (content, error)
 
 // get answers from the cache, or else runs download in one of the host's
 // slots and within the deadline.
-func (s *Session) get(ctx context.Context, from address, k key, download loader) (content, error) {
+func (s *Session) get(ctx context.Context, l lookup, download transferFunc) (content, error) {
 	f := s.fetcher
-	return f.cache.get(ctx, k, s.since, func(ctx context.Context, have content) (got content, err error) {
+	return f.cache.get(ctx, l.key, s.since, l.policy, func(ctx context.Context, have content) (got content, err error) {
 		ctx, cancel := context.WithTimeout(ctx, f.options.Timeout)
 		defer cancel()
-		release, err := f.slots.take(ctx, from.endpoint())
+		// The new answer may keep parts of the last one, and so counts as having come from its servers too.
+		t := &transfer{Fetcher: f, policy: l.policy, reached: slices.Clone(have.reached)}
+		release, err := f.downloads.Acquire(ctx, l.from.Endpoint)
 		if err == nil {
 			defer release()
-			got, err = download(ctx, have)
+			got, err = download(ctx, t, have)
 		}
 		if err != nil && ctx.Err() != nil {
-			err = passing{error: fmt.Errorf("not done within --fetch-timeout (%s)", f.options.Timeout)}
+			err = &httpclient.UnreachableError{Reason: fmt.Sprintf("not done within --fetch-timeout (%s)", f.options.Timeout)}
 		}
+		got.reached = t.reached
 		return got, err
 	})
 }

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/nave-gitops/nave/source/git"
 )
@@ -28,42 +26,23 @@ func (s *Session) Repository(ctx context.Context, url, ref string) (fs.FS, error
 }
 
 func (s *Session) repository(ctx context.Context, a address, url, ref string) (*git.Snapshot, error) {
-	secret, err := s.admit(ctx, a)
+	policy := s.repositoryPolicy()
+	secret, err := s.secretFor(ctx, a, policy)
 	if err != nil {
 		return nil, err
 	}
 	hexadecimal := strings.Trim(ref, "0123456789abcdefABCDEF") == ""
-	remote := git.Remote{URL: url, Ref: git.Ref{Name: ref}, Secret: secret, Submodules: true, Allow: s.fetcher.options.Hosts.allowURL}
-	k := key{kind: "repository", url: url, detail: ref, identity: secret.identity(), pinned: hexadecimal && len(ref) == 40}
-	got, err := s.get(ctx, a, k, func(ctx context.Context, have content) (content, error) {
-		snapshot, err := s.fetcher.git.Fetch(ctx, remote, have.snapshot)
-		if err != nil && !lasting(err) {
-			err = passing{err, git.RetryAfter(err)}
-		}
+	k := key{kind: "repository", url: url, detail: ref, identity: secret.Digest()}
+	k.pinned = hexadecimal && len(ref) == 40
+	got, err := s.get(ctx, lookup{k, a, policy}, func(ctx context.Context, t *transfer, have content) (content, error) {
+		remote := git.Remote{URL: url, Ref: git.Ref{Name: ref}, Secret: secret, Submodules: true, Allow: t.allow}
+		snapshot, err := t.git.Fetch(ctx, remote, have.snapshot)
 		return content{snapshot: snapshot}, err
 	})
 	// A branch or a tag may look like a hash, so only its absence tells.
 	if errors.Is(err, git.ErrRefNotFound) && hexadecimal && len(ref) >= 4 && len(ref) < 40 {
-		return nil, fmt.Errorf("%w; a commit needs its full hash of 40 digits, as a server cannot be asked for a shorter one", err)
+		return nil, fmt.Errorf("%w; a commit needs its full hash of 40 digits, "+
+			"as a server cannot be asked for a shorter one", err)
 	}
 	return got.snapshot, err
 }
-
-// lasting reports whether a Git server, or Nave itself, has said no.
-func lasting(err error) bool {
-	for _, known := range []error{ErrHostNotAllowed, git.ErrAuth, git.ErrInvalid, git.ErrRefNotFound, git.ErrEmptyRepository, git.ErrTooLarge} {
-		if errors.Is(err, known) {
-			return true
-		}
-	}
-	return refusal().MatchString(err.Error())
-}
-
-// refusal matches the answers that package git has no sentinel for.
-var refusal = sync.OnceValue(func() *regexp.Regexp {
-	// Over SSH, hosts say only in words that a repository is gone or is closed to this user.
-	const words = `does not exist|not (be )?found|not appear to be a git|denied`
-	const elsewhere = `refused a redirect|redirects without end|page that is no repository|not Git's smart HTTP`
-	const status = `HTTP 4(0[^8]|2[^9]|[^02]\d)` // All but 408 and 429.
-	return regexp.MustCompile(`(?i)` + words + `|` + elsewhere + `|` + status)
-})

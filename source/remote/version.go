@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/nave-gitops/nave/source/internal/message"
 )
 
 // A release is one version of a chart, and where its archive is.
@@ -31,7 +33,7 @@ func parseVersions(text string) (versions, error) {
 	text = strings.TrimSpace(text)
 	constraint, err := semver.NewConstraint(cmp.Or(text, "*"))
 	if err != nil {
-		return versions{}, fmt.Errorf("%q is neither a version nor a range of versions", clip(text))
+		return versions{}, fmt.Errorf("%q is neither a version nor a range of versions", message.Clip(text))
 	}
 	return versions{text, constraint}, nil
 }
@@ -68,7 +70,7 @@ func (v versions) choose(releases []release) (release, error) {
 	case v.text == "":
 		return release{}, fmt.Errorf("it has no stable version; the range %q admits pre-releases", ">=0.0.0-0")
 	case v.exact():
-		return release{}, fmt.Errorf("it has no version %s", clip(v.text))
+		return release{}, fmt.Errorf("it has no version %s", message.Clip(v.text))
 	}
-	return release{}, fmt.Errorf("it has no version in the range %q", clip(v.text))
+	return release{}, fmt.Errorf("it has no version in the range %q", message.Clip(v.text))
 }

@@ -41,8 +41,6 @@ func TestFilesAsPeopleSaveThemGiveTheSameObjects(t *testing.T) {
 		"CR":               strings.NewReplacer("\n", "\r").Replace,
 		"UTF-16LE, CRLF":   func(s string) string { return utf16(crlf(s)) },
 		"UTF-16BE":         encodeAs(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)),
-		"UTF-16, no BOM":   encodeAs(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
-		"UTF-32":           encodeAs(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
 		"empty documents":  func(s string) string { return "---\n# nothing\n---\n---\n" + s + "---\nnull\n---" },
 		"end markers":      func(s string) string { return strings.ReplaceAll(s, "---\n", "...\n--- # next\n") + "...\n" },
 		"directive":        func(s string) string { return "%YAML 1.2\n---\n" + s },
@@ -57,6 +55,62 @@ func TestFilesAsPeopleSaveThemGiveTheSameObjects(t *testing.T) {
 			wantObjects(t, mustRender(t, saved.snapshot(), app).Objects, want)
 		})
 	}
+}
+
+func TestEnvFilesAndChartsAsPeopleSaveThemGiveTheSameObjects(t *testing.T) {
+	for name, clean := range map[string]files{
+		"env file": {
+			"app/kustomization.yaml": "configMapGenerator: [{name: a, envs: [a.env]}]\n",
+			"app/a.env":              "A=é\n# B=1\nC=2\n",
+		},
+		"chart": chartOf(configMap("{{ .Values.name }}")).with(files{
+			"app/values.yaml":        "name: a\n",
+			"app/.helmignore":        "old.yaml\n",
+			"app/templates/old.yaml": configMap("old"),
+		}),
+	} {
+		want := mustRender(t, clean.snapshot(), app).Objects
+		for form, save := range map[string]func(string) string{
+			"BOM":    func(s string) string { return "\uFEFF" + s },
+			"UTF-16": utf16,
+		} {
+			t.Run(name+", "+form, func(t *testing.T) {
+				t.Parallel()
+				saved := files{}
+				for file, content := range clean {
+					saved[file] = save(strings.ReplaceAll(content, "\n", "\r\n"))
+				}
+				wantObjects(t, mustRender(t, saved.snapshot(), app).Objects, want)
+			})
+		}
+	}
+}
+
+func TestAChartsOwnFilesStayUntouched(t *testing.T) {
+	wide := utf16("a")
+	tree := chartOf(showing("a", `.Files.Get "a.txt" | b64enc`)).with(files{"app/a.txt": wide})
+	wantShown(t, mustRender(t, tree.snapshot(), app), base64.StdEncoding.EncodeToString([]byte(wide)))
+}
+
+func TestOtherEncodingsFailWithTheirFileAndCause(t *testing.T) {
+	const cause = "holds a NUL, as UTF-32 and UTF-16 without a byte order mark do"
+	cases := map[string]refusal{}
+	for name, save := range map[string]func(string) string{
+		"UTF-16, no BOM": encodeAs(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)),
+		"UTF-32":         encodeAs(utf32.UTF32(utf32.LittleEndian, utf32.UseBOM)),
+	} {
+		for file, beside := range map[string]files{
+			"app/a.yaml":             {},
+			"app/kustomization.yaml": {},
+			"app/a.env":              {"app/kustomization.yaml": "configMapGenerator: [{name: a, envs: [a.env]}]"},
+			"app/values.yaml":        chartOf(""),
+			"app/templates/b.yaml":   chartOf(""),
+			"app/.helmignore":        chartOf(""),
+		} {
+			cases[name+", "+file] = refusal{beside.with(files{file: save("# A comment.\n")}), file + ":1: " + cause}
+		}
+	}
+	checkRefusals(t, cases)
 }
 
 func TestEverySpellingGivesTheSameObjects(t *testing.T) {
@@ -127,7 +181,7 @@ func TestAmbiguousFilesFailWithTheirLine(t *testing.T) {
 		"repeated field":    {k("resources: []\nresources: []"), `app/kustomization.yaml:2: the key "resources" is already set on line 1`},
 		"second document":   {k("resources: []\n---\nnamespace: a"), "app/kustomization.yaml:3: a second document"},
 		"two spellings":     {k("resources: []").with(files{"app/kustomization.yml": ""}), "app/kustomization.yaml: app/kustomization.yml is a kustomization too"},
-		"UTF-16 env file":   {env(utf16("A=1")), "app/a.env:1: an env file must be UTF-8"},
+		"Latin-1 env file":  {env("A=1\nB=\xe9"), "app/a.env:2: invalid UTF-8"},
 		"long env line":     {env("A=1\nB=" + strings.Repeat("x", 1<<16) + "\nC=3"), "app/a.env:2: kustomize drops a line of 64 KiB"},
 		"repeated env key":  {env("A=1\n\nA=2"), "app/a.env:3: repeats a key that is already set at app/a.env:1"},
 		"two uses": {

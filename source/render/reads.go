@@ -2,8 +2,13 @@ package render
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/source/render/internal/tree"
 )
@@ -35,6 +40,23 @@ func (r Reads) Unchanged(fsys fs.FS) bool {
 		}
 	}
 	return len(r.answers) > 0
+}
+
+// Digest stands for all that the render learned from its tree. It is empty unless the render
+// fetched charts, and nothing else: a base or a file on another host may change at any time.
+func (r Reads) Digest() string {
+	noChart := func(a answer) bool {
+		remote, _ := tree.RemoteAt(a.query.Path)
+		return remote.Kind != tree.RemoteChart
+	}
+	if len(r.remote) == 0 || slices.ContainsFunc(r.remote, noChart) {
+		return ""
+	}
+	lines := sets.New[string]()
+	for _, a := range r.answers {
+		lines.Insert(fmt.Sprintf("%q %x", a.query.Path, a.digest))
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, sets.List(lines))))
 }
 
 // RemotesUnchanged reports whether all that the render fetched is still the same.

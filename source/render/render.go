@@ -86,6 +86,8 @@ type Result struct {
 	Skipped []string
 	// Reads is what the outcome depends on. It also comes with an [*Error].
 	Reads Reads
+	// Files is the [Reads.Digest] of what was read. It also comes with [ErrFetch], for which no Reads hold.
+	Files string
 }
 
 // Error means that the input is at fault: the same files would fail again, with
@@ -147,7 +149,7 @@ func (p *Pool) Render(ctx context.Context, owner string, fsys fs.FS, in Input, l
 		case errors.Is(err, errUnderWay):
 			continue
 		case refused && downloads.failed():
-			return Result{}, fetchError(err.Error())
+			return Result{Files: files.reads.Digest()}, fetchError(err.Error())
 		case refused:
 			return Result{Reads: files.reads}, err
 		case err != nil:
@@ -177,5 +179,8 @@ func decode(out *build.Output, reads Reads) (Result, error) {
 			return Result{}, fmt.Errorf("decoding a rendered object: %w", err)
 		}
 	}
-	return Result{Objects: objects, Plain: out.Plain, UsesKubeVersion: out.UsesKubeVersion, Skipped: out.Skipped, Reads: reads}, nil
+	return Result{
+		Objects: objects, Plain: out.Plain, UsesKubeVersion: out.UsesKubeVersion, Skipped: out.Skipped,
+		Reads: reads, Files: reads.Digest(),
+	}, nil
 }

@@ -60,7 +60,7 @@ func origins(f *file.File, path []string) []origin {
 	case len(path) == 0:
 		return nil
 	case f.Format == file.Dotenv:
-		return []origin{{f, []string{"data", strings.TrimLeft(path[0], " \t\uFEFF")}}}
+		return []origin{{f, []string{"data", strings.TrimLeft(path[0], " \t")}}}
 	case path[0] == "items":
 		return []origin{{f, path}, {f, path[1:]}} // It may be a List.
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nave-gitops/nave/api/charset"
 	"github.com/nave-gitops/nave/source/sops/internal/file"
 )
 
@@ -92,10 +93,11 @@ func (w *walker) encodedEntry(ctx context.Context, path []string, encoded string
 
 // entry decrypts an entry of a Secret: a value of an env file, or a whole file.
 func (w *walker) entry(ctx context.Context, path []string, content string) (plain string, err error) {
+	text, _ := charset.Decode([]byte(content)) // An entry may be binary.
 	switch {
 	case file.IsCiphertext(content):
 		plain, err = w.envValue(ctx, path, content)
-	case len(file.Ciphertexts(content)) > 0:
+	case len(file.Ciphertexts(string(text))) > 0:
 		plain, err = w.wholeFile(ctx, path[1], content)
 	default:
 		return content, nil

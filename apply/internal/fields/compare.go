@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/structured-merge-diff/v6/value"
 
@@ -77,7 +78,8 @@ func differences(parent fieldpath.Path, set *fieldpath.Set, a, b any) []fieldpat
 			paths = append(paths, path)
 		}
 	}
-	if _, isList := a.([]any); isList && len(paths) == 0 && !slices.EqualFunc(present(set, a), present(set, b), fieldpath.PathElement.Equals) {
+	_, isList := a.([]any)
+	if isList && len(paths) == 0 && !slices.EqualFunc(present(set, a), present(set, b), fieldpath.PathElement.Equals) {
 		paths = append(paths, parent) // The same items, in another order.
 	}
 	return paths
@@ -101,4 +103,30 @@ func (o Object) managerOf(path fieldpath.Path) string {
 		}
 	}
 	return ""
+}
+
+// Applied returns copies of live and of applied, the response to an apply or a dry run, with only the fields that Nave owns in either.
+func Applied(live, applied Object) (before, after map[string]any) {
+	set := live.union(owner.ours).Union(applied.union(owner.ours))
+	others := live.union(owner.notOurs).Union(applied.union(owner.notOurs))
+	return extract(set, others, live.content).(map[string]any), extract(set, others, applied.content).(map[string]any)
+}
+
+// extract copies what a set names in a map or a list. To own an empty map is not to own what others put in it.
+func extract(set, others *fieldpath.Set, node any) any {
+	fields, items := map[string]any{}, []any{}
+	for _, element := range present(set, node) {
+		v, _, _ := child(node, element)
+		below, theirs := set.WithPrefix(element), others.WithPrefix(element)
+		if below.Empty() && theirs.Empty() {
+			v = runtime.DeepCopyJSONValue(v)
+		} else {
+			v = extract(below, theirs, v)
+		}
+		fields[nameOf(element)], items = v, append(items, v)
+	}
+	if _, isList := node.([]any); isList {
+		return items
+	}
+	return fields
 }

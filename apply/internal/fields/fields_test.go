@@ -133,8 +133,12 @@ func TestTake(t *testing.T) {
 			content: "b: 1, c: {d: 1}", other: "operator Update v1 f:b: {}",
 			takeover: Takeover{Forbidden: pointers("/b", "/c", "/absent")}, want: []string{"operator .b", "nave .a .c"},
 		},
-		"stringData": {
-			content: "kind: Secret, data: {x: eA==}", other: "kubectl Apply v1 f:stringData: {f:x: {}, f:gone: {}}", want: []string{"nave .a .data.x"},
+		"a Secret's key":           {content: "kind: Secret, data: {x: eA==}", other: "helm Update v1 f:data: {f:x: {}}", takeover: Takeover{Adopt: true}},
+		"a key of stringData":      {content: "kind: Secret, data: {x: eA==}", other: "kubectl Apply v1 f:stringData: {f:x: {}, f:gone: {}}"},
+		"an empty ConfigMap's key": {content: "kind: ConfigMap, data: {x: x}", other: "kubectl Update v1 f:data: {f:x: {}}"},
+		"a count that Git lacks":   {content: "spec: {replicas: 9}", other: "helm Update v1 f:spec: {f:replicas: {}}", takeover: Takeover{Adopt: true}},
+		"an object to be merged": {
+			content: "b: 1, metadata: {labels: {kustomize.toolkit.fluxcd.io/ssa: Merge}}", other: "kubectl Update v1 f:b: {}",
 		},
 		"an exempt field":      {other: "kubectl Apply v1 f:spec: {f:volumeName: {}}"},
 		"an ignored field":     {content: "b: 1", other: "kubectl Apply v1" + both, takeover: Takeover{Ignored: pointers("/b")}, want: []string{"kubectl .b", "nave .a"}},

@@ -21,7 +21,8 @@ func Generated(obj map[string]any) ([]Pointer, error) {
 	}
 	var paths []string
 	annotation, _ := raw.(string)
-	if json.Unmarshal([]byte(annotation), &paths) != nil || slices.ContainsFunc(paths, func(p string) bool { return !strings.HasPrefix(p, "/") }) {
+	if json.Unmarshal([]byte(annotation), &paths) != nil ||
+		slices.ContainsFunc(paths, func(p string) bool { return !strings.HasPrefix(p, "/") }) {
 		return nil, fmt.Errorf("the annotation %s must be a JSON array of JSON pointers", v1alpha1.GeneratedAnnotation)
 	}
 	pointers := make([]Pointer, len(paths))

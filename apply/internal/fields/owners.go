@@ -1,6 +1,6 @@
 // Package fields reads an object through its managedFields: which fields are
 // Nave's, which were added by hand, and how two versions differ in them. It
-// returns paths and digests, never values.
+// returns paths and digests. Only Applied returns values.
 package fields
 
 import (
@@ -13,23 +13,30 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/apply/internal/marks"
 )
 
 // Manager is Nave's field manager.
 const Manager = "nave"
 
 // exempt fields stay with whoever set them. Removing one would restart Pods,
-// unbind a volume, skip a clean-up or undo a protection.
-var exempt = []fieldpath.Path{
-	fieldpath.MakePathOrDie("metadata", "annotations", v1alpha1.PruneAnnotation),
-	fieldpath.MakePathOrDie("metadata", "annotations", v1alpha1.DriftAnnotation),
+// scale a workload down, unbind a volume, skip a clean-up or undo a protection.
+var exempt = append(markPaths(),
 	fieldpath.MakePathOrDie("metadata", "annotations", v1alpha1.ReconcileAnnotation),
 	fieldpath.MakePathOrDie("metadata", "finalizers"),
 	fieldpath.MakePathOrDie("metadata", "ownerReferences"),
 	fieldpath.MakePathOrDie("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt"),
+	fieldpath.MakePathOrDie("spec", "replicas"),
 	fieldpath.MakePathOrDie("spec", "volumeName"),
 	fieldpath.MakePathOrDie("spec", "claimRef"),
 	fieldpath.MakePathOrDie("status"),
+)
+
+func markPaths() (paths []fieldpath.Path) {
+	for _, key := range marks.Keys() {
+		paths = append(paths, fieldpath.MakePathOrDie("metadata", "annotations", key), fieldpath.MakePathOrDie("metadata", "labels", key))
+	}
+	return paths
 }
 
 // Object is a live object with its managers' field sets.
@@ -53,7 +60,7 @@ func Read(obj *unstructured.Unstructured) Object {
 		if entry.Subresource != "status" {
 			set = parse(entry)
 		}
-		if o.version == "v1" && obj.GetKind() == "Secret" {
+		if o.is("Secret") {
 			set = o.asStored(set)
 		}
 		o.owners = append(o.owners, owner{entry, set})
@@ -119,18 +126,39 @@ func (o Object) added(ignored []Pointer) *fieldpath.Set {
 	}
 	others := o.union(func(o owner) bool { return !o.byHand() })
 	spared := o.spared(byHand, ignored)
-	return filter(byHand.Leaves(), func(path fieldpath.Path) bool { return !covers(others, path) && !under(path, spared) })
+	return filter(byHand.Leaves(), func(path fieldpath.Path) bool {
+		return !covers(others, path) && !under(path, spared)
+	})
 }
 
 // spared returns the paths of set that Nave leaves to their manager.
 func (o Object) spared(set *fieldpath.Set, ignored []Pointer) []fieldpath.Path {
-	paths := slices.Clone(exempt)
+	paths := slices.Concat(exempt, o.othersData())
 	for _, pointer := range ignored {
 		if path, ok := pointer.in(set, o.content); ok {
 			paths = append(paths, path)
 		}
 	}
 	return paths
+}
+
+// Owns reports whether Nave's apply owns a field.
+func (o Object) Owns(p Pointer) bool {
+	return slices.ContainsFunc(o.owners, func(other owner) bool {
+		if !other.ours() {
+			return false
+		}
+		_, ok := p.in(other.set, o.content)
+		return ok
+	})
+}
+
+// Applied reports whether Nave has ever applied the object.
+func (o Object) Applied() bool { return slices.ContainsFunc(o.owners, owner.ours) }
+
+// Replaced reports whether `kubectl replace` has written a field that the object still has.
+func (o Object) Replaced() bool {
+	return slices.ContainsFunc(o.owners, func(other owner) bool { return other.Manager == "kubectl-replace" })
 }
 
 // OwnedByOthers reports whether a manager other than Nave owns a field.

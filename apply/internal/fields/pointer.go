@@ -27,7 +27,7 @@ func ParsePointer(s string) Pointer {
 // they are. A field that another manager owns is left out. One that only Nave
 // owns is sent with its live value, since dropping it would reset it.
 func (o Object) Yield(manifest map[string]any, ignored []Pointer) {
-	for _, p := range ignored {
+	for _, p := range o.byKey(manifest, ignored) {
 		inLive, ok := p.follow(manifest, o.content)
 		if !ok {
 			continue // The list item is being created.

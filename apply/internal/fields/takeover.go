@@ -96,7 +96,8 @@ func (o Object) unowned(fields []Pointer) *fieldpath.Set {
 		for _, name := range p {
 			path = append(path, fieldpath.PathElement{FieldName: &name})
 		}
-		if at(o.content, path) != nil && !slices.ContainsFunc(o.owners, func(other owner) bool { return covers(other.set, path) }) {
+		if at(o.content, path) != nil &&
+			!slices.ContainsFunc(o.owners, func(other owner) bool { return covers(other.set, path) }) {
 			set.Insert(path)
 		}
 	}

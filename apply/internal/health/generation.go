@@ -3,9 +3,12 @@ package health
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/nave-gitops/nave/api/digest"
 )
 
 const observedGeneration = "observedGeneration"
@@ -53,8 +56,27 @@ func outdated(obj *unstructured.Unstructured) string {
 		// Controllers leave other conditions behind for good, once they are past them.
 		decisive := c.kind == "Ready" || c.kind == "Stalled" && c.status == "True"
 		if decisive && c.generation > 0 && c.generation < generation {
-			return fmt.Sprintf("its generation is %d, but its %s condition is about %d", generation, c.kind, c.generation)
+			return fmt.Sprintf("its generation is %d, but its %s condition is about %d",
+				generation, c.kind, c.generation)
 		}
 	}
 	return ""
+}
+
+// Undated describes a status that does not say of which spec it speaks. The zero Undated is any other, or none.
+type Undated struct {
+	// Digest stands for the status, and Generation is the object's.
+	Digest     string
+	Generation int64
+}
+
+// UndatedOf describes an object's status.
+func UndatedOf(obj *unstructured.Unstructured) Undated {
+	status, _ := obj.Object["status"].(map[string]any)
+	_, dated := generationOf(status[observedGeneration])
+	if len(status) == 0 || dated ||
+		slices.ContainsFunc(conditionsOf(obj), func(c condition) bool { return c.generation > 0 }) {
+		return Undated{}
+	}
+	return Undated{digest.Of(status), obj.GetGeneration()}
 }

@@ -25,6 +25,14 @@ var kinds = map[schema.GroupKind]func(*unstructured.Unstructured) Verdict{
 	{Group: "apiregistration.k8s.io", Kind: "APIService"}: apiService,
 }
 
+// Ended returns how a Job has ended, whether or not it is being deleted. It is Progressing for any other kind.
+func Ended(obj *unstructured.Unstructured) State {
+	if obj.GroupVersionKind().GroupKind() != Job {
+		return Progressing
+	}
+	return job(obj).State
+}
+
 // job waits for the end of a Job. kstatus calls one current once it has started.
 func job(obj *unstructured.Unstructured) Verdict {
 	conditions := conditionsOf(obj)
@@ -67,7 +75,8 @@ func containerTrouble(status any) string {
 }
 
 func service(obj *unstructured.Unstructured) Verdict {
-	if text(obj.Object, "spec", "type") == "LoadBalancer" && len(list(obj.Object, "status", "loadBalancer", "ingress")) == 0 {
+	if text(obj.Object, "spec", "type") == "LoadBalancer" &&
+		len(list(obj.Object, "status", "loadBalancer", "ingress")) == 0 {
 		return Verdict{Progressing, explained("its load balancer has no address", obj)}
 	}
 	return Verdict{State: Healthy}

@@ -53,7 +53,8 @@ func compileRule(spec v1alpha1.HealthRule) (*Rule, error) {
 		return nil, fmt.Errorf("apiVersion: %q is neither GROUP/VERSION nor v1", spec.APIVersion)
 	}
 	r := &Rule{
-		ID:   fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%q%q%q", spec.InProgress, spec.Failed, spec.Current))),
+		ID: fmt.Sprintf("%.8x",
+			sha256.Sum256(fmt.Appendf(nil, "%q%q%q", spec.InProgress, spec.Failed, spec.Current))),
 		kind: schema.GroupKind{Group: version.Group, Kind: spec.Kind}, anyGroup: spec.APIVersion == "",
 	}
 	for _, t := range []struct {

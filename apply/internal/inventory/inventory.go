@@ -13,6 +13,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -37,6 +38,10 @@ type Inventory struct {
 type Header struct {
 	// Owner is the mark on the objects.
 	Owner string `json:"owner"`
+	// Hub is the identity of the hub that wrote it. Without one, it is the first writer's.
+	Hub string `json:"hub,omitempty"`
+	// TakenOver is when the takeover that gave it to that hub was approved.
+	TakenOver time.Time `json:"takenOver,omitzero"`
 	// Cluster is the ID of the cluster on which this was written.
 	Cluster string `json:"cluster"`
 	// Tenant says that the objects are applied with a tenant's rights.
@@ -45,10 +50,12 @@ type Header struct {
 	Target     types.UID `json:"target"`
 	Generation int64     `json:"generation"`
 	Content    string    `json:"content"`
-	// Whole counts the objects of the last content that was delivered whole,
-	// and Kustomized says that a kustomization gave it.
-	Whole      int  `json:"whole,omitempty"`
-	Kustomized bool `json:"kustomized,omitempty"`
+	// Whole and Workloads count the objects and the workloads of the last content that
+	// was delivered whole. Origin is where it came from, and Kustomized says how.
+	Whole      int    `json:"whole,omitempty"`
+	Workloads  int    `json:"workloads,omitempty"`
+	Origin     string `json:"origin,omitempty"`
+	Kustomized bool   `json:"kustomized,omitempty"`
 }
 
 // Entry describes one object. One that was written ahead of the first apply has
@@ -61,14 +68,32 @@ type Entry struct {
 	Digest string `json:"digest,omitempty"`
 	// Fingerprint is that of the response to that apply.
 	Fingerprint string `json:"fingerprint,omitempty"`
-	// Prune is the manifest's nave.dev/prune annotation.
+	// Shapes are digests of that manifest without its name, by which a rename is recognised.
+	Shapes [2]string `json:"shapes,omitzero"`
+	// Prune is what the manifest's marks say: keep, confirm or allow.
 	Prune string `json:"prune,omitempty"`
-	// Adopted says that the object was there before.
-	Adopted bool `json:"adopted,omitempty"`
+	// Release is the number of the release that brought the object.
+	Release int64 `json:"release,omitempty"`
+	// Adopted says that the object was there before, and AdoptedAt is set if no
+	// delivery tool had it. Without a UID, AdoptedAt is when the first apply began.
+	Adopted   bool      `json:"adopted,omitempty"`
+	AdoptedAt time.Time `json:"adoptedAt,omitzero"`
+	// BackedUp says that the adoption overwrote values, of which a copy was made.
+	BackedUp bool `json:"backedUp,omitempty"`
 	// Shared says that another Sync owns an identical Namespace.
 	Shared bool `json:"shared,omitempty"`
-	// Approved says that its deletion has passed the guards, or a person has allowed it.
+	// Added says that the object is no part of the content that was last delivered whole,
+	// and Updated that it changed with a change whose prune is undecided.
+	Added   bool `json:"added,omitempty"`
+	Updated bool `json:"updated,omitempty"`
+	// Cleared says that the prune of which it is a part has passed as a whole,
+	// and Approved that a person has allowed its deletion.
+	Cleared  bool `json:"cleared,omitempty"`
 	Approved bool `json:"approved,omitempty"`
+	// StatusBefore is a digest of the status that it had when its spec changed, at ChangedAt.
+	// They are set only for a status that names no generation.
+	StatusBefore string    `json:"statusBefore,omitempty"`
+	ChangedAt    time.Time `json:"changedAt,omitzero"`
 	// Outcome is how a Job or a hook ended.
 	Outcome Outcome `json:"outcome,omitempty"`
 }
@@ -78,6 +103,8 @@ type Outcome string
 
 // Outcomes.
 const (
+	// Running is for a Job that deletes itself, until its end is seen.
+	Running  Outcome = "Running"
 	Complete Outcome = "Complete"
 	Failed   Outcome = "Failed"
 )

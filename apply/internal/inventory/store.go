@@ -193,9 +193,11 @@ func (s *Store) keepParts(ctx context.Context, keep []string) error {
 // secret has no nave.dev/hub label, which keeps inventories out of the watches.
 func (s *Store) secret(name string, typ corev1.SecretType, data []byte) *corev1.Secret {
 	return &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Namespace: Namespace, Name: name, Annotations: map[string]string{v1alpha1.OwnerAnnotation: s.owner}},
-		Type:       typ,
-		Data:       map[string][]byte{dataKey: data},
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: Namespace, Name: name, Annotations: map[string]string{v1alpha1.OwnerAnnotation: s.owner},
+		},
+		Type: typ,
+		Data: map[string][]byte{dataKey: data},
 	}
 }
 

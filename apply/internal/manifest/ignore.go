@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/fields"
@@ -27,26 +26,7 @@ func linkIgnored(manifests []*Manifest, objects []*unstructured.Unstructured, ru
 			}
 		}
 	}
-	ignoreAutoscaled(manifests, objects)
 	return nil
-}
-
-// ignoreAutoscaled keeps the count of a workload whose commit swaps `replicas`
-// for an autoscaler. Dropping the field would reset it to one.
-func ignoreAutoscaled(manifests []*Manifest, objects []*unstructured.Unstructured) {
-	scaled := map[v1alpha1.ObjectRef]bool{}
-	for i, m := range manifests {
-		if m.GVK.GroupKind() == (schema.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}) {
-			target := func(field string) string { return text(objects[i].Object, "spec", "scaleTargetRef", field) }
-			scaled[v1alpha1.ObjectRef{Kind: target("kind"), Namespace: defaulted(m.Namespace), Name: target("name")}] = true
-		}
-	}
-	for i, m := range manifests {
-		_, hasReplicas, _ := unstructured.NestedFieldNoCopy(objects[i].Object, "spec", "replicas")
-		if !hasReplicas && scaled[v1alpha1.ObjectRef{Kind: m.GVK.Kind, Namespace: defaulted(m.Namespace), Name: m.Name}] {
-			m.Ignored = append(m.Ignored, fields.Pointer{"spec", "replicas"})
-		}
-	}
 }
 
 // compile reads a selector as kustomize reads the target of a patch.

@@ -18,6 +18,8 @@ const (
 var (
 	Namespace = schema.GroupKind{Kind: "Namespace"}
 	Secret    = schema.GroupKind{Kind: "Secret"}
+	Claim     = schema.GroupKind{Kind: "PersistentVolumeClaim"}
+	Volume    = schema.GroupKind{Kind: "PersistentVolume"}
 	CRD       = schema.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 
 	apiService = schema.GroupKind{Group: "apiregistration.k8s.io", Kind: "APIService"}
@@ -72,9 +74,27 @@ func DeletionRank(kind schema.GroupKind) int {
 func Precious(kind schema.GroupKind) bool {
 	switch kind.Group {
 	case "":
-		return kind == Namespace || kind.Kind == "PersistentVolumeClaim" || kind.Kind == "PersistentVolume"
+		return kind == Namespace || kind == Claim || kind == Volume
 	case v1alpha1.GroupVersion.Group:
-		return kind.Kind == "Sync" || kind.Kind == "SpokeCluster"
+		return kind.Kind == "Sync" || kind.Kind == "SyncSet" || kind.Kind == "SpokeCluster"
 	}
 	return kind == CRD
+}
+
+// builtInGroups are those of Kubernetes' own groups that have a dot. Other groups
+// under k8s.io, such as that of volume snapshots, are defined by CRDs.
+var builtInGroups = []string{
+	admissionGroup, rbacGroup, CRD.Group, apiService.Group, "certificates.k8s.io", "coordination.k8s.io",
+	"discovery.k8s.io", "events.k8s.io", "flowcontrol.apiserver.k8s.io", "networking.k8s.io", "node.k8s.io",
+	"resource.k8s.io", "scheduling.k8s.io", "storage.k8s.io",
+}
+
+// Custom reports whether a kind is that of a custom resource.
+func Custom(kind schema.GroupKind) bool {
+	return strings.Contains(kind.Group, ".") && !slices.Contains(builtInGroups, kind.Group)
+}
+
+// KindOf returns the kind of a reference.
+func KindOf(r v1alpha1.ObjectRef) schema.GroupKind {
+	return schema.GroupKind{Group: r.Group, Kind: r.Kind}
 }

@@ -22,7 +22,7 @@ type Definition struct {
 func linkDefinitions(manifests []*Manifest, objects []*unstructured.Unstructured) {
 	served := map[schema.GroupVersionKind]*Definition{}
 	for i, m := range manifests {
-		if m.GVK.GroupKind() != CRD {
+		if m.GVK.GroupKind() != CRD || m.Skipped != "" {
 			continue
 		}
 		for _, mapping := range mappingsOf(objects[i].Object) {
@@ -94,7 +94,8 @@ func linkDependencies(manifests []*Manifest, objects []*unstructured.Unstructure
 	_, err := g.Sort()
 	if cycle, ok := errors.AsType[graph.CyclicDependencyError](err); ok {
 		for _, edge := range cycle.Edges {
-			byID[edge.From].Invalid = fmt.Errorf("%s leads into a cycle through %s %s", dependson.Annotation, edge.To.GroupKind.Kind, edge.To.Name)
+			byID[edge.From].Invalid = fmt.Errorf("%s leads into a cycle through %s %s",
+				dependson.Annotation, edge.To.GroupKind.Kind, edge.To.Name)
 		}
 	}
 }
@@ -108,9 +109,13 @@ func (m *Manifest) readDependencies(obj *unstructured.Unstructured, byID map[obj
 		dependency := byID[id]
 		switch {
 		case dependency == nil:
-			return fmt.Errorf("%s names %s %s, which this Sync does not deliver", dependson.Annotation, id.GroupKind.Kind, id.Name)
+			return fmt.Errorf("%s names %s %s, which this Sync does not deliver",
+				dependson.Annotation, id.GroupKind.Kind, id.Name)
+		case dependency.Skipped != "":
+			continue
 		case dependency.follows(m):
-			return fmt.Errorf("%s names %s %s, which is in a later stage", dependson.Annotation, id.GroupKind.Kind, id.Name)
+			return fmt.Errorf("%s names %s %s, which is in a later stage",
+				dependson.Annotation, id.GroupKind.Kind, id.Name)
 		}
 		m.DependsOn = append(m.DependsOn, dependency)
 	}

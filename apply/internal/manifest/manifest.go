@@ -17,13 +17,14 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/fields"
+	"github.com/nave-gitops/nave/apply/internal/marks"
 )
 
-// Values of the annotations on manifests.
+// What the marks on a manifest say of its deletion.
 const (
-	PruneKeep   = "keep"
-	PruneAllow  = "allow"
-	DriftIgnore = "ignore"
+	PruneKeep    = v1alpha1.PruneKeep
+	PruneConfirm = "confirm"
+	PruneAllow   = v1alpha1.PruneAllow
 )
 
 // Manifest is one wanted object.
@@ -37,18 +38,26 @@ type Manifest struct {
 	Invalid error
 
 	Phase Phase
-	// Stage is the nave.dev/stage annotation. Staged is false for an object
-	// that neither waits for earlier stages nor holds up later ones.
-	Stage  int
+	// Staged is false for an object that neither waits for earlier stages nor holds up later ones.
 	Staged bool
 	// DependsOn must be applied and healthy first.
 	DependsOn []*Manifest
 	// Definition is the CRD, in the same render, that serves this object.
 	Definition *Definition
 
-	Prune       string
-	Recreate    bool
-	IgnoreDrift bool
+	Traits
+	Marks marks.Marks
+	// Skipped is the mark for which the manifest is never applied, if it has one.
+	Skipped  string
+	Prune    string
+	Recreate bool
+	// Shapes are the same for manifests that differ only in their name: the first where
+	// it stands in the metadata alone, the second where it also stands in selectors and the like.
+	Shapes [2]string
+	// SetsReplicas says that the manifest has spec.replicas.
+	SetsReplicas bool
+	// Blanks are the keys of a Secret that have no value in Git.
+	Blanks []fields.Pointer
 	// Ignored are the fields that are set on creation only.
 	Ignored []fields.Pointer
 	// Generated are the fields that differ from render to render. They are set
@@ -69,6 +78,8 @@ func Prepare(objects []*unstructured.Unstructured, rules []v1alpha1.IgnoreRule) 
 	for i, obj := range objects {
 		m := &Manifest{GVK: obj.GroupVersionKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
 		m.Phase = PhaseOf(m.GVK.GroupKind())
+		m.Traits, m.Marks = TraitsOf(obj), marks.Of(obj)
+		m.Skipped = cmp.Or(m.Marks.Skip, marks.OtherHook(obj))
 		m.Invalid = m.read(obj)
 		manifests[i] = m
 	}
@@ -87,6 +98,7 @@ func (m *Manifest) read(obj *unstructured.Unstructured) error {
 		return err
 	}
 	_, m.SelfDeleting, _ = unstructured.NestedInt64(obj.Object, "spec", "ttlSecondsAfterFinished")
+	_, m.SetsReplicas, _ = unstructured.NestedFieldNoCopy(obj.Object, "spec", "replicas")
 	return m.readAnnotations(obj.GetAnnotations())
 }
 
@@ -94,6 +106,9 @@ func (m *Manifest) read(obj *unstructured.Unstructured) error {
 func (m *Manifest) encode(obj *unstructured.Unstructured) error {
 	body, err := json.Marshal(fields.Without(obj.Object, m.Generated))
 	if err != nil {
+		return err
+	}
+	if m.Shapes, err = shapesOf(obj, m.Generated); err != nil {
 		return err
 	}
 	sum := sha256.Sum256(body)
@@ -117,7 +132,7 @@ func (m *Manifest) readAnnotations(annotations map[string]string) error {
 		allowed []string
 	}{
 		{v1alpha1.PruneAnnotation, []string{PruneKeep, PruneAllow}},
-		{v1alpha1.DriftAnnotation, []string{DriftIgnore}},
+		{v1alpha1.DriftAnnotation, []string{"ignore"}},
 		{v1alpha1.RecreateAnnotation, []string{"true", "false"}},
 		{v1alpha1.SubstituteAnnotation, []string{"true", "false"}},
 	} {
@@ -125,8 +140,14 @@ func (m *Manifest) readAnnotations(annotations map[string]string) error {
 			return fmt.Errorf("the annotation %s is %q, and must be one of %q", a.key, value, a.allowed)
 		}
 	}
-	m.Prune = annotations[v1alpha1.PruneAnnotation]
-	m.IgnoreDrift = annotations[v1alpha1.DriftAnnotation] == DriftIgnore
+	switch {
+	case m.Marks.Keep != "":
+		m.Prune = PruneKeep
+	case m.Marks.Confirm != "":
+		m.Prune = PruneConfirm
+	default:
+		m.Prune = annotations[v1alpha1.PruneAnnotation]
+	}
 	m.Recreate = annotations[v1alpha1.RecreateAnnotation] == "true"
 	return nil
 }
@@ -134,11 +155,8 @@ func (m *Manifest) readAnnotations(annotations map[string]string) error {
 func (m *Manifest) readStage(obj *unstructured.Unstructured) error {
 	stage, explicit, _ := unstructured.NestedString(obj.Object, "metadata", "annotations", v1alpha1.StageAnnotation)
 	m.Staged = explicit || m.Phase != Foundation
-	if explicit {
-		var err error
-		if m.Stage, err = strconv.Atoi(stage); err != nil {
-			return fmt.Errorf("the annotation %s is %q, and must be an integer", v1alpha1.StageAnnotation, stage)
-		}
+	if _, err := strconv.Atoi(stage); explicit && err != nil {
+		return fmt.Errorf("the annotation %s is %q, and must be an integer", v1alpha1.StageAnnotation, stage)
 	}
 	return nil
 }

@@ -174,19 +174,6 @@ func TestIgnoreRulesSelect(t *testing.T) {
 	}
 }
 
-func TestAutoscalerTakesOnlyReplicasThatGitLacks(t *testing.T) {
-	const scaler = "apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: a}, spec: {scaleTargetRef: {kind: Deployment, name: web}}"
-	for rest, want := range map[string]int{
-		"metadata: {name: web}":                      1,
-		"metadata: {name: web}, spec: {replicas: 2}": 0,
-		"metadata: {name: web, namespace: other}":    0,
-	} {
-		if got := prepare(t, nil, "apiVersion: apps/v1, kind: Deployment, "+rest, scaler)[0].Ignored; len(got) != want {
-			t.Errorf("%s ignores %v", rest, got)
-		}
-	}
-}
-
 func TestPhases(t *testing.T) {
 	for phase, kinds := range map[Phase][]string{
 		Foundation:    {"Namespace", "CustomResourceDefinition.apiextensions.k8s.io"},

@@ -48,7 +48,7 @@ func (m *Manifest) normalize(obj *unstructured.Unstructured) error {
 
 	switch kind := obj.GroupVersionKind().GroupKind(); {
 	case kind == Secret:
-		return foldStringData(obj.Object)
+		return m.foldStringData(obj.Object)
 	case kind == schema.GroupKind{Group: rbacGroup, Kind: "ClusterRole"} && obj.Object["aggregationRule"] != nil:
 		delete(obj.Object, "rules") // They are the aggregator's.
 	case kind.Group == "apps", kind.Group == "batch":
@@ -86,7 +86,7 @@ func stringMap(raw any, path string) (map[string]string, error) {
 
 // foldStringData moves stringData into data. The server would, but would
 // record only stringData as ours, so keys could neither drift nor go.
-func foldStringData(secret map[string]any) error {
+func (m *Manifest) foldStringData(secret map[string]any) error {
 	data, err := stringMap(secret["data"], "data")
 	if err != nil {
 		return err
@@ -104,6 +104,11 @@ func foldStringData(secret map[string]any) error {
 	}
 	for key, value := range plain {
 		folded[key] = base64.StdEncoding.EncodeToString([]byte(value))
+	}
+	for _, key := range slices.Sorted(maps.Keys(folded)) {
+		if folded[key] == "" {
+			m.Blanks = append(m.Blanks, fields.Pointer{"data", key})
+		}
 	}
 	delete(secret, "stringData")
 	if delete(secret, "data"); len(folded) > 0 {

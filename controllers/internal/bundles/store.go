@@ -75,7 +75,9 @@ func (s *Store) List(ctx context.Context, opts ...client.ListOption) ([]metav1.P
 	return listFrom(ctx, s.hub, opts...)
 }
 
-func listFrom(ctx context.Context, hub client.Reader, opts ...client.ListOption) ([]metav1.PartialObjectMetadata, error) {
+func listFrom(
+	ctx context.Context, hub client.Reader, opts ...client.ListOption,
+) ([]metav1.PartialObjectMetadata, error) {
 	var list metav1.PartialObjectMetadataList
 	list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("BundleList"))
 	err := hub.List(ctx, &list, opts...)

@@ -17,8 +17,8 @@ const (
 	progressPause = time.Minute
 	outcomePause  = 5 * time.Second
 	longestPause  = time.Hour
-	// promptChanges of state are sent without a pause. More mean that it flaps.
-	promptChanges = 5
+	// changesWithoutPause is how many changes of state are sent at once. More mean that the Sync flaps.
+	changesWithoutPause = 5
 )
 
 // record is what a provider was last told of a Sync. Without a description,
@@ -51,8 +51,8 @@ type history struct {
 	at time.Time
 	// changes counts the commit's changes of state, and updates those of the description since.
 	changes, updates int
-	// owed is an outcome of the commit that has not reached the provider yet.
-	owed report
+	// unsentOutcome is an outcome of the commit that has not reached the provider yet.
+	unsentOutcome report
 }
 
 // next returns the report that brings the provider closer to want, and the
@@ -60,28 +60,28 @@ type history struct {
 func (h *history) next(want report, rewordsPending bool) (_ report, due time.Time, ok bool) {
 	switch {
 	case want.Commit != h.Commit && h.State == forge.Pending:
-		return h.last("Superseded by " + status.Short(want.Commit)), time.Time{}, true
+		return h.finalReport("Superseded by " + status.Short(want.Commit)), time.Time{}, true
 	case want.Commit != h.Commit, h.State == forge.Canceled, h.Description == "":
 		return want, time.Time{}, true
 	// An outcome stands while a cluster joins or is out of reach.
 	case want == h.report, want.State == forge.Pending && (h.State != forge.Pending || !rewordsPending):
 		return report{}, time.Time{}, false
 	case want.State == forge.Pending:
-		return want, h.at.Add(doubled(progressPause, h.updates, longestPause)), true
+		return want, h.at.Add(backoff(progressPause, h.updates, longestPause)), true
 	case want.State == h.State:
-		return want, h.at.Add(doubled(outcomePause, h.updates, longestPause)), true
-	case h.changes >= promptChanges:
-		return want, h.at.Add(doubled(outcomePause, h.changes-promptChanges, longestPause)), true
+		return want, h.at.Add(backoff(outcomePause, h.updates, longestPause)), true
+	case h.changes >= changesWithoutPause:
+		return want, h.at.Add(backoff(outcomePause, h.changes-changesWithoutPause, longestPause)), true
 	}
 	return want, time.Time{}, true
 }
 
-// last returns the report that ends a pending one: its outcome, or else why there will be none.
-func (h *history) last(why string) report {
-	return cmp.Or(h.owed, report{Commit: h.Commit, State: forge.Canceled, Description: why})
+// finalReport returns the report that ends a pending one: its outcome, or else why there will be none.
+func (h *history) finalReport(why string) report {
+	return cmp.Or(h.unsentOutcome, report{Commit: h.Commit, State: forge.Canceled, Description: why})
 }
 
-func (h *history) told(r report, at time.Time) {
+func (h *history) recordSent(r report, at time.Time) {
 	switch {
 	case r.Commit != h.Commit:
 		h.changes, h.updates = 0, 0
@@ -90,9 +90,10 @@ func (h *history) told(r report, at time.Time) {
 	default:
 		h.updates++
 	}
-	h.report, h.at, h.owed = r, at, report{}
+	h.report, h.at = r, at
+	h.unsentOutcome = report{}
 }
 
-func doubled(first time.Duration, times int, limit time.Duration) time.Duration {
+func backoff(first time.Duration, times int, limit time.Duration) time.Duration {
 	return min(first<<min(times, 16), limit)
 }

@@ -16,7 +16,7 @@ func replay(wants []report, step time.Duration, rewordsPending bool) (sent []rep
 	now := time.Unix(0, 0)
 	for _, want := range wants {
 		for next, due, ok := h.next(want, rewordsPending); ok && !now.Before(due); next, due, ok = h.next(want, rewordsPending) {
-			h.told(next, now)
+			h.recordSent(next, now)
 			sent = append(sent, next)
 		}
 		now = now.Add(step)
@@ -56,7 +56,7 @@ func TestAThousandClustersMakeAFewStatusesAndTheOutcomeDoesNotWait(t *testing.T)
 
 func TestASyncThatFlapsForADayStaysFarBelowGitHubsLimit(t *testing.T) {
 	wants := slices.Repeat([]report{{"a", forge.Success, "2/2"}, {"a", forge.Failure, "1/2"}}, 24*60*6/2)
-	if sent := replay(wants, 10*time.Second, true); len(sent) < promptChanges || len(sent) > 50 {
+	if sent := replay(wants, 10*time.Second, true); len(sent) < changesWithoutPause || len(sent) > 50 {
 		t.Errorf("sent %d statuses", len(sent))
 	}
 }

@@ -1,7 +1,7 @@
 // Package commitstatus reports how each Sync fares on the commit that it delivers.
 //
 // It follows the Syncs' statuses from a queue of its own, and nothing waits for
-// it, so a provider's trouble cannot delay delivery. What it last sent is kept
+// it, so a provider's outage cannot delay delivery. What it last sent is kept
 // in an annotation of the Sync, so a new leader sends nothing again.
 package commitstatus
 
@@ -18,7 +18,7 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/patch"
-	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/source/forge"
 )
 
@@ -32,19 +32,19 @@ type reconciler struct {
 	Options
 	hub     client.Client
 	secrets client.Reader
-	events  status.Recorder
+	events  publish.Recorder
 	forge   forge.Client
 	limits  rateLimits
 
-	mu      sync.Mutex
-	ledgers map[types.NamespacedName]*ledger
+	mu     sync.Mutex
+	states map[types.NamespacedName]*syncState
 }
 
-// ledger is what this process knows of one Sync's statuses. It is ahead of the
+// syncState is what this process knows of one Sync's statuses. It is ahead of the
 // annotation, and outlasts the Sync until a pending status is ended.
-type ledger struct {
+type syncState struct {
 	history
-	retries retries
+	retries retryState
 	// sync is the Sync as last seen, and source its last GitSource with a commitStatus. They must not be changed.
 	sync   *v1alpha1.Sync
 	source *v1alpha1.GitSource
@@ -52,38 +52,39 @@ type ledger struct {
 	stored record
 }
 
-func newReconciler(opts Options, hub client.Client, secrets client.Reader, events status.Recorder) *reconciler {
+func newReconciler(opts Options, hub client.Client, secrets client.Reader, events publish.Recorder) *reconciler {
 	return &reconciler{
 		Options: opts, hub: hub, secrets: secrets, events: events,
-		limits: rateLimits{until: map[account]time.Time{}}, ledgers: map[types.NamespacedName]*ledger{},
+		limits: rateLimits{until: map[account]time.Time{}}, states: map[types.NamespacedName]*syncState{},
 	}
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	sync := &v1alpha1.Sync{}
 	if err := r.hub.Get(ctx, req.NamespacedName, sync); apierrors.IsNotFound(err) {
-		return after(r.retire(ctx, req.NamespacedName)), nil
+		return after(r.forget(ctx, req.NamespacedName)), nil
 	} else if err != nil {
 		return ctrl.Result{}, err
 	}
 	source := &v1alpha1.GitSource{} // One that is missing asks for no statuses.
-	if err := r.hub.Get(ctx, types.NamespacedName{Namespace: sync.Namespace, Name: sync.Spec.SourceRef.Name}, source); client.IgnoreNotFound(err) != nil {
+	sourceKey := types.NamespacedName{Namespace: sync.Namespace, Name: sync.Spec.SourceRef.Name}
+	if err := r.hub.Get(ctx, sourceKey, source); client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
 	}
-	l := r.ledgerOf(ctx, sync, source)
-	if l == nil {
+	s := r.stateOf(ctx, sync, source)
+	if s == nil {
 		return ctrl.Result{}, nil
 	}
 	var due time.Time
 	switch want, known := verdict(sync, source); {
 	case sync.DeletionTimestamp != nil:
-		due = r.end(ctx, l, deleted)
+		due = r.endPending(ctx, s, deleted)
 	case source.Spec.CommitStatus == nil:
-		due = r.end(ctx, l, abandoned)
+		due = r.endPending(ctx, s, abandoned)
 	case known:
-		due = r.catchUp(ctx, l, want)
+		due = r.sendDue(ctx, s, want)
 	}
-	if err := r.store(ctx, l); err != nil {
+	if err := r.store(ctx, s); err != nil {
 		return ctrl.Result{}, err
 	}
 	return after(due), nil
@@ -96,60 +97,61 @@ func after(due time.Time) ctrl.Result {
 	return ctrl.Result{RequeueAfter: max(time.Until(due), time.Millisecond)}
 }
 
-// ledgerOf returns nil for a Sync whose source has not asked this process for statuses.
-func (r *reconciler) ledgerOf(ctx context.Context, sync *v1alpha1.Sync, source *v1alpha1.GitSource) *ledger {
+// stateOf returns nil for a Sync whose source has not asked this process for statuses.
+func (r *reconciler) stateOf(ctx context.Context, sync *v1alpha1.Sync, source *v1alpha1.GitSource) *syncState {
 	key, annotated := client.ObjectKeyFromObject(sync), parseRecord(sync.Annotations[v1alpha1.CommitStatusAnnotation])
 	r.mu.Lock()
-	l := r.ledgers[key]
-	if l == nil && source.Spec.CommitStatus != nil {
-		l = &ledger{history: history{record: annotated}, stored: annotated, sync: sync}
-		r.ledgers[key] = l
+	s := r.states[key]
+	if s == nil && source.Spec.CommitStatus != nil {
+		s = &syncState{history: history{record: annotated}, stored: annotated, sync: sync}
+		r.states[key] = s
 	}
 	r.mu.Unlock()
-	if l == nil {
+	if s == nil {
 		return nil
 	}
-	if l.sync.UID != sync.UID {
-		l.stored = annotated
+	if s.sync.UID != sync.UID {
+		s.stored = annotated
 	}
-	l.sync = sync
+	s.sync = sync
 	if source.Spec.CommitStatus == nil {
-		return l
+		return s
 	}
-	if to := destination(source, r.contextOf(key)); l.To != to {
-		if l.source != nil {
-			r.end(ctx, l, abandoned) // Once: the old address may be gone, and must not hold up the new one.
+	if to := destination(source, r.contextOf(key)); s.To != to {
+		if s.source != nil {
+			r.endPending(ctx, s, abandoned) // Once: the old address may be gone, and must not hold up the new one.
 		}
-		l.history = history{record: record{To: to}}
+		s.history = history{record: record{To: to}}
 	}
-	l.source = source
-	return l
+	s.source = source
+	return s
 }
 
-// retire forgets a Sync that is gone, once its pending status is ended.
-func (r *reconciler) retire(ctx context.Context, key types.NamespacedName) (due time.Time) {
+// forget drops the state of a Sync that is gone, once its pending status is ended.
+func (r *reconciler) forget(ctx context.Context, key types.NamespacedName) (due time.Time) {
 	r.mu.Lock()
-	l := r.ledgers[key]
+	s := r.states[key]
 	r.mu.Unlock()
-	if l != nil {
-		due = r.end(ctx, l, deleted)
+	if s != nil {
+		due = r.endPending(ctx, s, deleted)
 	}
 	if due.IsZero() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		delete(r.ledgers, key)
+		delete(r.states, key)
 	}
 	return due
 }
 
-func (r *reconciler) store(ctx context.Context, l *ledger) error {
-	if l.record == l.stored || l.Commit == "" {
+func (r *reconciler) store(ctx context.Context, s *syncState) error {
+	if s.record == s.stored || s.Commit == "" {
 		return nil
 	}
-	annotate := patch.For(l.sync).Annotate(v1alpha1.CommitStatusAnnotation, l.String())
-	if err := r.hub.Patch(ctx, l.sync.DeepCopy(), annotate, client.FieldOwner("nave-commit-status")); client.IgnoreNotFound(err) != nil {
+	annotate := patch.For(s.sync).Annotate(v1alpha1.CommitStatusAnnotation, s.String())
+	err := r.hub.Patch(ctx, s.sync.DeepCopy(), annotate, client.FieldOwner("nave-commit-status"))
+	if client.IgnoreNotFound(err) != nil {
 		return fmt.Errorf("recording the commit status: %w", err)
 	}
-	l.stored = l.record
+	s.stored = s.record
 	return nil
 }

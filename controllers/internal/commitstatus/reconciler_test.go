@@ -46,7 +46,7 @@ func (s *story) Get(_ context.Context, key client.ObjectKey, obj client.Object, 
 }
 
 func (s *story) Patch(_ context.Context, obj client.Object, _ client.Patch, _ ...client.PatchOption) error {
-	s.sync.Annotations = map[string]string{v1alpha1.CommitStatusAnnotation: s.ledgers[client.ObjectKeyFromObject(obj)].String()}
+	s.sync.Annotations = map[string]string{v1alpha1.CommitStatusAnnotation: s.states[client.ObjectKeyFromObject(obj)].String()}
 	return nil
 }
 
@@ -70,7 +70,7 @@ func (s *story) reconcile() {
 	}
 }
 
-func (s *story) restart() { clear(s.ledgers) }
+func (s *story) restart() { clear(s.states) }
 
 func (s *story) fail(code int) {
 	s.api.Fail(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) })

@@ -16,10 +16,10 @@ const (
 	refusalRetry, lastRefusalRetry = time.Minute, time.Hour
 )
 
-// retries paces the attempts for one Sync. The queue's own backoff would not:
+// retryState paces the attempts for one Sync. The queue's own backoff would not:
 // each change of the Sync's status gets around it.
-type retries struct {
-	// inputs stands for all whose change may mend a failure.
+type retryState struct {
+	// inputs stands for everything whose change may resolve a failure: the source, its Secrets, the commit.
 	inputs   string
 	failures int
 	due      time.Time
@@ -27,17 +27,17 @@ type retries struct {
 	announced metrics.StatusResult
 }
 
-// notice begins afresh if the inputs have changed.
-func (r *retries) notice(inputs string) {
+// resetIfChanged drops the backoff if the inputs have changed.
+func (r *retryState) resetIfChanged(inputs string) {
 	if inputs != r.inputs {
-		*r = retries{inputs: inputs}
+		*r = retryState{inputs: inputs}
 	}
 }
 
-func (r *retries) failed(lasting bool) {
-	pause := doubled(outageRetry, r.failures, lastOutageRetry)
-	if lasting {
-		pause = doubled(refusalRetry, r.failures, lastRefusalRetry)
+func (r *retryState) failed(permanent bool) {
+	pause := backoff(outageRetry, r.failures, lastOutageRetry)
+	if permanent {
+		pause = backoff(refusalRetry, r.failures, lastRefusalRetry)
 	}
 	r.failures, r.due = r.failures+1, time.Now().Add(wait.Jitter(pause, 0.2))
 }

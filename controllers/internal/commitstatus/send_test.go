@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/e2e/local/forgeserver"
 	"github.com/nave-gitops/nave/source/forge"
 )
@@ -41,15 +41,15 @@ func newFixture(t *testing.T) fixture {
 	api, recorder := &forgeserver.API{Project: "acme/fleet", Token: "right"}, events.NewFakeRecorder(10)
 	server := httptest.NewServer(api.Middleware(http.NotFoundHandler()))
 	t.Cleanup(server.Close)
-	r := newReconciler(Options{HubName: "west"}, everySecret{}, everySecret{}, status.Recorder{EventRecorder: recorder})
+	r := newReconciler(Options{HubName: "west"}, everySecret{}, everySecret{}, publish.Recorder{EventRecorder: recorder})
 	return fixture{r, api, &v1alpha1.GitSource{Spec: v1alpha1.GitSourceSpec{
 		URL: server.URL + "/acme/fleet", SecretRef: &v1alpha1.LocalRef{Name: "git"}, CommitStatus: &v1alpha1.CommitStatus{Provider: v1alpha1.ProviderGitHub},
 	}}, recorder.Events}
 }
 
-func (f fixture) ledger(t *testing.T, name string) *ledger {
+func (f fixture) syncState(t *testing.T, name string) *syncState {
 	t.Helper()
-	return f.ledgerOf(t.Context(), &v1alpha1.Sync{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: name}}, f.source)
+	return f.stateOf(t.Context(), &v1alpha1.Sync{ObjectMeta: metav1.ObjectMeta{Namespace: "team", Name: name}}, f.source)
 }
 
 func pendingOn(digit string) report { return report{strings.Repeat(digit, 40), forge.Pending, "0/1"} }
@@ -61,9 +61,9 @@ func TestARateLimitPausesEverySyncOfTheAccountEvenForNewCommits(t *testing.T) {
 		w.WriteHeader(http.StatusTooManyRequests)
 	})
 	end := time.Now().Add(30 * time.Minute)
-	f.catchUp(t.Context(), f.ledger(t, "shop"), pendingOn("a"))
+	f.sendDue(t.Context(), f.syncState(t, "shop"), pendingOn("a"))
 	for _, name := range []string{"shop", "platform"} {
-		if due := f.catchUp(t.Context(), f.ledger(t, name), pendingOn("b")); due.Before(end) {
+		if due := f.sendDue(t.Context(), f.syncState(t, name), pendingOn("b")); due.Before(end) {
 			t.Errorf("%s goes on at %s, before the limit ends", name, due)
 		}
 	}
@@ -76,14 +76,14 @@ func TestARefusalIsAnnouncedAndNotRepeatedUntilSomethingChanges(t *testing.T) {
 	f := newFixture(t)
 	f.api.Fail(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) })
 	for range 3 {
-		f.catchUp(t.Context(), f.ledger(t, "shop"), pendingOn("a"))
+		f.sendDue(t.Context(), f.syncState(t, "shop"), pendingOn("a"))
 	}
 	if f.api.Requests() != 1 || len(f.events) != 1 || !strings.Contains(<-f.events, "CommitStatusFailed cannot set the status of aaaaaaa") {
 		t.Fatalf("want one request and one Event, got %d requests", f.api.Requests())
 	}
 	f.api.Fail(nil)
 	f.source.Generation++
-	due := f.catchUp(t.Context(), f.ledger(t, "shop"), pendingOn("a"))
+	due := f.sendDue(t.Context(), f.syncState(t, "shop"), pendingOn("a"))
 	if got := f.api.Statuses(); !due.IsZero() || len(got) != 1 || got[0].Context != "nave/west/team/shop" {
 		t.Errorf("after a change of the source, the provider has %v", got)
 	}
@@ -91,9 +91,9 @@ func TestARefusalIsAnnouncedAndNotRepeatedUntilSomethingChanges(t *testing.T) {
 
 func TestACommitThatIsGoneDoesNotHoldUpItsSuccessor(t *testing.T) {
 	f := newFixture(t)
-	l := f.ledger(t, "shop")
-	l.told(report{"gone", forge.Pending, "0/1"}, time.Now())
-	f.catchUp(t.Context(), l, pendingOn("b"))
+	s := f.syncState(t, "shop")
+	s.recordSent(report{"gone", forge.Pending, "0/1"}, time.Now())
+	f.sendDue(t.Context(), s, pendingOn("b"))
 	if got := f.api.Statuses(); f.api.Requests() != 2 || len(got) != 1 || got[0].Commit != pendingOn("b").Commit {
 		t.Errorf("after %d requests, the provider has %v", f.api.Requests(), got)
 	}
@@ -101,10 +101,10 @@ func TestACommitThatIsGoneDoesNotHoldUpItsSuccessor(t *testing.T) {
 
 func TestADeletedSyncEndsItsPendingStatusAndIsForgotten(t *testing.T) {
 	f := newFixture(t)
-	l := f.ledger(t, "shop")
-	f.catchUp(t.Context(), l, pendingOn("a"))
-	f.retire(t.Context(), client.ObjectKeyFromObject(l.sync))
-	if got := f.api.Statuses(); len(got) != 2 || got[1].State != "error" || got[1].Description != "The Sync was deleted" || len(f.ledgers) != 0 {
-		t.Errorf("the provider has %v, and %d ledgers are left", got, len(f.ledgers))
+	s := f.syncState(t, "shop")
+	f.sendDue(t.Context(), s, pendingOn("a"))
+	f.forget(t.Context(), client.ObjectKeyFromObject(s.sync))
+	if got := f.api.Statuses(); len(got) != 2 || got[1].State != "error" || got[1].Description != "The Sync was deleted" || len(f.states) != 0 {
+		t.Errorf("the provider has %v, and %d states are left", got, len(f.states))
 	}
 }

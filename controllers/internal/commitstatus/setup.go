@@ -13,7 +13,7 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
-	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/tenancy"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
 )
@@ -37,9 +37,12 @@ type Options struct {
 
 // Setup adds the reconciler to mgr.
 func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
-	r := newReconciler(opts, mgr.GetClient(), mgr.GetAPIReader(), status.Recorder{EventRecorder: mgr.GetEventRecorder("nave")})
+	events := publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")}
+	r := newReconciler(opts, mgr.GetClient(), mgr.GetAPIReader(), events)
 	err := errors.Join(
-		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.GitSource{}, secretIndex, func(obj client.Object) []string { return secretsOf(obj.(*v1alpha1.GitSource)) }),
+		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.GitSource{}, secretIndex, func(obj client.Object) []string {
+			return secretsOf(obj.(*v1alpha1.GitSource))
+		}),
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Sync{}, sourceIndex, func(obj client.Object) []string {
 			return []string{obj.(*v1alpha1.Sync).Spec.SourceRef.Name}
 		}),
@@ -53,6 +56,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		Named("commitstatus").
 		For(&v1alpha1.Sync{}).
 		Watches(&v1alpha1.GitSource{}, handler.EnqueueRequestsFromMapFunc(r.syncsOfSource)).
+		Watches(&v1alpha1.Tenant{}, handler.EnqueueRequestsFromMapFunc(r.syncsOfTenant)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.syncsOfSecret)).
 		WatchesRawSource(share).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff()}).
@@ -68,12 +72,18 @@ func (r *reconciler) syncsOfSource(ctx context.Context, source client.Object) []
 
 func (r *reconciler) syncsOfSecret(ctx context.Context, secret client.Object) (syncs []ctrl.Request) {
 	using := client.MatchingFields{secretIndex: secret.GetName()}
-	for _, source := range trigger.Listed(ctx, r.hub, &v1alpha1.GitSourceList{}, client.InNamespace(secret.GetNamespace()), using) {
+	sources := trigger.Listed(ctx, r.hub, &v1alpha1.GitSourceList{}, client.InNamespace(secret.GetNamespace()), using)
+	for _, source := range sources {
 		syncs = append(syncs, r.syncsNaming(ctx, source.NamespacedName)...)
 	}
 	return syncs
 }
 
+func (r *reconciler) syncsOfTenant(ctx context.Context, tenant client.Object) []ctrl.Request {
+	return trigger.Listed(ctx, r.hub, &v1alpha1.SyncList{}, client.InNamespace(tenant.GetName()))
+}
+
 func (r *reconciler) syncsNaming(ctx context.Context, source types.NamespacedName) []ctrl.Request {
-	return trigger.Listed(ctx, r.hub, &v1alpha1.SyncList{}, client.InNamespace(source.Namespace), client.MatchingFields{sourceIndex: source.Name})
+	naming := client.MatchingFields{sourceIndex: source.Name}
+	return trigger.Listed(ctx, r.hub, &v1alpha1.SyncList{}, client.InNamespace(source.Namespace), naming)
 }

@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/tenancy"
 	"github.com/nave-gitops/nave/source/address"
 	"github.com/nave-gitops/nave/source/forge"
 )
@@ -37,7 +38,8 @@ func destination(source *v1alpha1.GitSource, line string) string {
 func accountOf(source *v1alpha1.GitSource) account {
 	repository, _ := address.Parse(source.Spec.URL)
 	to := source.Spec.CommitStatus
-	return account{source.Namespace, cmp.Or(to.SecretRef, source.Spec.SecretRef, &v1alpha1.LocalRef{}).Name, cmp.Or(to.APIURL, repository.Host)}
+	secret := cmp.Or(to.SecretRef, source.Spec.SecretRef, &v1alpha1.LocalRef{})
+	return account{source.Namespace, secret.Name, cmp.Or(to.APIURL, repository.Host)}
 }
 
 func refOf(source *v1alpha1.GitSource) string {
@@ -50,7 +52,8 @@ func secretsOf(source *v1alpha1.GitSource) (names []string) {
 	if source.Spec.CommitStatus == nil {
 		return nil
 	}
-	for _, ref := range []*v1alpha1.LocalRef{source.Spec.CommitStatus.SecretRef, source.Spec.SecretRef, source.Spec.ProxySecretRef} {
+	spec := source.Spec
+	for _, ref := range []*v1alpha1.LocalRef{spec.CommitStatus.SecretRef, spec.SecretRef, spec.ProxySecretRef} {
 		if ref != nil {
 			names = append(names, ref.Name)
 		}
@@ -58,18 +61,24 @@ func secretsOf(source *v1alpha1.GitSource) (names []string) {
 	return names
 }
 
-// version changes with a source's spec and with its Secrets. It asks only the cache.
+// version changes with a source's spec, its Secrets and its allowed hosts. It asks only the cache.
 func (r *reconciler) version(ctx context.Context, source *v1alpha1.GitSource) string {
-	parts := []string{string(source.UID), fmt.Sprint(source.Generation)}
+	allowed, _ := tenancy.EgressOf(ctx, r.hub, r.Namespace, source.Namespace) // The attempt reports an error.
+	parts := []string{string(source.UID), fmt.Sprint(source.Generation), fmt.Sprint(allowed)}
 	for _, name := range secretsOf(source) {
 		secret := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
-		_ = r.hub.Get(ctx, types.NamespacedName{Namespace: source.Namespace, Name: name}, secret) // One that is missing has no version.
+		// One that is missing has no version.
+		_ = r.hub.Get(ctx, types.NamespacedName{Namespace: source.Namespace, Name: name}, secret)
 		parts = append(parts, secret.ResourceVersion)
 	}
 	return strings.Join(parts, " ")
 }
 
 func (r *reconciler) targetOf(ctx context.Context, source *v1alpha1.GitSource) (forge.Target, error) {
+	allowed, err := tenancy.EgressOf(ctx, r.hub, r.Namespace, source.Namespace)
+	if err != nil {
+		return forge.Target{}, err
+	}
 	var failures []error
 	read := func(ref *v1alpha1.LocalRef) map[string][]byte {
 		if ref == nil {
@@ -86,7 +95,7 @@ func (r *reconciler) targetOf(ctx context.Context, source *v1alpha1.GitSource) (
 	}
 	spec := source.Spec
 	target := forge.Target{
-		Provider: spec.CommitStatus.Provider, APIURL: spec.CommitStatus.APIURL, URL: spec.URL,
+		Provider: spec.CommitStatus.Provider, APIURL: spec.CommitStatus.APIURL, URL: spec.URL, Policy: allowed,
 		Secret: read(spec.CommitStatus.SecretRef), GitSecret: read(spec.SecretRef), Proxy: read(spec.ProxySecretRef),
 	}
 	return target, errors.Join(failures...)

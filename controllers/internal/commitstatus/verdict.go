@@ -31,7 +31,8 @@ func verdict(sync *v1alpha1.Sync, source *v1alpha1.GitSource) (_ report, known b
 		return report{}, false
 	}
 	r := report{Commit: s.Revision, State: forge.Pending, Description: counts(s.Clusters)}
-	stalled := status.Get(s.CommonStatus, v1alpha1.ConditionStalled).IsTrue() && ready.Reason != v1alpha1.ReasonPruneHeld
+	stalled := status.Get(s.CommonStatus, v1alpha1.ConditionStalled).IsTrue() &&
+		ready.Reason != v1alpha1.ReasonPruneHeld
 	switch {
 	case ready.IsTrue():
 		r.State = forge.Success

@@ -21,8 +21,8 @@ import (
 	pb "github.com/nave-gitops/nave/api/extension/v1alpha1"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
 	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 const (
@@ -44,7 +44,7 @@ type Client struct {
 	now                     func() time.Time
 
 	mu    sync.Mutex
-	syncs map[types.NamespacedName]*memory
+	syncs map[types.NamespacedName]*syncAnswers
 }
 
 type hook struct {
@@ -53,8 +53,8 @@ type hook struct {
 	policy Policy
 }
 
-// memory is what has been said about one Sync.
-type memory struct {
+// syncAnswers are the cached answers about one Sync.
+type syncAnswers struct {
 	// review is about the proposal whose digest is reviewed.
 	reviewed string
 	review   answer
@@ -73,7 +73,7 @@ type answer struct {
 	pause time.Duration
 }
 
-func (a answer) holds(now time.Time) bool {
+func (a answer) valid(now time.Time) bool {
 	return a.ruling != "" && (a.until.IsZero() || a.until.After(now))
 }
 
@@ -89,7 +89,9 @@ func New(opts Options) (*Client, error) {
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxResponseBytes)),
 		// Calls fail at once between attempts, which by default come two minutes apart.
 		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff:           backoff.Config{BaseDelay: 100 * time.Millisecond, Multiplier: 2, Jitter: 0.2, MaxDelay: minBackoff},
+			Backoff: backoff.Config{
+				BaseDelay: 100 * time.Millisecond, Multiplier: 2, Jitter: 0.2, MaxDelay: minBackoff,
+			},
 			MinConnectTimeout: opts.Timeout,
 		}),
 		// This drops a connection to a host that has vanished. Servers resent pings that come more often.
@@ -101,33 +103,35 @@ func New(opts Options) (*Client, error) {
 		conn: conn, server: pb.NewExtensionServiceClient(conn), timeout: opts.Timeout,
 		afterRender: hook{metrics.AfterRender, "--extension-after-render", opts.AfterRender},
 		beforeWave:  hook{metrics.BeforeWave, "--extension-before-wave", opts.BeforeWave},
-		retries:     semaphore.NewWeighted(maxRetries), now: time.Now, syncs: map[types.NamespacedName]*memory{},
+		retries:     semaphore.NewWeighted(maxRetries), now: time.Now, syncs: map[types.NamespacedName]*syncAnswers{},
 	}, nil
 }
 
 // Close ends the connection.
 func (c *Client) Close() error { return c.conn.Close() }
 
-// Forget drops what has been said about a Sync.
+// Forget drops the cached answers about a Sync.
 func (c *Client) Forget(sync types.NamespacedName) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	delete(c.syncs, sync)
 }
 
-func (c *Client) memoryOf(sync *v1alpha1.Sync) *memory {
+func (c *Client) answersOf(sync *v1alpha1.Sync) *syncAnswers {
 	key := types.NamespacedName{Namespace: sync.Namespace, Name: sync.Name}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.syncs[key] == nil {
-		c.syncs[key] = &memory{}
+		c.syncs[key] = &syncAnswers{}
 	}
 	return c.syncs[key]
 }
 
-// consult makes a call under a hook's policy. Last is the answer that has run
-// out, if any. Waived names a failure that the policy has let pass.
-func (c *Client) consult(ctx context.Context, h hook, last answer, call func(context.Context) (answer, error)) (_ answer, waived string) {
+// invoke makes a call under a hook's policy. Last is the answer that has
+// expired, if any. Waived names a failure that the policy has let pass.
+func (c *Client) invoke(
+	ctx context.Context, h hook, last answer, call func(context.Context) (answer, error),
+) (_ answer, waived string) {
 	if last.ruling == metrics.CallError {
 		if !c.retries.TryAcquire(1) {
 			return c.backOff(last, last.message), ""
@@ -146,7 +150,8 @@ func (c *Client) consult(ctx context.Context, h hook, last answer, call func(con
 		return c.backOff(last, "Nave is shutting down"), ""
 	}
 	h.name.Count(metrics.CallError)
-	log.FromContext(ctx).Info("The extension has failed", "hook", h.name, "policy", h.policy, "cause", status.Text(err.Error()))
+	log.FromContext(ctx).Info("The extension has failed",
+		"hook", h.name, "policy", h.policy, "cause", status.Text(err.Error()))
 	cause := string(h.name) + " failed: " + c.explain(h, err)
 	if h.policy == Open {
 		return answer{ruling: metrics.CallAllow}, cause
@@ -156,11 +161,13 @@ func (c *Client) consult(ctx context.Context, h hook, last answer, call func(con
 
 func (c *Client) backOff(last answer, message string) answer {
 	pause := min(max(2*last.pause, minBackoff), maxBackoff)
-	return answer{ruling: metrics.CallError, message: message, pause: pause, until: c.now().Add(wait.Jitter(pause, 0.2))}
+	return answer{
+		ruling: metrics.CallError, message: message, pause: pause, until: c.now().Add(wait.Jitter(pause, 0.2)),
+	}
 }
 
-// said makes a server's message fit for a status.
-func said(message string, limit int) string {
+// clipMessage makes a server's message fit for a status.
+func clipMessage(message string, limit int) string {
 	return cmp.Or(status.Clip(message, limit), "it gave no reason")
 }
 

@@ -15,7 +15,7 @@ import (
 
 	pb "github.com/nave-gitops/nave/api/extension/v1alpha1"
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 func failWith(code codes.Code) func(context.Context) error {

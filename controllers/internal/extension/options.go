@@ -45,12 +45,14 @@ func (o Options) Check() error {
 
 func (o Options) endpoint() (address string, _ credentials.TransportCredentials, _ error) {
 	u, err := url.Parse(o.URL)
-	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" || strings.TrimSuffix(o.URL, "/") != u.Scheme+"://"+u.Host {
+	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" ||
+		strings.TrimSuffix(o.URL, "/") != u.Scheme+"://"+u.Host {
 		return "", nil, errors.New("--extension-url must be https://HOST:PORT, or http://HOST:PORT for no TLS")
 	}
 	if u.Scheme == "http" {
 		if o.CAFile != "" || o.CertFile != "" || o.KeyFile != "" {
-			return "", nil, errors.New("--extension-ca-file, --extension-cert-file and --extension-key-file need an https:// --extension-url")
+			return "", nil, errors.New("--extension-ca-file, --extension-cert-file and --extension-key-file " +
+				"need an https:// --extension-url")
 		}
 		return net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), "80")), insecure.NewCredentials(), nil
 	}

@@ -10,16 +10,17 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/nave-gitops/nave/api/digest"
 	pb "github.com/nave-gitops/nave/api/extension/v1alpha1"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
 	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 const (
-	// rejectionLasts lets a change of the server's rules take effect without a commit.
-	rejectionLasts      = time.Minute
+	// rejectionTTL lets a change of the server's rules take effect without a commit.
+	rejectionTTL        = time.Minute
 	maxRejectionMessage = 800
 )
 
@@ -49,25 +50,27 @@ func (c *Client) AfterRender(ctx context.Context, p Proposal) (review Review) {
 	if c.afterRender.policy == Off {
 		return Review{}
 	}
-	m, request := c.memoryOf(p.Sync), p.outline()
-	if digest := plan.Digest([]any{request, p.Release.Template, p.Release.Renders}); digest != m.reviewed {
+	m, request := c.answersOf(p.Sync), p.outline()
+	if digest := digest.Of([]any{request, p.Release.Template, p.Release.Renders}); digest != m.reviewed {
 		m.reviewed, m.review = digest, answer{}
 	}
-	if !m.review.holds(c.now()) {
+	if !m.review.valid(c.now()) {
 		if err := p.addObjects(request); err != nil {
 			// The server is not to blame, so an open policy must not let this pass.
 			m.review = c.backOff(m.review, "AfterRender cannot be called: "+err.Error())
 		} else {
-			m.review, review.Waived = c.consult(ctx, c.afterRender, m.review, func(ctx context.Context) (answer, error) {
+			m.review, review.Waived = c.invoke(ctx, c.afterRender, m.review, func(ctx context.Context) (answer, error) {
 				return c.callAfterRender(ctx, request)
 			})
 		}
 	}
 	switch review.Retry = m.review.until; m.review.ruling {
 	case metrics.CallReject:
-		review.Refusal = status.False(v1alpha1.ReasonReleaseRejected, "the extension has rejected the release: "+m.review.message)
+		review.Refusal = status.False(v1alpha1.ReasonReleaseRejected,
+			"the extension has rejected the release: "+m.review.message)
 	case metrics.CallError:
-		review.Refusal = status.False(v1alpha1.ReasonExtensionFailed, "the release waits for the extension: "+m.review.message)
+		review.Refusal = status.False(v1alpha1.ReasonExtensionFailed,
+			"the release waits for the extension: "+m.review.message)
 	}
 	return review
 }
@@ -84,7 +87,8 @@ func (c *Client) callAfterRender(ctx context.Context, request *pb.AfterRenderReq
 	case pb.AfterRenderResponse_VERDICT_ALLOW:
 		return answer{ruling: metrics.CallAllow}, nil
 	case pb.AfterRenderResponse_VERDICT_REJECT:
-		return answer{ruling: metrics.CallReject, message: said(response.GetMessage(), maxRejectionMessage), until: c.now().Add(rejectionLasts)}, nil
+		message := clipMessage(response.GetMessage(), maxRejectionMessage)
+		return answer{ruling: metrics.CallReject, message: message, until: c.now().Add(rejectionTTL)}, nil
 	}
 	return answer{}, errNoVerdict
 }
@@ -92,7 +96,9 @@ func (c *Client) callAfterRender(ctx context.Context, request *pb.AfterRenderReq
 // outline returns the request without its objects, which are costly to read. Its
 // renders are in the order of the release's.
 func (p Proposal) outline() *pb.AfterRenderRequest {
-	request := &pb.AfterRenderRequest{Sync: syncMessage(p.Sync), Release: plan.ReleaseName(p.Release), Commit: commitMessage(p.Commit)}
+	request := &pb.AfterRenderRequest{
+		Sync: syncMessage(p.Sync), Release: plan.ReleaseName(p.Release), Commit: commitMessage(p.Commit),
+	}
 	for _, render := range p.Release.Renders {
 		request.Renders = append(request.Renders, &pb.Render{Path: render.Path})
 	}

@@ -14,7 +14,7 @@ import (
 
 	pb "github.com/nave-gitops/nave/api/extension/v1alpha1"
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/source/vars"
 )
 

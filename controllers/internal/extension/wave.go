@@ -7,7 +7,7 @@ import (
 	pb "github.com/nave-gitops/nave/api/extension/v1alpha1"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 	maxWaveMessage = 220
 )
 
-// Answers returns what has been said of a release's waves and still holds, or
+// Answers returns the answers about a release's waves that are still valid, or
 // nil if BeforeWave is off. A failed wave is in it once, for the caller to record.
 func (c *Client) Answers(sync *v1alpha1.Sync, release *v1alpha1.SyncRelease) map[string]plan.Answer {
 	if c.beforeWave.policy == Off {
@@ -26,7 +26,7 @@ func (c *Client) Answers(sync *v1alpha1.Sync, release *v1alpha1.SyncRelease) map
 	}
 	answers, waves := map[string]plan.Answer{}, c.wavesOf(sync, release)
 	for wave, a := range waves {
-		if a.holds(c.now()) {
+		if a.valid(c.now()) {
 			answers[wave] = plan.Answer{Until: a.until, Fails: a.ruling == metrics.CallFail, Message: a.message}
 		}
 		if a.ruling == metrics.CallFail {
@@ -38,7 +38,9 @@ func (c *Client) Answers(sync *v1alpha1.Sync, release *v1alpha1.SyncRelease) map
 
 // BeforeWave asks about a wave, and keeps the outcome for Answers. Waived names
 // a failure that an open policy has let pass.
-func (c *Client) BeforeWave(ctx context.Context, sync *v1alpha1.Sync, release *v1alpha1.SyncRelease, q plan.Question) (waived string) {
+func (c *Client) BeforeWave(
+	ctx context.Context, sync *v1alpha1.Sync, release *v1alpha1.SyncRelease, q plan.Question,
+) (waived string) {
 	request := &pb.BeforeWaveRequest{
 		Sync: syncMessage(sync), Release: release.Name, Wave: q.Wave,
 		Commit: commitMessage(plan.Commit{Revision: release.Spec.Revision, Subject: release.Spec.Subject}),
@@ -50,7 +52,7 @@ func (c *Client) BeforeWave(ctx context.Context, sync *v1alpha1.Sync, release *v
 		request.EarlierClusters = append(request.EarlierClusters, clusterMessage(cluster))
 	}
 	waves := c.wavesOf(sync, release)
-	waves[q.Wave], waived = c.consult(ctx, c.beforeWave, waves[q.Wave], func(ctx context.Context) (answer, error) {
+	waves[q.Wave], waived = c.invoke(ctx, c.beforeWave, waves[q.Wave], func(ctx context.Context) (answer, error) {
 		return c.callBeforeWave(ctx, request)
 	})
 	return waived
@@ -61,7 +63,7 @@ func (c *Client) callBeforeWave(ctx context.Context, request *pb.BeforeWaveReque
 	if err != nil {
 		return answer{}, err
 	}
-	message := said(response.GetMessage(), maxWaveMessage)
+	message := clipMessage(response.GetMessage(), maxWaveMessage)
 	switch response.GetVerdict() {
 	case pb.BeforeWaveResponse_VERDICT_ALLOW:
 		return answer{ruling: metrics.CallAllow}, nil
@@ -79,7 +81,7 @@ func (c *Client) callBeforeWave(ctx context.Context, request *pb.BeforeWaveReque
 
 // wavesOf returns the answers about a release, and drops those about another.
 func (c *Client) wavesOf(sync *v1alpha1.Sync, release *v1alpha1.SyncRelease) map[string]answer {
-	m := c.memoryOf(sync)
+	m := c.answersOf(sync)
 	if m.waves == nil || m.release != release.UID {
 		m.release, m.waves = release.UID, map[string]answer{}
 	}

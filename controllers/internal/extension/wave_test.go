@@ -8,7 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "github.com/nave-gitops/nave/api/extension/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 func TestDelayIsBoundedAndRunsOut(t *testing.T) {

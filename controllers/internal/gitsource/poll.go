@@ -11,14 +11,24 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/tracing"
+	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/git"
 )
 
 const lastRetry = 30 * time.Second
+
+// A throttle is a server's Retry-After. It holds whoever asks for the next poll, until the spec or a Secret changes.
+type throttle struct {
+	// request is a digest of those two.
+	request string
+	until   time.Time
+	err     error
+}
 
 // poll fetches a source. The last commit stays if that fails, for as long as it verifies.
 func (r *reconciler) poll(ctx context.Context, source *v1alpha1.GitSource) State {
@@ -31,6 +41,7 @@ func (r *reconciler) poll(ctx context.Context, source *v1alpha1.GitSource) State
 	policy, unreadable := r.policy(ctx, source)
 	distrust := r.reverify(key, &state, policy, unreadable)
 	state.Attempted, state.expiry = began, nil
+	state.origin = origin{r, source.DeepCopy()}
 	switch {
 	case source.Spec.Suspend && distrust != nil:
 		return failed(ctx, key, state, distrust)
@@ -51,6 +62,7 @@ func (r *reconciler) poll(ctx context.Context, source *v1alpha1.GitSource) State
 	if err != nil {
 		return failed(ctx, key, state, err)
 	}
+	state.From = state.origin.source
 	return fetched(ctx, key, state, snapshot, signers)
 }
 
@@ -88,7 +100,7 @@ func failed(ctx context.Context, key client.ObjectKey, state State, err error) S
 		_, end := tracing.Span(ctx, "fetch", state.Attempted, tracing.Source.String(key.String()))
 		end(err)
 	}
-	state.retryAfter, state.salvage = git.RetryAfter(err), cmp.Or(git.Salvage(err), state.salvage)
+	state.salvage = cmp.Or(git.Salvage(err), state.salvage)
 	state.Ready = status.False(reasonFor(err), err.Error())
 	return state
 }
@@ -99,10 +111,14 @@ func fetched(ctx context.Context, key client.ObjectKey, state State, snapshot *g
 		ctx, end := tracing.Span(ctx, "fetch", state.Attempted, tracing.Source.String(key.String()), tracing.Revision.String(commit.Hash))
 		end(nil)
 		state.Seen, state.Trace = state.Attempted, tracing.Current(ctx)
+		state.Arrived, state.history = time.Now(), nil
 		log.FromContext(ctx).Info("Fetched", "revision", commit.Hash, "took", time.Since(state.Seen).String())
 	}
+	if state.history == nil || time.Since(state.history.created) > historyLifetime {
+		state.history = newHistory()
+	}
 	state.Snapshot, state.last, state.salvage = snapshot, snapshot, nil
-	state.Fetched, state.failures, state.retryAfter = state.Attempted, 0, 0
+	state.Fetched, state.failures = state.Attempted, 0
 	what := status.Short(commit.Hash)
 	if signers != "" {
 		what += ", " + signers
@@ -111,7 +127,9 @@ func fetched(ctx context.Context, key client.ObjectKey, state State, snapshot *g
 	return state
 }
 
-func (r *reconciler) fetch(ctx context.Context, source *v1alpha1.GitSource, policy *git.Policy, state *State) (*git.Snapshot, error) {
+func (r *reconciler) fetch(
+	ctx context.Context, source *v1alpha1.GitSource, policy *git.Policy, state *State,
+) (*git.Snapshot, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.Timeout)
 	defer cancel()
 	remote, err := r.remote(ctx, source)
@@ -119,22 +137,36 @@ func (r *reconciler) fetch(ctx context.Context, source *v1alpha1.GitSource, poli
 		return nil, err
 	}
 	remote.Verify, state.expiry = policy, expiryOf(remote.Secret)
-	fetcher := r.tenants
-	if source.Namespace == r.Namespace {
-		fetcher = r.own
+	request := digest.Of([]any{source.Generation, remote.Secret, remote.Proxy})
+	if t := state.throttle; t.request == request && time.Now().Before(t.until) {
+		return nil, t.err
 	}
-	snapshot, err := fetcher.Fetch(ctx, remote, state.last, state.salvage)
+	snapshot, err := r.fetcherFor(source).Fetch(ctx, remote, state.last, state.salvage)
+	state.throttle = throttle{request, time.Now().Add(git.RetryAfter(err)), err}
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		state.salvage = cmp.Or(git.Salvage(err), state.salvage)
-		return nil, fmt.Errorf("the fetch did not end within %s (--fetch-timeout)", r.Timeout)
+		return nil, r.timedOut()
 	}
 	return snapshot, err
+}
+
+func (r *reconciler) timedOut() error {
+	return fmt.Errorf("the fetch did not end within %s (--fetch-timeout)", r.Timeout)
+}
+
+func (r *reconciler) fetcherFor(source *v1alpha1.GitSource) *git.Fetcher {
+	if source.Namespace == r.Namespace {
+		return r.own
+	}
+	return r.tenants
 }
 
 func reasonFor(err error) string {
 	switch {
 	case errors.Is(err, git.ErrUnverified):
 		return v1alpha1.ReasonUnverified
+	case errors.Is(err, egress.ErrNotAllowed):
+		return v1alpha1.ReasonNotPermitted
 	case errors.Is(err, errSecret):
 		return v1alpha1.ReasonSecretUnavailable
 	case errors.Is(err, git.ErrAuth):
@@ -177,5 +209,5 @@ func nextPoll(source *v1alpha1.GitSource, state State) time.Duration {
 	case v1alpha1.ReasonFetchFailed, v1alpha1.ReasonSecretUnavailable, v1alpha1.ReasonEmptyRepository, v1alpha1.ReasonRefNotFound:
 		pause = min(pause, lastRetry, time.Second<<min(state.failures-1, 10))
 	}
-	return wait.Jitter(max(pause, state.retryAfter), 0.05)
+	return wait.Jitter(max(pause, time.Until(state.throttle.until)), 0.05)
 }

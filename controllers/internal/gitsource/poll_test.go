@@ -2,6 +2,10 @@ package gitsource
 
 import (
 	"context"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -79,4 +83,33 @@ func TestASuspendedSourceGoesOnJudgingItsCommit(t *testing.T) {
 	want(`expiry-time="20240101" `+key, v1alpha1.ReasonUnverified, false, time.Hour)
 	source.Spec.Verify = nil
 	want("", v1alpha1.ReasonSuspended, true, 0)
+}
+
+// Webhooks, waiting commands and the planner all ask for polls, and know nothing of the server's request.
+func TestNoPollReachesAServerThatHasAskedToBeLeftAlone(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.Header().Set("Retry-After", "600")
+		w.WriteHeader(http.StatusTooManyRequests)
+	}))
+	defer server.Close()
+	source := &v1alpha1.GitSource{Spec: v1alpha1.GitSourceSpec{URL: server.URL + "/fleet.git"}}
+	r := &reconciler{Options: Options{Store: NewStore(), Timeout: time.Minute}, own: git.NewFetcher(git.Limits{})}
+	r.Store.Changed = func(types.NamespacedName) {}
+	want := func(n int32, when string) {
+		t.Helper()
+		state := r.poll(t.Context(), source)
+		r.Store.put(client.ObjectKeyFromObject(source), state)
+		if got := requests.Load(); got != n || !strings.Contains(state.Ready.Message, "429") {
+			t.Errorf("%s, the server has had %d requests, want %d; the source says %q", when, got, n, state.Ready.Message)
+		}
+		if next := nextPoll(source, state); next < 5*time.Minute {
+			t.Errorf("%s, the next poll is in %s", when, next)
+		}
+	}
+	want(1, "at first")
+	want(1, "after another poll")
+	source.Generation++
+	want(2, "after an edit")
 }

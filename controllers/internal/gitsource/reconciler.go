@@ -14,9 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/tenancy"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
+	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/git"
 )
 
@@ -38,13 +40,16 @@ type Options struct {
 	Store     *Store
 	Limits    git.Limits
 	Timeout   time.Duration
+	// RemoteHosts are those that a submodule may be on, besides its source's own.
+	RemoteHosts egress.Hosts
 }
 
 type reconciler struct {
 	Options
-	sources *status.Writer[v1alpha1.GitSource, *v1alpha1.GitSource, v1alpha1.GitSourceStatus]
+	sources *publish.Writer[v1alpha1.GitSource, *v1alpha1.GitSource, v1alpha1.GitSourceStatus]
+	hub     client.Reader
 	secrets client.Reader
-	events  status.Recorder
+	events  publish.Recorder
 	// Tenants have download slots of their own, so they cannot take those of Nave's namespace.
 	own, tenants *git.Fetcher
 }
@@ -53,9 +58,10 @@ type reconciler struct {
 func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	r := &reconciler{
 		Options: opts,
-		sources: status.NewWriter(mgr.GetClient(), func(s *v1alpha1.GitSource) v1alpha1.GitSourceStatus { return s.Status }),
+		sources: publish.NewWriter(mgr.GetClient(), func(s *v1alpha1.GitSource) v1alpha1.GitSourceStatus { return s.Status }),
+		hub:     mgr.GetClient(),
 		secrets: mgr.GetAPIReader(),
-		events:  status.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
+		events:  publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
 		own:     git.NewFetcher(opts.Limits),
 		tenants: git.NewFetcher(opts.Limits),
 	}
@@ -68,10 +74,14 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	users := func(ctx context.Context, secret client.Object) []ctrl.Request {
 		return trigger.Listed(ctx, mgr.GetCache(), &v1alpha1.GitSourceList{}, client.InNamespace(secret.GetNamespace()), client.MatchingFields{secretIndex: secret.GetName()})
 	}
+	ofTenant := func(ctx context.Context, tenant client.Object) []ctrl.Request {
+		return trigger.Listed(ctx, mgr.GetCache(), &v1alpha1.GitSourceList{}, client.InNamespace(tenant.GetName()))
+	}
 	share := tenancy.NewShare(r, opts.Namespace, workers)
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.GitSource{}, builder.WithPredicates(trigger.Asked)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(users)).
+		Watches(&v1alpha1.Tenant{}, handler.EnqueueRequestsFromMapFunc(ofTenant), builder.WithPredicates(trigger.Asked)).
 		WatchesRawSource(&opts.Store.trigger).
 		WatchesRawSource(share).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff()}).
@@ -87,7 +97,16 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		r.Store.forget(req.NamespacedName)
 		return ctrl.Result{}, nil
 	}
+	allowed, err := tenancy.EgressOf(ctx, r.hub, r.Namespace, source.Namespace)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	if last := r.Store.Get(req.NamespacedName); !last.Attempted.IsZero() && allowed.Narrows(last.allowed) {
+		// The commit in memory may have come from a host that is no longer allowed.
+		r.Store.forget(req.NamespacedName)
+	}
 	state := r.poll(ctx, source)
+	state.allowed = allowed
 	if ctx.Err() != nil {
 		return ctrl.Result{}, ctx.Err()
 	}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/expiry"
+	"github.com/nave-gitops/nave/controllers/internal/tenancy"
+	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/git"
 )
 
@@ -33,7 +35,9 @@ func secretNames(source *v1alpha1.GitSource) (names []string) {
 }
 
 // secret returns nil only for a nil ref: a Secret that lacks its keys is an error later.
-func (r *reconciler) secret(ctx context.Context, source *v1alpha1.GitSource, ref *v1alpha1.LocalRef) (map[string][]byte, error) {
+func (r *reconciler) secret(
+	ctx context.Context, source *v1alpha1.GitSource, ref *v1alpha1.LocalRef,
+) (map[string][]byte, error) {
 	if ref == nil {
 		return nil, nil
 	}
@@ -47,7 +51,18 @@ func (r *reconciler) secret(ctx context.Context, source *v1alpha1.GitSource, ref
 }
 
 func (r *reconciler) remote(ctx context.Context, source *v1alpha1.GitSource) (remote git.Remote, err error) {
-	remote = git.Remote{URL: source.Spec.URL, Submodules: source.Spec.Submodules}
+	allowed, err := tenancy.EgressOf(ctx, r.hub, r.Namespace, source.Namespace)
+	if err != nil {
+		return remote, err
+	}
+	remote = git.Remote{
+		URL: source.Spec.URL, Submodules: source.Spec.Submodules,
+		Allow: allowed.Allow, AllowSubmodule: allowed.And(egress.RemoteHosts(r.RemoteHosts)).Allow,
+	}
+	// This comes first, or the status would tell a source that may reach nothing about the Secrets that it names.
+	if err := remote.CheckURL(); err != nil {
+		return remote, err
+	}
 	if ref := source.Spec.Ref; ref != nil {
 		remote.Ref = git.Ref{Branch: ref.Branch, Tag: ref.Tag, SemVer: ref.SemVer, Commit: ref.Commit}
 	}

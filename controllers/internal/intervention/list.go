@@ -27,5 +27,6 @@ func For(ctx context.Context, hub client.Reader, own, namespace string) ([]v1alp
 
 // AboutReleases reports whether an Intervention rolls a release back or approves one.
 func AboutReleases(iv v1alpha1.Intervention) bool {
-	return iv.Spec.Action == v1alpha1.ActionRollback || iv.Spec.Action == v1alpha1.ActionApprove && iv.Spec.Release != ""
+	return iv.Spec.Action == v1alpha1.ActionRollback ||
+		iv.Spec.Action == v1alpha1.ActionApprove && iv.Spec.Release != ""
 }

@@ -10,8 +10,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/trigger"
 )
 
 // +kubebuilder:rbac:groups=nave.dev,resources=interventions,verbs=get;list;watch;delete
@@ -25,7 +27,10 @@ type reconciler struct {
 
 // Setup adds the reconciler to mgr.
 func Setup(mgr ctrl.Manager) error {
-	return ctrl.NewControllerManagedBy(mgr).For(&v1alpha1.Intervention{}).Complete(&reconciler{mgr.GetClient()})
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&v1alpha1.Intervention{}).
+		WithOptions(controller.Options{RateLimiter: trigger.Backoff()}).
+		Complete(&reconciler{mgr.GetClient()})
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
@@ -48,7 +53,8 @@ func (r *reconciler) judge(ctx context.Context, iv *v1alpha1.Intervention) (spen
 			return true, 0, nil
 		}
 	}
-	if iv.Spec.Action == v1alpha1.ActionSuspend {
+	// A takeover stays for the clusters that return later.
+	if iv.Spec.Action == v1alpha1.ActionSuspend || iv.Spec.Action == v1alpha1.ActionTakeover {
 		return false, next, nil
 	}
 	if next == 0 || next > approvalGrace {

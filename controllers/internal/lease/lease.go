@@ -1,9 +1,9 @@
-// Package lease is the lock of a leader election, and keeps a replica that does
-// not hold it from writing.
+// Package lease keeps a replica's Lease, which is the lock of the leader election, shows that
+// the controller runs, and reveals a hub that has been restored from a backup.
 //
-// client-go's elector alone does not: a leader that wakes from a long pause goes
-// on working while it tries, for the whole renew deadline, to renew a Lease that
-// has passed to another.
+// A replica that does not hold the lock cannot write. client-go's elector alone does not ensure
+// that: a leader that wakes from a long pause goes on working while it tries, for the whole
+// renew deadline, to renew a Lease that has passed to another.
 package lease
 
 import (
@@ -14,8 +14,6 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
-	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
@@ -30,6 +28,8 @@ var errNotHeld = errors.New("this replica does not hold the Lease")
 type Lease struct {
 	resourcelock.Interface
 	duration time.Duration
+	// others is used by the elector's goroutine alone.
+	others renewal
 
 	mu sync.Mutex
 	// renewed is when our last renewal was sent. It is zero unless we are the holder.
@@ -37,17 +37,12 @@ type Lease struct {
 	transitions int
 }
 
-// New returns a lock on the Lease with the given name.
-func New(hub *rest.Config, namespace, name, identity string, duration time.Duration) (*Lease, error) {
-	l := &Lease{duration: duration}
-	hub = rest.CopyConfig(hub)
-	hub.Timeout = min(l.RenewDeadline()/2, 10*time.Second) // One request that hangs must not cost the Lease.
-	leases, err := coordinationv1.NewForConfig(hub)
-	l.Interface = &resourcelock.LeaseLock{
-		LeaseMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Client: leases,
-		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
+// New returns a lock on the client's Lease.
+func New(client *Client, identity string) *Lease {
+	lock := &resourcelock.LeaseLock{
+		LeaseMeta: client.lease, Client: client, LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
 	}
-	return l, err
+	return &Lease{Interface: lock, duration: client.duration}
 }
 
 // RenewDeadline is how long a renewal entitles to write. The rest of the
@@ -73,10 +68,17 @@ func (l *Lease) renewedWithin(d time.Duration) bool {
 // Get implements resourcelock.Interface.
 func (l *Lease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
 	record, raw, err := l.Interface.Get(ctx)
-	if err == nil && record.HolderIdentity != l.Identity() {
-		l.note(*record, time.Time{})
+	if err != nil || record.HolderIdentity == l.Identity() {
+		return record, raw, err
 	}
-	return record, raw, err
+	l.note(*record, time.Time{})
+	l.others = l.others.next(*record)
+	if l.others.expired(time.Duration(record.LeaseDurationSeconds) * time.Second) {
+		// The elector takes a Lease without a holder at once. Its update conflicts if the holder has renewed since.
+		record = new(*record)
+		record.HolderIdentity = ""
+	}
+	return record, raw, nil
 }
 
 // Create implements resourcelock.Interface.
@@ -99,6 +101,7 @@ func (l *Lease) Update(ctx context.Context, record resourcelock.LeaderElectionRe
 
 func (l *Lease) write(ctx context.Context, record resourcelock.LeaderElectionRecord, send func(context.Context, resourcelock.LeaderElectionRecord) error) error {
 	sent := time.Now()
+	record.RenewTime = metav1.NewTime(sent) // A standby works out from this how long we may write.
 	err := send(ctx, record)
 	if err == nil {
 		l.note(record, sent)

@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
@@ -103,4 +104,37 @@ func TestTheHubStoresARenewalEveryTwoSecondsAndAReleaseAtOnce(t *testing.T) {
 			t.Errorf("writes: %d, want 6 and the release; holder: %q, held: %t", hub.writes, hub.HolderIdentity, l.Held())
 		}
 	})
+}
+
+func TestAStandbyDoesNotWaitAgainForALeaseThatRanOutInAnOutage(t *testing.T) {
+	// The standby reads the Lease, sees nothing for 50 seconds, and then reads a later renewal.
+	for name, c := range map[string]struct {
+		holder string
+		later  time.Duration
+		free   bool
+	}{
+		"renewed just before the outage":  {"leader", 2 * time.Second, true},
+		"only the standby was cut off":    {"leader", 49 * time.Second, false},
+		"renewed within the duration":     {"leader", 35 * time.Second, false},
+		"the holder's clock was set back": {"leader", -time.Minute, false},
+		"the holder's clock was set on":   {"leader", time.Hour, false},
+		"another holder, another clock":   {"successor", 2 * time.Second, false},
+	} {
+		inBubble(t, func(l *Lease, hub *stored) {
+			holdersClock := time.Now().Add(-24 * time.Hour)
+			read := func(holder string, renewed time.Time) string {
+				hub.record = record{HolderIdentity: holder, RenewTime: metav1.NewTime(renewed), LeaseDurationSeconds: 15}
+				got, _, err := l.Get(t.Context())
+				if err != nil {
+					t.Fatal(err)
+				}
+				return got.HolderIdentity
+			}
+			first := read("leader", holdersClock)
+			time.Sleep(50 * time.Second)
+			if second := read(c.holder, holdersClock.Add(c.later)); first != "leader" || (second == "") != c.free {
+				t.Errorf("%s: the elector saw the holders %q and %q, want the Lease free: %t", name, first, second, c.free)
+			}
+		})
+	}
 }

@@ -14,6 +14,8 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
+	"github.com/nave-gitops/nave/controllers/internal/intervention"
+	"github.com/nave-gitops/nave/controllers/internal/requeue"
 )
 
 const (
@@ -24,55 +26,64 @@ const (
 	orphanGrace = 10 * time.Minute
 )
 
-// collect deletes old releases, and the Bundles that nothing names.
-func (n *round) collect(ctx context.Context) error {
-	var kept []v1alpha1.SyncRelease
-	inUse := n.InUse()
-	for i, release := range n.releases {
-		if i >= len(n.releases)-keptReleases || inUse.Has(release.Spec.Number) {
+// A collector deletes the records and Bundles that nothing needs any more.
+type collector struct {
+	records *records
+	bundles *bundles.Store
+}
+
+// collect deletes old releases, and the Bundles that nothing names but for those of refused renders, which
+// the next round would only store again. It returns when a Bundle that is too young will be old enough, or the zero time.
+func (c collector) collect(ctx context.Context, s snapshot, refused []v1alpha1.Render) (next time.Time, _ error) {
+	var kept []*v1alpha1.SyncRelease
+	inUse := s.InUse()
+	for i, release := range s.releases {
+		if i >= len(s.releases)-keptReleases || inUse.Has(release.Spec.Number) {
 			kept = append(kept, release)
-		} else if err := n.delete(ctx, &release); err != nil {
-			return err
+		} else if err := c.delete(ctx, release); err != nil {
+			return next, err
 		}
 	}
-	named := namedBundles(kept, n.Targets)
-	for _, render := range n.refused {
-		named.Insert(render.Bundle) // The next round would only store it again.
+	named := namedBundles(kept, s.Targets)
+	for _, render := range refused {
+		named.Insert(render.Bundle)
 	}
-	stored, err := n.Bundles.List(ctx, indexed(n.key)...)
+	stored, err := c.bundles.List(ctx, indexed(s.Key())...)
 	if err != nil {
-		return err
+		return next, err
 	}
-	unused := slices.DeleteFunc(stored, func(part metav1.PartialObjectMetadata) bool {
-		if named.Has(part.Annotations[bundles.HeadAnnotation]) {
-			return true
+	var unused []metav1.PartialObjectMetadata
+	for _, part := range stored {
+		switch graceEnd := part.CreationTimestamp.Add(bundleGrace); {
+		case named.Has(part.Annotations[bundles.HeadAnnotation]):
+		case graceEnd.After(s.Now):
+			next = requeue.Earliest(next, graceEnd)
+		default:
+			unused = append(unused, part)
 		}
-		ripe := part.CreationTimestamp.Add(bundleGrace)
-		if ripe.After(n.Now) {
-			n.due(ripe)
-		}
-		return ripe.After(n.Now)
-	})
+	}
 	if len(unused) == 0 {
-		return nil
+		return next, nil
 	}
-	return n.deleteUnnamed(ctx, unused)
+	return next, c.deleteUnnamed(ctx, s.Key(), unused)
 }
 
 // deleteUnnamed deletes Bundles, once the API server agrees that nothing names them.
-func (n *round) deleteUnnamed(ctx context.Context, unused []metav1.PartialObjectMetadata) error {
-	releases, err := n.onServer().releases(ctx, n.key)
+func (c collector) deleteUnnamed(
+	ctx context.Context, sync types.NamespacedName, unused []metav1.PartialObjectMetadata,
+) error {
+	releases, err := c.records.onServer().releases(ctx, sync)
 	if err != nil {
 		return err
 	}
-	targets, err := n.onServer().targets(ctx, n.key)
+	targets, err := c.records.onServer().targets(ctx, sync)
 	if err != nil {
 		return err
 	}
-	named := namedBundles(releases, targets)
+	named := namedBundles(releases, byCluster(targets))
 	for i, part := range unused {
 		if !named.Has(part.Annotations[bundles.HeadAnnotation]) {
-			if err := n.delete(ctx, &unused[i]); err != nil {
+			if err := c.delete(ctx, &unused[i]); err != nil {
 				return err
 			}
 		}
@@ -80,7 +91,7 @@ func (n *round) deleteUnnamed(ctx context.Context, unused []metav1.PartialObject
 	return nil
 }
 
-func namedBundles(releases []v1alpha1.SyncRelease, targets map[string]*v1alpha1.SyncTarget) sets.Set[string] {
+func namedBundles(releases []*v1alpha1.SyncRelease, targets map[string]*v1alpha1.SyncTarget) sets.Set[string] {
 	named := sets.New[string]()
 	for _, release := range releases {
 		for _, render := range release.Spec.Renders {
@@ -95,19 +106,35 @@ func namedBundles(releases []v1alpha1.SyncRelease, targets map[string]*v1alpha1.
 	return named
 }
 
+// collectAll deletes all that is left of a Sync whose targets have gone.
+func (c collector) collectAll(ctx context.Context, s snapshot) error {
+	// The cache may not have the target that was created last.
+	left, err := c.records.onServer().targets(ctx, s.Key())
+	if client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	if slices.ContainsFunc(left, func(target *v1alpha1.SyncTarget) bool { return target.DeletionTimestamp == nil }) {
+		return errStale
+	}
+	// A successor of the same name counts its releases from one again.
+	aboutReleases := slices.DeleteFunc(slices.Clone(s.Interventions), func(iv v1alpha1.Intervention) bool {
+		return iv.Namespace != s.Sync.Namespace || !intervention.AboutReleases(iv) ||
+			iv.Spec.SyncRef.Name != s.Sync.Name
+	})
+	if err := deleteInterventions(ctx, c.records.hub, aboutReleases); err != nil {
+		return err
+	}
+	_, err = c.sweep(ctx, s.Key(), 0)
+	return err
+}
+
 // collectOrphans cleans up after a Sync that went without its finalizer. That
 // touches no spoke.
-func (r *reconciler) collectOrphans(ctx context.Context, key types.NamespacedName) (ctrl.Result, error) {
-	r.Renders.Retain(key, r.pilots.retain(key, nil).Has)
-	r.requested.Forget(key)
-	r.unconfirmed.Forget(key)
-	r.retried.Forget(key)
-	r.stopwatches.Forget(key)
-	r.forgetAnswers(key)
-	if err := r.uncached.Get(ctx, key, &v1alpha1.Sync{}); !apierrors.IsNotFound(err) {
+func (c collector) collectOrphans(ctx context.Context, key types.NamespacedName) (ctrl.Result, error) {
+	if err := c.records.api.Get(ctx, key, &v1alpha1.Sync{}); !apierrors.IsNotFound(err) {
 		return ctrl.Result{}, err
 	}
-	young, err := r.sweep(ctx, key, orphanGrace)
+	young, err := c.sweep(ctx, key, orphanGrace)
 	if err != nil || !young {
 		return ctrl.Result{}, err
 	}
@@ -115,12 +142,12 @@ func (r *reconciler) collectOrphans(ctx context.Context, key types.NamespacedNam
 }
 
 // sweep deletes all that Nave wrote for a Sync, unless any of it is younger than grace.
-func (r *reconciler) sweep(ctx context.Context, key types.NamespacedName, grace time.Duration) (young bool, _ error) {
+func (c collector) sweep(ctx context.Context, key types.NamespacedName, grace time.Duration) (young bool, _ error) {
 	var all []metav1.PartialObjectMetadata
 	for _, kind := range []string{"SyncTarget", "SyncRelease", "Bundle"} {
 		var list metav1.PartialObjectMetadataList
 		list.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind + "List"))
-		if err := r.uncached.List(ctx, &list, labelled(key)...); client.IgnoreNotFound(err) != nil {
+		if err := c.records.api.List(ctx, &list, labelled(key)...); client.IgnoreNotFound(err) != nil {
 			return false, err
 		}
 		for _, obj := range list.Items {
@@ -132,15 +159,15 @@ func (r *reconciler) sweep(ctx context.Context, key types.NamespacedName, grace 
 		}
 	}
 	for i := range all {
-		if err := r.delete(ctx, &all[i]); err != nil {
+		if err := c.delete(ctx, &all[i]); err != nil {
 			return false, err
 		}
 	}
 	return false, nil
 }
 
-func (r *reconciler) delete(ctx context.Context, obj client.Object) error {
-	err := r.hub.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())})
+func (c collector) delete(ctx context.Context, obj client.Object) error {
+	err := c.records.hub.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())})
 	if apierrors.IsConflict(err) {
 		return nil // The name has been reused.
 	}

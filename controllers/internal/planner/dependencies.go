@@ -3,7 +3,6 @@ package planner
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -13,142 +12,89 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
 	"github.com/nave-gitops/nave/controllers/internal/tenancy"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
-// mayDepend keeps a tenant from learning about, or holding up, another.
-func (r *reconciler) mayDepend(sync *v1alpha1.Sync, on types.NamespacedName) bool {
-	return on.Namespace == sync.Namespace || on.Namespace == r.Namespace
-}
-
-func (n *round) validateDependencies() error {
-	for i, key := range plan.DependenciesOf(n.Sync) {
-		if !n.mayDepend(n.Sync, key) {
-			return fmt.Errorf("dependsOn[%d].namespace: may name only Nave's own namespace, %s", i, n.Namespace)
-		}
-	}
-	return nil
-}
-
-// cached returns the cache's own copy of a Sync, or nil.
-func (r *reconciler) cached(ctx context.Context, key types.NamespacedName) *v1alpha1.Sync {
-	var sync v1alpha1.Sync
-	if r.hub.Get(ctx, key, &sync, client.UnsafeDisableDeepCopy) != nil {
-		return nil
-	}
-	return &sync
-}
-
-// edges returns the Syncs that one depends on, and may.
-func (r *reconciler) edges(ctx context.Context, key types.NamespacedName) []types.NamespacedName {
-	sync := r.cached(ctx, key)
-	if sync == nil {
-		return nil
-	}
-	return slices.DeleteFunc(plan.DependenciesOf(sync), func(on types.NamespacedName) bool { return !r.mayDepend(sync, on) })
-}
-
-func (r *reconciler) route(ctx context.Context, from, to types.NamespacedName) []string {
-	return plan.Route(from, to, func(key types.NamespacedName) []types.NamespacedName { return r.edges(ctx, key) })
-}
-
-func (n *round) observeDependencies(ctx context.Context) error {
-	if n.Sync.DeletionTimestamp == nil {
-		n.Cycle = n.route(ctx, n.key, n.key)
-		for _, key := range plan.DependenciesOf(n.Sync) {
-			dep, err := n.dependency(ctx, key)
-			if err != nil {
-				return err
+// withDependencies adds to a snapshot the Syncs that its own waits for: to be ready, or to leave a cluster first.
+func withDependencies(ctx context.Context, cache client.Reader, s snapshot) (_ snapshot, err error) {
+	if !s.deleting() {
+		s.Cycle = s.graph.Route(s.Key(), s.Key())
+		s.Dependencies = make([]plan.Dependency, len(s.Sync.Spec.DependsOn))
+		for i, key := range plan.DependenciesOf(s.Sync) {
+			if s.Dependencies[i], err = dependency(ctx, cache, s, key); err != nil {
+				return s, err
 			}
-			n.Dependencies = append(n.Dependencies, dep)
 		}
 	}
-	for name := range n.Targets {
-		if !n.Access.Selects(n.Sync, n.Clusters[name]) {
-			return n.observeDependants(ctx)
+	for name := range s.Targets {
+		if !s.Access.Selects(s.Sync, s.Clusters[name]) {
+			s.Dependants, err = dependantsByCluster(ctx, cache, s)
+			break
 		}
 	}
-	return nil
+	return s, err
 }
 
-func (n *round) dependency(ctx context.Context, key types.NamespacedName) (dep plan.Dependency, err error) {
-	if dep = (plan.Dependency{Name: n.nameOf(key), Sync: n.cached(ctx, key)}); dep.Sync == nil {
+func dependency(
+	ctx context.Context, cache client.Reader, s snapshot, key types.NamespacedName,
+) (dep plan.Dependency, err error) {
+	dep = plan.Dependency{Name: plan.NameFor(s.Sync, key), Sync: s.graph.Get(key)}
+	if dep.Sync == nil {
 		return dep, nil
 	}
-	if sourceOf(dep.Sync) == sourceOf(n.Sync) {
-		dep.Revision = n.commit().Revision
+	if sourceOf(dep.Sync) == sourceOf(s.Sync) {
+		dep.Revision = s.commit().Revision
 	}
-	if dep.Access, err = tenancy.AccessOf(ctx, n.hub, n.Namespace, key.Namespace); err != nil {
+	if dep.Access, err = tenancy.AccessOf(ctx, cache, s.graph.Namespace, key.Namespace); err != nil {
 		return dep, err
 	}
 	var release v1alpha1.SyncRelease
-	if n.hub.Get(ctx, types.NamespacedName{Namespace: key.Namespace, Name: dep.Sync.Status.Release}, &release, client.UnsafeDisableDeepCopy) == nil {
+	newest := types.NamespacedName{Namespace: key.Namespace, Name: dep.Sync.Status.Release}
+	if cache.Get(ctx, newest, &release, client.UnsafeDisableDeepCopy) == nil {
 		dep.Release = &release.Spec
 	}
-	dep.Targets, err = n.inCache().targets(ctx, key)
-	dep.Behind = sets.New(n.key.String())
-	for _, target := range dep.Targets {
-		for _, rival := range target.Status.ConflictsWith {
-			namespace, name, _ := strings.Cut(rival, "/")
-			if !dep.Behind.Has(rival) && n.route(ctx, types.NamespacedName{Namespace: namespace, Name: name}, n.key) != nil {
-				dep.Behind.Insert(rival)
+	targets, err := lister{cache, indexed}.targets(ctx, key)
+	dep.Targets, dep.Behind = byCluster(targets), sets.New(s.Key().String())
+	for _, target := range targets {
+		for _, owner := range target.Status.ConflictsWith {
+			namespace, name, _ := strings.Cut(owner, "/")
+			if !dep.Behind.Has(owner) &&
+				s.graph.Route(types.NamespacedName{Namespace: namespace, Name: name}, s.Key()) != nil {
+				dep.Behind.Insert(owner)
 			}
 		}
 	}
 	return dep, err
 }
 
-// observeDependants finds the Syncs that must leave a cluster before this one.
-func (n *round) observeDependants(ctx context.Context) error {
-	dependants := n.dependants(ctx, n.key)
-	slices.SortFunc(dependants, func(a, b ctrl.Request) int { return cmp.Compare(a.String(), b.String()) })
-	n.Dependants = map[string]plan.Dependant{}
-	for _, req := range dependants {
-		other := n.cached(ctx, req.NamespacedName)
-		if other == nil || !n.mayDepend(other, n.key) || n.route(ctx, n.key, req.NamespacedName) != nil {
+// dependantsByCluster finds the Syncs that must leave a cluster before this one.
+func dependantsByCluster(ctx context.Context, cache client.Reader, s snapshot) (map[string]plan.Dependant, error) {
+	all, first := dependants(ctx, cache, s.Key()), map[string]plan.Dependant{}
+	slices.SortFunc(all, func(a, b ctrl.Request) int { return cmp.Compare(a.String(), b.String()) })
+	for _, req := range all {
+		other := s.graph.Get(req.NamespacedName)
+		if other == nil || !s.graph.MayDepend(req.NamespacedName, s.Key()) ||
+			s.graph.Route(s.Key(), req.NamespacedName) != nil {
 			continue // In a cycle, each would wait for the other.
 		}
-		targets, err := n.inCache().targets(ctx, req.NamespacedName)
+		targets, err := lister{cache, indexed}.targets(ctx, req.NamespacedName)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		for cluster, target := range targets {
+		tenant := other.Namespace != s.Sync.Namespace
+		for cluster, target := range byCluster(targets) {
 			// A tenant that stays has no say in what an administrator removes.
-			tenant, leaves := other.Namespace != n.key.Namespace, other.DeletionTimestamp != nil || target.Spec.Leaving != nil
-			if first, found := n.Dependants[cluster]; (!tenant || leaves) && (!found || first.Tenant && !tenant) {
-				n.Dependants[cluster] = plan.Dependant{Name: n.nameOf(req.NamespacedName), Tenant: tenant}
+			counts := !tenant || other.DeletionTimestamp != nil || target.Spec.Leaving != nil
+			if earlier, found := first[cluster]; counts && target.Spec.HasContent() && (!found || earlier.Tenant && !tenant) {
+				first[cluster] = plan.Dependant{Name: plan.NameFor(s.Sync, req.NamespacedName), Tenant: tenant}
 			}
 		}
 	}
-	return nil
+	return first, nil
 }
 
-func (n *round) nameOf(key types.NamespacedName) string {
-	if key.Namespace == n.key.Namespace {
-		return key.Name
-	}
-	return key.String()
-}
-
-func (r *reconciler) dependants(ctx context.Context, key types.NamespacedName) []ctrl.Request {
-	return trigger.Listed(ctx, r.hub, &v1alpha1.SyncList{}, client.MatchingFields{dependencyIndex: key.String()})
-}
-
-// neighbours returns the Syncs that wait for a Sync, or for whose removal it is waited for.
-func (r *reconciler) neighbours(ctx context.Context, obj client.Object) []ctrl.Request {
-	sync, is := obj.(*v1alpha1.Sync)
-	if !is {
-		if sync = r.cached(ctx, types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetLabels()[v1alpha1.SyncLabel]}); sync == nil {
-			return nil
-		}
-	}
-	requests := r.dependants(ctx, client.ObjectKeyFromObject(sync))
-	for _, key := range plan.DependenciesOf(sync) {
-		if dep := r.cached(ctx, key); dep != nil && (dep.DeletionTimestamp != nil || dep.Status.Clusters.Leaving > 0) {
-			requests = append(requests, ctrl.Request{NamespacedName: key})
-		}
-	}
-	return requests
+func dependants(ctx context.Context, cache client.Reader, key types.NamespacedName) []ctrl.Request {
+	return trigger.Listed(ctx, cache, &v1alpha1.SyncList{}, client.MatchingFields{dependencyIndex: key.String()})
 }

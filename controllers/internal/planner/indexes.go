@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 // The cache finds a label only by looking at every object of the namespace, so
@@ -46,7 +46,11 @@ func indexDependencies(obj client.Object) (keys []string) {
 }
 
 func indexUnsettled(obj client.Object) []string {
-	if t := obj.(*v1alpha1.SyncTarget); t.Status.Offered > 0 || !plan.Condition(t, v1alpha1.ConditionSynced).IsTrue() {
+	t := obj.(*v1alpha1.SyncTarget)
+	if !t.Spec.HasContent() {
+		return nil
+	}
+	if t.Status.Offered > 0 || t.Spec.Empties() || !plan.Condition(t, v1alpha1.ConditionSynced).IsTrue() {
 		return []string{isUnsettled}
 	}
 	return nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -14,90 +13,79 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/gitsource"
 	"github.com/nave-gitops/nave/controllers/internal/intervention"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/tenancy"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 const firstFetchPatience = 5 * time.Second
 
-// genuine reports whether a target has the one name that its Sync and cluster give it.
-func genuine(t *v1alpha1.SyncTarget) bool {
-	return t.Name == plan.TargetName(t.Labels[v1alpha1.SyncLabel], t.Spec.ClusterName) && t.Spec.SyncName == t.Labels[v1alpha1.SyncLabel]
+// An observer makes snapshots from the cache.
+type observer struct {
+	cache   client.Reader
+	records *records
+	sources *gitsource.Store
+	// namespace is Nave's own.
+	namespace, hubName string
+	// started returns the time of the first round.
+	started func() time.Time
 }
 
-func sourceOf(sync *v1alpha1.Sync) types.NamespacedName {
-	return types.NamespacedName{Namespace: sync.Namespace, Name: sync.Spec.SourceRef.Name}
-}
-
-// observe reads from the cache all that the round rests on. Clusters and
-// targets are the cache's own copies, and must not be changed.
-func (n *round) observe(ctx context.Context, sync *v1alpha1.Sync) (err error) {
-	n.World = plan.World{Now: time.Now(), Sync: sync, Clusters: map[string]*v1alpha1.SpokeCluster{}}
-	if n.Access, err = tenancy.AccessOf(ctx, n.hub, n.Namespace, sync.Namespace); err != nil {
-		return err
+func (o observer) observe(ctx context.Context, sync *v1alpha1.Sync) (s snapshot, err error) {
+	s.Snapshot = plan.Snapshot{Now: time.Now(), Sync: sync, Clusters: map[string]*v1alpha1.SpokeCluster{}}
+	get := func(key types.NamespacedName) *v1alpha1.Sync { return cachedSync(ctx, o.cache, key) }
+	s.graph = plan.Graph{Namespace: o.namespace, HubName: o.hubName, Get: get}
+	if s.Access, err = tenancy.AccessOf(ctx, o.cache, o.namespace, sync.Namespace); err != nil {
+		return s, err
 	}
-	if err := n.Access.Check(); err != nil {
-		n.blocked = status.False(v1alpha1.ReasonNotPermitted, err.Error())
+	if err := s.Access.Check(); err != nil {
+		s.blocked = status.False(v1alpha1.ReasonNotPermitted, err.Error())
 	}
-	if err := n.observeSource(ctx); err != nil {
-		return err
+	s.source = o.sources.Get(sourceOf(sync))
+	if err := o.cache.Get(ctx, sourceOf(sync), &v1alpha1.GitSource{}, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
+		missing := status.False(v1alpha1.ReasonSourceNotReady, fmt.Sprintf("the GitSource %s does not exist", sync.Spec.SourceRef.Name))
+		s.source, s.blocked = gitsource.State{Ready: missing, Attempted: s.Now}, cmp.Or(s.blocked, missing)
+	} else if err != nil {
+		return s, err
 	}
-	if n.Interventions, err = intervention.For(ctx, n.hub, n.Namespace, sync.Namespace); err != nil {
-		return err
+	if s.Interventions, err = intervention.For(ctx, o.cache, o.namespace, sync.Namespace); err != nil {
+		return s, err
 	}
 	var clusters v1alpha1.SpokeClusterList
-	if err := n.hub.List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
-		return err
+	if err := o.cache.List(ctx, &clusters, client.UnsafeDisableDeepCopy); err != nil {
+		return s, err
 	}
 	for i, cluster := range clusters.Items {
-		n.Clusters[cluster.Name] = &clusters.Items[i]
+		s.Clusters[cluster.Name] = &clusters.Items[i]
 	}
-	if n.Targets, err = n.inCache().targets(ctx, n.key); err != nil {
-		return err
-	}
-	releases, err := n.inCache().releases(ctx, n.key)
-	n.setReleases(releases)
-	return err
-}
-
-func (n *round) setReleases(releases []v1alpha1.SyncRelease) {
-	n.releases, n.Release, n.Earlier = releases, nil, nil
-	for i := range slices.Backward(releases) {
-		if n.Release == nil {
-			n.Release = &releases[i].Spec
-		} else {
-			n.Earlier = append(n.Earlier, &releases[i].Spec)
-		}
-	}
-}
-
-func (n *round) observeSource(ctx context.Context) error {
-	key := sourceOf(n.Sync)
-	err := n.hub.Get(ctx, key, &v1alpha1.GitSource{})
-	if !apierrors.IsNotFound(err) {
-		n.source = n.Sources.Get(key)
-		return err
-	}
-	missing := status.False(v1alpha1.ReasonSourceNotReady, fmt.Sprintf("the GitSource %s does not exist", key.Name))
-	n.source, n.blocked = gitsource.State{Ready: missing, Attempted: n.Now}, cmp.Or(n.blocked, missing)
-	return nil
+	return o.records.addTo(ctx, s)
 }
 
 // awaitSource returns how much longer to wait for the source's first fetch in
 // this process. A round without it holds prunes for no reason; but a suspension
 // must not wait for a Git server that hangs.
-func (n *round) awaitSource() time.Duration {
-	if !n.source.Attempted.IsZero() || n.Sync.DeletionTimestamp != nil {
+func (o observer) awaitSource(s snapshot) time.Duration {
+	if !s.source.Attempted.IsZero() || s.deleting() {
 		return 0
 	}
-	return firstFetchPatience - time.Since(n.started())
+	return firstFetchPatience - time.Since(o.started())
 }
 
-// stale turns the ways in which a write finds the cache behind into errStale.
-func stale(err error) error {
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) {
-		return fmt.Errorf("%w: %w", errStale, err)
+// cachedSync returns the cache's own copy of a Sync, or nil.
+func cachedSync(ctx context.Context, cache client.Reader, key types.NamespacedName) *v1alpha1.Sync {
+	var sync v1alpha1.Sync
+	if cache.Get(ctx, key, &sync, client.UnsafeDisableDeepCopy) != nil {
+		return nil
 	}
-	return err
+	return &sync
+}
+
+// cachedTarget returns the cache's own copy of a Sync's target on a cluster, or nil.
+func cachedTarget(ctx context.Context, cache client.Reader, sync *v1alpha1.Sync, cluster string) *v1alpha1.SyncTarget {
+	var target v1alpha1.SyncTarget
+	key := types.NamespacedName{Namespace: sync.Namespace, Name: plan.TargetName(sync.Name, cluster)}
+	if cache.Get(ctx, key, &target, client.UnsafeDisableDeepCopy) != nil {
+		return nil
+	}
+	return &target
 }

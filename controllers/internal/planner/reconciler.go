@@ -10,22 +10,20 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/lru"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/extension"
 	"github.com/nave-gitops/nave/controllers/internal/gitsource"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
-	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/internal/requeue"
 	"github.com/nave-gitops/nave/controllers/internal/tracing"
-	"github.com/nave-gitops/nave/controllers/internal/trigger"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 // +kubebuilder:rbac:groups=nave.dev,resources=syncs,verbs=get;list;watch;patch
@@ -38,192 +36,190 @@ var errStale = errors.New("the cache is behind")
 
 // Options configure the reconciler.
 type Options struct {
-	// Namespace is Nave's own.
-	Namespace string
-	Sources   *gitsource.Store
-	Renders   *renders.Cache
-	Bundles   *bundles.Store
+	// Namespace is Nave's own, and HubName is in the marks of what this hub delivers.
+	Namespace, HubName string
+	Sources            *gitsource.Store
+	Renders            *renders.Cache
+	Bundles            *bundles.Store
 	// TenantBundleBytes is the quota of each tenant.
 	TenantBundleBytes int64
 	// Extension is nil if there is none.
 	Extension *extension.Client
 }
 
+// reconciler takes a Sync through its steps. Each step has the clients that it needs,
+// takes a snapshot and returns what it has found or done.
 type reconciler struct {
-	Options
-	hub      client.Client
-	uncached client.Reader
-	syncs    *status.Writer[v1alpha1.Sync, *v1alpha1.Sync, v1alpha1.SyncStatus]
-	events   status.Recorder
-	// indexes holds the references of recent Bundles.
-	indexes *lru.Cache
-	// requested and unconfirmed are the two reasons to wait for a fresh fetch.
-	requested, unconfirmed trigger.Requests
-	// retried holds the requests for which the extension's word has been dropped.
-	retried     trigger.Requests
-	pilots      pilots
-	echoes      echoes
-	stopwatches metrics.Stopwatches
-	// started returns the time of the first round.
-	started func() time.Time
+	syncs     *publish.Writer[v1alpha1.Sync, *v1alpha1.Sync, v1alpha1.SyncStatus]
+	hub       client.Client
+	observer  observer
+	requests  *requests
+	specs     specGate
+	releaser  releaser
+	decider   decider
+	rollouts  rolloutWriter
+	prunes    pruneGuard
+	targets   targetWriter
+	reporter  reporter
+	collector collector
 }
 
-// round is one reconciliation of one Sync.
-type round struct {
-	*reconciler
-	plan.World
-	key    types.NamespacedName
-	source gitsource.State
-	// releases are sorted, the newest last.
-	releases []v1alpha1.SyncRelease
-	// refused are the renders that the extension has not let into a release.
-	refused []v1alpha1.Render
-	// blocked says why the Sync as a whole cannot be delivered.
-	blocked status.Verdict
-	next    time.Time
+// outcome is how far a round has come.
+type outcome struct {
+	releaseResult
+	// plan is nil if nothing could be decided.
+	plan *plan.Plan
+	// request is the value of the reconcile annotation that the round answers, or empty.
+	request string
 }
 
 func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
-	if patience := r.echoes.pending(req.NamespacedName); patience > 0 {
-		return ctrl.Result{RequeueAfter: patience}, nil // Or sooner, with the event.
-	}
 	sync, err := r.syncs.Get(ctx, req.NamespacedName)
 	if err != nil {
 		return ctrl.Result{}, err
 	}
 	if sync == nil {
-		return r.collectOrphans(ctx, req.NamespacedName)
+		r.forget(req.NamespacedName)
+		return r.collector.collectOrphans(ctx, req.NamespacedName)
 	}
-	n := &round{reconciler: r, key: req.NamespacedName}
-	if err := n.observe(ctx, sync); err != nil {
+	s, err := r.observer.observe(ctx, sync)
+	if err != nil {
 		return ctrl.Result{}, err
 	}
-	if err := n.moveTargets(ctx); err != nil {
+	if err := r.targets.moveToShards(ctx, s); err != nil {
 		return ctrl.Result{}, err
 	}
-	if patience := n.awaitSource(); patience > 0 {
+	if patience := r.observer.awaitSource(s); patience > 0 {
 		return ctrl.Result{RequeueAfter: patience}, nil // Or sooner, with the source's first news.
 	}
-	ctx, end := n.trace(ctx)
-	if err = n.run(ctx); errors.Is(err, errStale) {
+	ctx, end := trace(ctx, s)
+	next, err := r.run(ctx, s)
+	if errors.Is(err, errStale) {
 		end(nil)
 		return ctrl.Result{RequeueAfter: time.Second}, nil
 	}
 	end(err)
-	if metrics.Plan.Ended(err); err != nil || n.next.IsZero() {
+	metrics.Plan.Ended(err)
+	if err != nil {
 		return ctrl.Result{}, err
 	}
-	return ctrl.Result{RequeueAfter: max(time.Until(n.next), time.Millisecond)}, nil
+	return requeue.At(next), nil
+}
+
+// run is one round. It returns when time alone calls for the next, or the zero time.
+func (r *reconciler) run(ctx context.Context, s snapshot) (next time.Time, _ error) {
+	// Before any SyncTarget exists, so that nothing is delivered that a deletion would miss.
+	if err := patchSync(ctx, r.hub, s.Sync, register); err != nil {
+		return next, err
+	}
+	before := s.Sync.DeepCopy()
+	o, err := r.plan(ctx, s)
+	o.request = r.requests.answerable(s)
+	if err == nil {
+		o, err = r.order(ctx, o)
+	}
+	switch {
+	case errors.Is(err, errStale), ctx.Err() != nil:
+		return next, errors.Join(err, ctx.Err())
+	case err == nil && s.deleting() &&
+		!slices.ContainsFunc(o.plan.Steps, func(step plan.Step) bool { return step.Spec != nil }):
+		return next, r.finalize(ctx, o.snapshot)
+	}
+	if err := errors.Join(err, r.reporter.report(ctx, before, o, err)); err != nil {
+		return next, err
+	}
+	next, err = r.collector.collect(ctx, o.snapshot, o.refused)
+	return requeue.Earliest(next, o.next), err
+}
+
+// plan records the Sync's newest release, decides for each cluster, and makes the prunes safe.
+func (r *reconciler) plan(ctx context.Context, s snapshot) (o outcome, err error) {
+	o.releaseResult = unchanged(s)
+	var p plan.Plan
+	// A selector that cannot be read must not count as one that selects nothing.
+	if invalid := s.graph.Validate(s.Sync); invalid.IsFalse() && !s.deleting() {
+		o.blocked, p = invalid, plan.Keep(s.Snapshot)
+	} else {
+		if o.releaseResult, err = r.releaseCommit(ctx, s); err != nil {
+			return o, err
+		}
+		if o.snapshot, p, err = r.decider.decide(ctx, o.snapshot); err != nil {
+			return o, err
+		}
+	}
+	if o.snapshot, err = r.rollouts.record(ctx, o.snapshot, p); err != nil {
+		return o, err
+	}
+	recheck, err := r.prunes.protect(ctx, o.snapshot, p.Steps)
+	if err != nil {
+		return o, err
+	}
+	o.plan, o.next = &p, requeue.Earliest(o.next, p.Next, recheck)
+	return o, nil
+}
+
+// releaseCommit makes a release of the source's commit, if the Sync has the spec that goes with it.
+func (r *reconciler) releaseCommit(ctx context.Context, s snapshot) (releaseResult, error) {
+	if s.deleting() {
+		return unchanged(s), nil
+	}
+	s, err := r.rollouts.liftVeto(ctx, s)
+	if err != nil {
+		return unchanged(s), err
+	}
+	jobs, failures := s.Resolve()
+	s.Failures = failures
+	why, recheck := r.specs.check(ctx, s)
+	if !why.IsFalse() {
+		return r.releaser.release(ctx, s, jobs)
+	}
+	// The clusters go on with the release before.
+	s = s.failing(s.RecordedFailures())
+	s.blocked, s.next = cmp.Or(s.blocked, why), requeue.Earliest(s.next, recheck)
+	return unchanged(s), nil
+}
+
+// order writes the SyncTargets.
+func (r *reconciler) order(ctx context.Context, o outcome) (outcome, error) {
+	// Departures are counted before they are ordered: a count that is too high only holds the next one.
+	before := o.Sync.DeepCopy()
+	o.Sync.Status.Departures = o.Departed(o.plan.Steps)
+	if err := r.syncs.Write(ctx, before, o.Sync); err != nil {
+		return o, err
+	}
+	confirms, recheck := r.requests.confirmable(o.snapshot, o.plan.Steps)
+	o.next = requeue.Earliest(o.next, recheck)
+	if err := r.targets.write(ctx, o.snapshot, o.plan.Steps, confirms, o.request); err != nil {
+		return o, err
+	}
+	return o, deleteInterventions(ctx, r.hub, o.plan.Spent)
+}
+
+// finalize lets a Sync go whose targets have gone.
+func (r *reconciler) finalize(ctx context.Context, s snapshot) error {
+	if err := r.collector.collectAll(ctx, s); err != nil {
+		return err
+	}
+	unregister := func(sync *v1alpha1.Sync) bool { return controllerutil.RemoveFinalizer(sync, v1alpha1.Finalizer) }
+	return client.IgnoreNotFound(patchSync(ctx, r.hub, s.Sync, unregister))
+}
+
+// forget drops all that this process knows of a Sync that is gone.
+func (r *reconciler) forget(key types.NamespacedName) {
+	r.observer.records.forget(key)
+	r.requests.forget(key)
+	r.releaser.forget(key)
+	r.rollouts.forget(key)
+	r.prunes.lookups.forget(key)
 }
 
 // trace gives a span to the round that brings a new commit or a new spec.
-func (n *round) trace(ctx context.Context) (_ context.Context, end func(error)) {
-	if n.commit().Revision != n.Sync.Status.Revision {
-		ctx = tracing.Under(ctx, n.source.Trace)
-	} else if n.Sync.Generation == n.Sync.Status.ObservedGeneration {
+func trace(ctx context.Context, s snapshot) (_ context.Context, end func(error)) {
+	revision := s.commit().Revision
+	if revision != s.Sync.Status.Revision {
+		ctx = tracing.Under(ctx, s.source.Trace)
+	} else if s.Sync.Generation == s.Sync.Status.ObservedGeneration {
 		return ctx, func(error) {}
 	}
-	return tracing.Span(ctx, "plan", n.Now, tracing.Sync.String(n.key.String()), tracing.Revision.String(n.commit().Revision))
-}
-
-func (n *round) run(ctx context.Context) error {
-	deleting := n.Sync.DeletionTimestamp != nil
-	if !deleting {
-		// Before any SyncTarget exists, so that nothing is delivered that a deletion would miss.
-		if err := n.setFinalizer(ctx, controllerutil.AddFinalizer); err != nil {
-			return err
-		}
-	}
-	before := n.Sync.DeepCopy()
-	steps, err := n.deliver(ctx)
-	if errors.Is(err, errStale) || ctx.Err() != nil {
-		return errors.Join(err, ctx.Err())
-	}
-	if err == nil && deleting && !slices.ContainsFunc(steps, func(s plan.Step) bool { return s.Spec != nil }) {
-		return n.finish(ctx)
-	}
-	if statusErr := n.report(ctx, before, steps, err); err != nil || statusErr != nil {
-		return errors.Join(err, statusErr)
-	}
-	return n.collect(ctx)
-}
-
-// prepare records the Sync's newest release, and plans.
-func (n *round) prepare(ctx context.Context) (plan.Plan, error) {
-	if n.Sync.DeletionTimestamp == nil {
-		// A selector that cannot be read must not count as one that selects nothing.
-		if err := n.validate(); err != nil {
-			n.blocked = status.False(v1alpha1.ReasonInvalidSpec, err.Error())
-			return plan.Keep(n.World), nil
-		}
-		if err := n.liftVeto(ctx); err != nil {
-			return plan.Plan{}, err
-		}
-		if err := n.release(ctx); err != nil {
-			return plan.Plan{}, err
-		}
-	}
-	if err := n.observeDependencies(ctx); err != nil {
-		return plan.Plan{}, err
-	}
-	return n.decide(ctx)
-}
-
-// deliver brings the Sync's releases and targets up to date.
-func (n *round) deliver(ctx context.Context) ([]plan.Step, error) {
-	p, err := n.prepare(ctx)
-	if err != nil {
-		return nil, err
-	}
-	n.due(p.Next)
-	if err := n.recordRollout(ctx, p); err != nil {
-		return nil, err
-	}
-	if err := n.handOver(ctx, p.Steps); err != nil {
-		return nil, err
-	}
-	n.Sync.Status.Rollout = p.Rollout
-	if err := n.execute(ctx, p.Steps); err != nil {
-		return p.Steps, err
-	}
-	return p.Steps, n.deleteInterventions(ctx, p.Spent)
-}
-
-func (n *round) validate() error {
-	return cmp.Or(plan.Validate(n.Sync.Spec), n.validateDependencies(), apply.CheckHealthRules(n.Sync.Spec.Health.Rules))
-}
-
-// finish lets a Sync go whose targets have gone.
-func (n *round) finish(ctx context.Context) error {
-	// The cache may not have the target that was created last.
-	var left v1alpha1.SyncTargetList
-	if err := n.uncached.List(ctx, &left, labelled(n.key)...); client.IgnoreNotFound(err) != nil {
-		return err
-	}
-	for _, target := range left.Items {
-		if target.DeletionTimestamp == nil && genuine(&target) {
-			return errStale
-		}
-	}
-	if err := n.deleteInterventions(ctx, n.aboutReleases()); err != nil {
-		return err
-	}
-	if _, err := n.sweep(ctx, n.key, 0); err != nil {
-		return err
-	}
-	return client.IgnoreNotFound(n.setFinalizer(ctx, controllerutil.RemoveFinalizer))
-}
-
-func (n *round) setFinalizer(ctx context.Context, change func(client.Object, string) bool) error {
-	before := n.Sync.DeepCopy()
-	if !change(n.Sync, v1alpha1.Finalizer) {
-		return nil
-	}
-	return stale(n.hub.Patch(ctx, n.Sync, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
-}
-
-func (n *round) due(t time.Time) {
-	if !t.IsZero() && (n.next.IsZero() || t.Before(n.next)) {
-		n.next = t
-	}
+	return tracing.Span(ctx, "plan", s.Now, tracing.Sync.String(s.Key().String()), tracing.Revision.String(revision))
 }

@@ -3,104 +3,157 @@ package planner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/internal/bundles"
+	"github.com/nave-gitops/nave/controllers/internal/metrics"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
+	"github.com/nave-gitops/nave/controllers/internal/renders"
+	"github.com/nave-gitops/nave/controllers/internal/requeue"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/tracing"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
-// release renders what the selected clusters need, and records the result.
-func (n *round) release(ctx context.Context) error {
-	n.Failures = map[string]status.Verdict{}
-	jobs, commit := n.jobs(), n.commit()
-	commit.Released = n.Sync.Status.Released == n.origin()
-	n.Renders.Retain(n.key, n.pilots.retain(n.key, jobs).Has)
+// A releaser renders what the selected clusters need, and records the result.
+type releaser struct {
+	records *records
+	renders *renders.Cache
+	bundles *bundles.Store
+	// tenantQuota is how many bytes the Bundles of a tenant may take.
+	tenantQuota int64
+	extension   reviewer
+	events      publish.Recorder
+	stopwatches *metrics.Stopwatches
+}
 
-	rendered, whole, err := n.render(ctx, jobs)
-	if err != nil {
-		return err
+// A releaseResult is a snapshot that has the newest release.
+type releaseResult struct {
+	snapshot
+	// released is the next value of status.released.
+	released string
+	// refused are the renders that the extension has not let into a release.
+	refused []v1alpha1.Render
+}
+
+func unchanged(s snapshot) releaseResult {
+	return releaseResult{snapshot: s, released: s.Sync.Status.Released}
+}
+
+func (r releaser) release(ctx context.Context, s snapshot, jobs []plan.Job) (_ releaseResult, err error) {
+	r.renders.Retain(s.Key(), jobs)
+	result := unchanged(s)
+	var proposal plan.Proposal
+	if s.source.Snapshot == nil {
+		proposal = s.ProposeWithoutFiles(s.commit(), jobs, unfetched(s))
+	} else {
+		result.released = "" // Should this fail, no dependant may take the last release for that of the present spec.
+		if proposal, err = r.render(ctx, s, jobs); err != nil {
+			return result, err
+		}
+		if !proposal.Whole {
+			s.next = requeue.Earliest(s.next, s.Now.Add(renders.Retry))
+		}
 	}
-	next := plan.NextRelease(n.Release, n.Sync, commit, inputsOf(jobs), rendered)
-	if next != n.Release {
-		if refusal := n.review(ctx, next); refusal.IsFalse() {
+	s = s.failing(proposal.Failures)
+	if proposal.Release != s.Release {
+		refusal, retry := r.extension.review(ctx, s, proposal.Release)
+		s.next = requeue.Earliest(s.next, retry)
+		if refusal.IsFalse() {
 			// The clusters go on with the release before.
-			n.blocked, n.refused = cmp.Or(n.blocked, refusal), next.Renders
-			return nil
+			s.blocked = cmp.Or(s.blocked, refusal)
+			return releaseResult{s, result.released, proposal.Release.Renders}, nil
 		}
-		if err := n.record(ctx, next); err != nil {
-			return err
+		if s, err = r.record(ctx, s, proposal.Release); err != nil {
+			return result, err
 		}
 	}
-	if n.source.Snapshot == nil {
-		n.failWithoutGit(jobs)
-	} else if whole {
-		n.Sync.Status.Released = n.origin()
+	result.snapshot = s
+	if proposal.Whole {
+		result.released = releasedAt(s.Sync, s.commit().Revision)
 	}
-	return nil
+	return result, nil
 }
 
-// commit returns the commit that the round speaks of: the last one known, if Git cannot be had.
-func (n *round) commit() plan.Commit {
-	if n.source.Snapshot != nil {
-		commit := n.source.Snapshot.Commit()
-		return plan.Commit{Revision: commit.Hash, Subject: status.Text(commit.Subject)}
+// unfetched is the failure of the clusters that need a commit which the source does not have.
+func unfetched(s snapshot) status.Verdict {
+	reason := v1alpha1.ReasonSourceNotReady
+	if s.source.Attempted.IsZero() {
+		reason = v1alpha1.ReasonProgressing
 	}
-	if n.Release == nil {
-		return plan.Commit{Revision: n.Sync.Status.Revision}
-	}
-	return plan.Commit{Revision: cmp.Or(n.Sync.Status.Revision, n.Release.Revision)}
+	return status.False(reason, fmt.Sprintf("GitSource %s: %s", s.Sync.Spec.SourceRef.Name, cmp.Or(s.source.Ready.Message, "is being fetched")))
 }
 
-// origin names the round's source and commit.
-func (n *round) origin() string { return n.Sync.Spec.SourceRef.Name + "@" + n.commit().Revision }
-
-// record stores a new release, or the newest one's changed inputs or progress.
-func (n *round) record(ctx context.Context, next *v1alpha1.SyncReleaseSpec) error {
-	if n.Release != nil && next.Number == n.Release.Number {
-		release := &n.releases[len(n.releases)-1]
-		patch := client.MergeFromWithOptions(release.DeepCopy(), client.MergeFromWithOptimisticLock{})
-		release.Spec = *next
-		return stale(n.hub.Patch(ctx, release, patch))
+// render runs the jobs, and puts their Bundles on the hub.
+func (r releaser) render(ctx context.Context, s snapshot, jobs []plan.Job) (plan.Proposal, error) {
+	quota := r.tenantQuota
+	if s.Access.Trusted {
+		quota = 0
 	}
-	release := v1alpha1.SyncRelease{Spec: *next.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
-		Namespace: n.key.Namespace, Name: plan.ReleaseName(next), Labels: map[string]string{v1alpha1.SyncLabel: n.key.Name},
+	results, stored := r.renders.Run(ctx, s.Sync, s.source.Snapshot, jobs...), sets.New[*plan.Output]()
+	for i, result := range results {
+		if result.Err != nil || stored.Has(result.Output) {
+			continue
+		}
+		switch err := r.bundles.Ensure(ctx, s.Key(), result.Output.Parts, quota); {
+		case errors.Is(err, bundles.ErrQuota):
+			results[i].Refusal = status.False(v1alpha1.ReasonLimitExceeded, err.Error())
+		case err != nil:
+			return plan.Proposal{}, err
+		default:
+			stored.Insert(result.Output)
+		}
+	}
+	return s.Propose(s.commit(), results), ctx.Err()
+}
+
+// record stores a new release, or the newest one's changed inputs.
+func (r releaser) record(ctx context.Context, s snapshot, next *v1alpha1.SyncReleaseSpec) (snapshot, error) {
+	if s.Release != nil && next.Number == s.Release.Number {
+		return r.records.updateRelease(ctx, s, *next)
+	}
+	created := &v1alpha1.SyncRelease{Spec: *next.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
+		Namespace: s.Sync.Namespace, Name: plan.ReleaseName(next), Labels: map[string]string{v1alpha1.SyncLabel: s.Sync.Name},
 	}}
 	if parent := tracing.Current(ctx); parent != "" {
-		release.Annotations = map[string]string{tracing.Annotation: parent}
+		created.Annotations = map[string]string{tracing.Annotation: parent}
 	}
-	if err := n.create(ctx, &release); err != nil {
-		return fmt.Errorf("creating SyncRelease %s: %w", release.Name, err)
+	if err := r.records.create(ctx, created); err != nil {
+		return s, fmt.Errorf("creating SyncRelease %s: %w", created.Name, err)
 	}
-	if s := n.Sync.Status; n.Release != nil && s.Revision != next.Revision && s.ObservedGeneration == n.Sync.Generation {
-		n.stopwatches.Start(n.key, n.source.Seen, next.Progress != nil)
+	r.records.releases.Created(s.Key(), created)
+	if was := s.Sync.Status; s.Release != nil && was.Revision != next.Revision && was.ObservedGeneration == s.Sync.Generation {
+		r.stopwatches.Start(s.Key(), s.source.Seen, next.Progress != nil)
 	}
-	log.FromContext(ctx).Info("Released", "release", release.Name, "revision", next.Revision)
-	n.announceSkipped(next)
-	n.setReleases(append(n.releases, release))
-	n.events.Normal(n.Sync, "NewRelease", fmt.Sprintf("%s from %s: %s", release.Name, status.Short(next.Revision), next.Subject))
-	return nil
+	log.FromContext(ctx).Info("Released", "release", created.Name, "revision", next.Revision)
+	if hooks := skippedHooks(next); !skippedHooks(s.Release).IsSuperset(hooks) {
+		r.events.Normal(s.Sync, "HooksSkipped", "only install and upgrade hooks run, so these are left out: "+strings.Join(sets.List(hooks), ", "))
+	}
+	r.events.Normal(s.Sync, "NewRelease", fmt.Sprintf("%s from %s: %s", created.Name, status.Short(next.Revision), next.Subject))
+	return s.withReleases(append(slices.Clip(s.releases), created)), nil
 }
 
-// announceSkipped names the hooks that a new release leaves out, unless the one before did too.
-func (n *round) announceSkipped(next *v1alpha1.SyncReleaseSpec) {
-	hooksOf := func(release *v1alpha1.SyncReleaseSpec) sets.Set[string] {
-		hooks := sets.New[string]()
-		for _, r := range cmp.Or(release, &v1alpha1.SyncReleaseSpec{}).Renders {
-			if r.SkippedHooks != nil {
-				hooks.Insert(r.SkippedHooks.Hooks...)
-			}
+// skippedHooks names the hooks that a release, which may be nil, leaves out.
+func skippedHooks(release *v1alpha1.SyncReleaseSpec) sets.Set[string] {
+	hooks := sets.New[string]()
+	for _, r := range cmp.Or(release, &v1alpha1.SyncReleaseSpec{}).Renders {
+		if r.SkippedHooks != nil {
+			hooks.Insert(r.SkippedHooks.Hooks...)
 		}
-		return hooks
 	}
-	if hooks := hooksOf(next); !hooksOf(n.Release).IsSuperset(hooks) {
-		n.events.Normal(n.Sync, "HooksSkipped", "only install and upgrade hooks run, so these are left out: "+strings.Join(sets.List(hooks), ", "))
-	}
+	return hooks
+}
+
+func (r releaser) forget(key types.NamespacedName) {
+	r.renders.Retain(key, nil)
+	r.stopwatches.Forget(key)
 }

@@ -3,44 +3,89 @@ package planner
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/internal/metrics"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
-// report writes the Sync's status. Failure is why the round could not write to the hub.
-func (n *round) report(ctx context.Context, before *v1alpha1.Sync, steps []plan.Step, failure error) error {
-	s := &n.Sync.Status
-	if request := n.request(); request != "" && !slices.ContainsFunc(steps, func(step plan.Step) bool { return retrying(step.Target, request) }) {
-		s.LastHandledReconcileAt = request
-	}
-	s.ObservedGeneration, s.Revision, s.Release = n.Sync.Generation, n.commit().Revision, ""
-	if n.Release != nil {
-		s.Release = plan.ReleaseName(n.Release)
-	}
-	switch {
-	case failure != nil:
-		n.blocked = status.False(v1alpha1.ReasonPlanFailed, failure.Error())
-	case n.Sync.DeletionTimestamp != nil:
-		n.blocked = plan.Teardown(steps)
-	}
-	plan.Summarize(s, steps, n.blocked)
-	status.Set(&s.CommonStatus, v1alpha1.ConditionSourceReady, cmp.Or(
-		n.source.Ready, status.Get(s.CommonStatus, v1alpha1.ConditionSourceReady), status.Unknown(v1alpha1.ReasonProgressing, "fetching")))
-	if err := n.syncs.Write(ctx, before, n.Sync); err != nil {
+// A reporter writes a Sync's status, and its Events.
+type reporter struct {
+	syncs       *publish.Writer[v1alpha1.Sync, *v1alpha1.Sync, v1alpha1.SyncStatus]
+	events      publish.Recorder
+	stopwatches *metrics.Stopwatches
+}
+
+// report takes the Sync as it was before the round. Failure is why the round could not write to the hub.
+func (r reporter) report(ctx context.Context, before *v1alpha1.Sync, o outcome, failure error) error {
+	sync := o.Sync.DeepCopy()
+	describe(&sync.Status, o, failure)
+	if err := r.syncs.Write(ctx, before, sync); err != nil {
 		return err
 	}
-
-	n.announceWaves(before.Status)
-	n.stopwatches.Read(n.key, s.CommonStatus)
-	n.events.Ready(ctx, n.Sync, before.Status.CommonStatus, s.CommonStatus)
+	was, is := before.Status.CommonStatus, sync.Status.CommonStatus
+	r.announceWaves(sync, before.Status)
+	r.stopwatches.Read(o.Key(), is)
+	r.events.Ready(ctx, sync, was, is)
 	for _, conditionType := range []string{v1alpha1.ConditionHeld, v1alpha1.ConditionDrifted} {
-		is := status.Get(s.CommonStatus, conditionType)
-		if is.IsTrue() && is.Reason != status.Get(before.Status.CommonStatus, conditionType).Reason && is.Reason != status.Get(s.CommonStatus, v1alpha1.ConditionReady).Reason {
-			n.events.Warning(n.Sync, is.Reason, is.Message)
+		now := status.Get(is, conditionType)
+		if now.IsTrue() && now.Reason != status.Get(was, conditionType).Reason &&
+			now.Reason != status.Get(is, v1alpha1.ConditionReady).Reason {
+			r.events.Warning(sync, now.Reason, now.Message)
 		}
 	}
 	return nil
+}
+
+func describe(s *v1alpha1.SyncStatus, o outcome, failure error) {
+	s.ObservedGeneration, s.Revision, s.Released = o.Sync.Generation, o.commit().Revision, o.released
+	s.Release = ""
+	if o.Release != nil {
+		s.Release = plan.ReleaseName(o.Release)
+	}
+	steps := cmp.Or(o.plan, &plan.Plan{}).Steps
+	if o.request != "" &&
+		!slices.ContainsFunc(steps, func(step plan.Step) bool { return outstanding(step, o.request) }) {
+		s.LastHandledReconcileAt = o.request
+	}
+	blocked := o.blocked
+	if failure != nil {
+		blocked = status.False(v1alpha1.ReasonPlanFailed, failure.Error())
+	} else if o.deleting() {
+		blocked = plan.Teardown(steps)
+	}
+	if o.plan == nil {
+		plan.Block(s, blocked) // Nothing was decided, so the last summary is the best there is.
+	} else {
+		s.Rollout = o.plan.Rollout
+		plan.Summarize(s, steps, blocked)
+	}
+	last, fetching := status.Get(s.CommonStatus, v1alpha1.ConditionSourceReady), status.Unknown(v1alpha1.ReasonProgressing, "fetching")
+	status.Set(&s.CommonStatus, v1alpha1.ConditionSourceReady, cmp.Or(o.source.Ready, last, fetching))
+}
+
+// announceWaves records an Event for each wave that has passed or failed.
+func (r reporter) announceWaves(sync *v1alpha1.Sync, before v1alpha1.SyncStatus) {
+	s := sync.Status
+	if s.Rollout == nil {
+		return
+	}
+	for i, wave := range s.Rollout.Waves {
+		if before.Release == s.Release && before.Rollout != nil && i < len(before.Rollout.Waves) &&
+			before.Rollout.Waves[i].State == wave.State {
+			continue
+		}
+		about := v1alpha1.ObjectRef{Kind: "SyncRelease", Namespace: sync.Namespace, Name: s.Release + "." + wave.Name}
+		switch wave.State {
+		case v1alpha1.WavePassed:
+			r.events.NormalAbout(sync, about, "WavePassed", fmt.Sprintf("%s has passed the wave %s", s.Release, wave.Name))
+		case v1alpha1.WaveFailed:
+			r.events.WarningAbout(sync, about, "WaveFailed", fmt.Sprintf("%s has failed in the wave %s: %s", s.Release, wave.Name, wave.Message))
+		default:
+		}
+	}
 }

@@ -6,115 +6,110 @@ import (
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/intervention"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 // +kubebuilder:rbac:groups=nave.dev,resources=interventions,verbs=create;patch;delete
 
-// recordRollout stores what a plan has settled. It comes before the targets, so
+// A rolloutWriter stores a rollout's progress and its rollbacks.
+type rolloutWriter struct {
+	records   *records
+	extension reviewer
+	events    publish.Recorder
+	// retried holds the reconcile requests for which the extension's answers have been dropped.
+	retried *trigger.Requests
+}
+
+// record stores what a plan has settled. It comes before the targets, so
 // that a restart finds the reason for whatever they say.
-func (n *round) recordRollout(ctx context.Context, p plan.Plan) error {
+func (w rolloutWriter) record(ctx context.Context, s snapshot, p plan.Plan) (snapshot, error) {
 	for _, iv := range p.Unpinned {
 		pinned := iv.DeepCopy()
-		pinned.Spec.From = plan.ReleaseName(n.Release)
-		if err := n.hub.Patch(ctx, pinned, client.MergeFromWithOptions(&iv, client.MergeFromWithOptimisticLock{})); err != nil {
-			return stale(err)
+		pinned.Spec.From = plan.ReleaseName(s.Release)
+		patch := client.MergeFromWithOptions(&iv, client.MergeFromWithOptimisticLock{})
+		if err := w.records.hub.Patch(ctx, pinned, patch); err != nil {
+			return s, stale(err)
 		}
 	}
 	for _, spec := range p.Rollbacks {
-		if err := n.orderRollback(ctx, spec); err != nil {
-			return err
+		if err := w.orderRollback(ctx, s.Sync, spec); err != nil {
+			return s, err
 		}
 	}
-	if slices.ContainsFunc(p.Steps, func(s plan.Step) bool { return s.Waiting.Reason == v1alpha1.ReasonRolledBack && s.ChangesObjects() }) {
-		n.forgetAnswers(n.key) // A retry must pass the extension again.
+	returns := func(step plan.Step) bool {
+		return step.Waiting.Reason == v1alpha1.ReasonRolledBack && step.ChangesObjects()
+	}
+	if slices.ContainsFunc(p.Steps, returns) {
+		w.extension.forget(s.Key()) // A retry must pass the extension again.
 	}
 	if p.Progress == nil {
-		return nil
+		return s, nil
 	}
-	return n.recordProgress(ctx, p.Progress)
+	return w.recordProgress(ctx, s, p.Progress)
 }
 
 // orderRollback creates an Intervention, whose event brings the round that carries it out.
-func (n *round) orderRollback(ctx context.Context, spec v1alpha1.InterventionSpec) error {
+func (w rolloutWriter) orderRollback(ctx context.Context, sync *v1alpha1.Sync, spec v1alpha1.InterventionSpec) error {
 	iv := &v1alpha1.Intervention{Spec: spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace: n.key.Namespace, Name: fmt.Sprintf("rollback-%s-%.8s", spec.From, plan.Digest(spec.Failed)),
+		Namespace: sync.Namespace, Name: fmt.Sprintf("rollback-%s-%.8s", spec.From, digest.Of(spec.Failed)),
 	}}
-	if err := n.hub.Create(ctx, iv); err != nil {
+	if err := w.records.hub.Create(ctx, iv); err != nil {
 		return stale(fmt.Errorf("creating Intervention %s: %w", iv.Name, err))
 	}
 	log.FromContext(ctx).Info("Rolling back", "release", spec.From, "intervention", iv.Name, "cause", spec.Reason)
-	n.events.WarningAbout(n.Sync, v1alpha1.ObjectRef{Kind: "Intervention", Namespace: iv.Namespace, Name: iv.Name},
+	w.events.WarningAbout(sync, v1alpha1.ObjectRef{Kind: "Intervention", Namespace: iv.Namespace, Name: iv.Name},
 		"RollingBack", fmt.Sprintf("taking %s back: %s", spec.From, spec.Reason))
 	return nil
 }
 
-func (n *round) recordProgress(ctx context.Context, progress *v1alpha1.ReleaseProgress) error {
-	next := *n.Release
-	next.Progress = progress
-	return n.record(ctx, &next)
+func (w rolloutWriter) recordProgress(
+	ctx context.Context, s snapshot, progress *v1alpha1.ReleaseProgress,
+) (snapshot, error) {
+	spec := *s.Release
+	spec.Progress = progress
+	return w.records.updateRelease(ctx, s, spec)
 }
 
 // liftVeto has the extension asked again, once somebody has asked the Sync to act.
-func (n *round) liftVeto(ctx context.Context) error {
-	request := trigger.Requested(n.Sync)
-	if request == n.Sync.Status.LastHandledReconcileAt {
-		return nil
+func (w rolloutWriter) liftVeto(ctx context.Context, s snapshot) (snapshot, error) {
+	request := trigger.Requested(s.Sync)
+	if request == s.Sync.Status.LastHandledReconcileAt {
+		return s, nil
 	}
-	if _, isNew := n.retried.Since(n.key, request); !isNew {
-		return nil
+	if _, isNew := w.retried.Since(s.Key(), request); !isNew {
+		return s, nil
 	}
-	if n.forgetAnswers(n.key); n.Release == nil || n.Release.Progress == nil || n.Release.Progress.Veto == nil {
-		return nil
+	w.extension.forget(s.Key())
+	if s.Release == nil || s.Release.Progress == nil || s.Release.Progress.Veto == nil {
+		return s, nil
 	}
-	err := n.recordProgress(ctx, &v1alpha1.ReleaseProgress{Passed: n.Release.Progress.Passed})
+	s, err := w.recordProgress(ctx, s, &v1alpha1.ReleaseProgress{Passed: s.Release.Progress.Passed})
 	if err != nil {
-		n.retried.Forget(n.key)
+		w.retried.Forget(s.Key())
 	}
-	return err
+	return s, err
+}
+
+func (w rolloutWriter) forget(key types.NamespacedName) {
+	w.retried.Forget(key)
+	w.extension.forget(key)
 }
 
 // deleteInterventions deletes spent ones, unless somebody has changed them since.
-func (n *round) deleteInterventions(ctx context.Context, spent []v1alpha1.Intervention) error {
+func deleteInterventions(ctx context.Context, hub client.Writer, spent []v1alpha1.Intervention) error {
 	for i, iv := range spent {
-		if err := n.hub.Delete(ctx, &spent[i], client.Preconditions{ResourceVersion: &iv.ResourceVersion}); client.IgnoreNotFound(err) != nil {
+		err := hub.Delete(ctx, &spent[i], client.Preconditions{ResourceVersion: &iv.ResourceVersion})
+		if client.IgnoreNotFound(err) != nil {
 			return stale(err)
 		}
 	}
 	return nil
-}
-
-// aboutReleases returns the Interventions that name this Sync's releases. A
-// successor of the same name counts its own from one again.
-func (n *round) aboutReleases() []v1alpha1.Intervention {
-	return slices.DeleteFunc(slices.Clone(n.Interventions), func(iv v1alpha1.Intervention) bool {
-		return iv.Namespace != n.key.Namespace || !intervention.AboutReleases(iv) || iv.Spec.SyncRef.Name != n.key.Name
-	})
-}
-
-// announceWaves records an Event for each wave that has passed or failed.
-func (n *round) announceWaves(before v1alpha1.SyncStatus) {
-	s := n.Sync.Status
-	if s.Rollout == nil {
-		return
-	}
-	for i, wave := range s.Rollout.Waves {
-		if before.Release == s.Release && before.Rollout != nil && i < len(before.Rollout.Waves) && before.Rollout.Waves[i].State == wave.State {
-			continue
-		}
-		about := v1alpha1.ObjectRef{Kind: "SyncRelease", Namespace: n.key.Namespace, Name: s.Release + "." + wave.Name}
-		switch wave.State {
-		case v1alpha1.WavePassed:
-			n.events.NormalAbout(n.Sync, about, "WavePassed", fmt.Sprintf("%s has passed the wave %s", s.Release, wave.Name))
-		case v1alpha1.WaveFailed:
-			n.events.WarningAbout(n.Sync, about, "WaveFailed", fmt.Sprintf("%s has failed in the wave %s: %s", s.Release, wave.Name, wave.Message))
-		default:
-		}
-	}
 }

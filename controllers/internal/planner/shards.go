@@ -2,6 +2,7 @@ package planner
 
 import (
 	"context"
+	"errors"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -9,22 +10,27 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/shard"
 )
 
-// moveTargets gives each target its cluster's shard, by which a shard finds it.
+// moveToShards gives each target of a snapshot its cluster's shard, by which a shard finds it.
 // Nobody delivers to it until then, so this waits for no fetch and no render.
-func (n *round) moveTargets(ctx context.Context) error {
-	for name, target := range n.Targets {
-		cluster := n.Clusters[name]
+func (w targetWriter) moveToShards(ctx context.Context, s snapshot) error {
+	return errors.Join(w.moveEach(ctx, s, s.Targets), w.moveEach(ctx, s, s.Placeholders))
+}
+
+func (w targetWriter) moveEach(ctx context.Context, s snapshot, targets map[string]*v1alpha1.SyncTarget) error {
+	for name, target := range targets {
+		cluster := s.Clusters[name]
 		if cluster == nil || shard.Of(cluster) == shard.Of(target) {
 			continue
 		}
 		moved := target.DeepCopy()
-		if moved.Labels[v1alpha1.ShardLabel] = string(shard.Of(cluster)); shard.Of(cluster) == "" {
+		moved.Labels[v1alpha1.ShardLabel] = string(shard.Of(cluster))
+		if shard.Of(cluster) == "" {
 			delete(moved.Labels, v1alpha1.ShardLabel)
 		}
-		if err := n.hub.Patch(ctx, moved, client.MergeFrom(target)); client.IgnoreNotFound(err) != nil {
+		if err := w.records.hub.Patch(ctx, moved, client.MergeFrom(target)); client.IgnoreNotFound(err) != nil {
 			return err
 		}
-		n.Targets[name] = moved
+		targets[name] = moved
 	}
 	return nil
 }

@@ -1,150 +1,164 @@
 package planner
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/patch"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
+	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/tracing"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 const parallelWrites = 16
 
-// execute makes the targets what the steps say, and leaves the results in the
-// steps. One write that fails does not stop the others.
-func (n *round) execute(ctx context.Context, steps []plan.Step) error {
-	if err := n.countDepartures(ctx, steps); err != nil {
-		return err
-	}
-	confirmable, request := n.confirmable(steps), n.request()
+// A targetWriter makes a Sync's SyncTargets what a plan says.
+type targetWriter struct {
+	records *records
+	events  publish.Recorder
+}
+
+// write leaves the results in the steps. One write that fails does not stop the others. Targets
+// that need no other change are confirmed if their cluster is among confirms, or passed the reconcile request.
+func (w targetWriter) write(
+	ctx context.Context, s snapshot, steps []plan.Step, confirms sets.Set[string], request string,
+) error {
 	errs := make([]error, len(steps))
 	var writes errgroup.Group
 	writes.SetLimit(parallelWrites)
 	for i := range steps {
-		step := &steps[i]
-		var write func() error
-		switch {
-		case step.Spec == nil && step.Target == nil:
-			continue
-		case step.Spec == nil:
-			write = func() error { return n.deleteTarget(ctx, step) }
-		case step.Target == nil:
-			write = func() error { return n.createTarget(ctx, step) }
-		case !equality.Semantic.DeepEqual(*step.Spec, step.Target.Spec):
-			write = func() error { return n.updateTarget(ctx, step) }
-		case confirmable(*step):
-			write = func() error {
-				return n.annotate(ctx, step, v1alpha1.ConfirmedAnnotation, plan.Confirmation(step.Target))
-			}
-		case confirmationUsed(step.Target):
-			write = func() error { return n.annotate(ctx, step, v1alpha1.ConfirmedAnnotation, "") }
-		case request != "" && worthRetrying(step.Target):
-			write = func() error { return n.annotate(ctx, step, v1alpha1.ReconcileAnnotation, request) }
-		default:
-			continue
+		if write := w.writeFor(steps[i], confirms, request); write != nil {
+			writes.Go(func() error { errs[i] = write(ctx, s, &steps[i]); return nil })
 		}
-		writes.Go(func() error { errs[i] = write(); return nil })
 	}
 	_ = writes.Wait() // The errors are in errs.
 	return errors.Join(errs...)
 }
 
-// countDepartures records departures before they are ordered: a count that is
-// too high only holds the next one.
-func (n *round) countDepartures(ctx context.Context, steps []plan.Step) error {
-	before := n.Sync.DeepCopy()
-	for _, step := range steps {
-		if step.Departs {
-			n.Sync.Status.Departures = n.Departed()
+type targetWrite func(context.Context, snapshot, *plan.Step) error
+
+// writeFor returns nil for a step that needs none.
+func (w targetWriter) writeFor(step plan.Step, confirms sets.Set[string], request string) targetWrite {
+	annotate := func(key, value string) targetWrite {
+		return func(ctx context.Context, s snapshot, step *plan.Step) error {
+			return w.annotate(ctx, s, step, key, value)
 		}
 	}
-	return n.syncs.Write(ctx, before, n.Sync)
+	switch {
+	case step.Spec == nil && step.Target == nil:
+		return w.writePlaceholder
+	case step.Spec == nil:
+		return w.deleteTarget
+	case step.Target == nil:
+		return w.giveFirstContent
+	case !equality.Semantic.DeepEqual(*step.Spec, step.Target.Spec):
+		return w.updateTarget
+	case confirms.Has(step.Cluster):
+		return annotate(v1alpha1.ConfirmedAnnotation, step.Target.Confirmation())
+	case confirmationUsed(step.Target):
+		return annotate(v1alpha1.ConfirmedAnnotation, "")
+	case request != "":
+		return annotate(v1alpha1.ReconcileAnnotation, request)
+	}
+	return nil
 }
 
-func (n *round) createTarget(ctx context.Context, step *plan.Step) error {
+// writePlaceholder records the decision for a selected cluster that has no content yet, or deletes that of another.
+func (w targetWriter) writePlaceholder(ctx context.Context, s snapshot, step *plan.Step) error {
+	write := &plan.Step{Cluster: step.Cluster, Target: step.Placeholder}
+	if !step.Selected {
+		return w.deleteTarget(ctx, s, write)
+	}
+	write.Spec = &v1alpha1.SyncTargetSpec{SyncName: s.Sync.Name, ClusterName: step.Cluster, Decision: step.Decision}
+	switch {
+	case write.Target == nil && step.Decision.Reason == v1alpha1.ReasonProgressing:
+		// The first fetch or probe is under way, so its content is a moment away.
+	case write.Target == nil:
+		return w.createTarget(ctx, s, write)
+	case !equality.Semantic.DeepEqual(*write.Spec, write.Target.Spec):
+		return w.updateTarget(ctx, s, write)
+	}
+	return nil
+}
+
+func (w targetWriter) giveFirstContent(ctx context.Context, s snapshot, step *plan.Step) error {
+	if step.Placeholder == nil {
+		return w.createTarget(ctx, s, step)
+	}
+	write := &plan.Step{Cluster: step.Cluster, Target: step.Placeholder, Spec: step.Spec}
+	if err := w.updateTarget(ctx, s, write); err != nil {
+		return err
+	}
+	step.Target = write.Target
+	return nil
+}
+
+func (w targetWriter) createTarget(ctx context.Context, s snapshot, step *plan.Step) error {
 	target := &v1alpha1.SyncTarget{Spec: *step.Spec.DeepCopy(), ObjectMeta: metav1.ObjectMeta{
-		Namespace: n.key.Namespace, Name: plan.TargetName(n.key.Name, step.Cluster),
-		Labels: map[string]string{v1alpha1.SyncLabel: n.key.Name, v1alpha1.ClusterLabel: step.Cluster},
+		Namespace: s.Sync.Namespace, Name: plan.TargetName(s.Sync.Name, step.Cluster),
+		Labels: map[string]string{v1alpha1.SyncLabel: s.Sync.Name, v1alpha1.ClusterLabel: step.Cluster},
 	}}
-	if name := shard.Of(n.Clusters[step.Cluster]); name != "" {
+	if name := shard.Of(s.Clusters[step.Cluster]); name != "" {
 		target.Labels[v1alpha1.ShardLabel] = string(name)
 	}
-	if parent := n.releaseTrace(); parent != "" {
+	if parent := releaseTrace(s); parent != "" {
 		target.Annotations = map[string]string{tracing.Annotation: parent}
 	}
-	if err := n.create(ctx, target); err != nil {
+	if err := w.records.create(ctx, target); err != nil {
 		return fmt.Errorf("creating SyncTarget %s: %w", target.Name, err)
 	}
-	n.echoes.await(n.key, target)
+	w.records.targets.Created(s.Key(), target)
 	step.Target = target
 	return nil
 }
 
-// create makes an object that a list by label has not found. If it exists, the
-// cache is behind, or somebody has removed the labels.
-func (n *round) create(ctx context.Context, obj client.Object) error {
-	err := n.hub.Create(ctx, obj)
-	if !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	relabel, err := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {Labels: obj.GetLabels()}})
-	if err != nil {
-		return err
-	}
-	return cmp.Or(stale(n.hub.Patch(ctx, obj, client.RawPatch(types.MergePatchType, relabel))), errStale)
-}
-
-func (n *round) updateTarget(ctx context.Context, step *plan.Step) error {
-	if was, is := step.Target.Spec, step.Spec; is.Content.Bundle != was.Content.Bundle || !maps.Equal(is.Content.Vars, was.Content.Vars) || is.Remove != was.Remove {
+func (w targetWriter) updateTarget(ctx context.Context, s snapshot, step *plan.Step) error {
+	was, is := step.Target.Spec, step.Spec
+	if is.Content.Bundle != was.Content.Bundle || !maps.Equal(is.Content.Vars, was.Content.Vars) ||
+		is.Remove != was.Remove {
 		is.ObjectsGeneration = step.Target.Generation + 1
 	}
 	change := patch.For(step.Target).IfGeneration().Set("/spec", step.Spec)
-	if parent := n.releaseTrace(); step.ChangesObjects() && parent != step.Target.Annotations[tracing.Annotation] {
+	if parent := releaseTrace(s); step.ChangesObjects() && parent != step.Target.Annotations[tracing.Annotation] {
 		change.Annotate(tracing.Annotation, parent)
 	}
-	target := &v1alpha1.SyncTarget{ObjectMeta: metav1.ObjectMeta{Namespace: step.Target.Namespace, Name: step.Target.Name}}
-	err := n.hub.Patch(ctx, target, change)
+	target := &v1alpha1.SyncTarget{
+		ObjectMeta: metav1.ObjectMeta{Namespace: step.Target.Namespace, Name: step.Target.Name},
+	}
+	err := w.records.hub.Patch(ctx, target, change)
 	if patch.Outdated(err) {
 		return errStale
 	}
 	if err != nil {
 		return stale(fmt.Errorf("updating SyncTarget %s: %w", target.Name, err))
 	}
-	if step.Spec.Leaving != nil && step.Target.Spec.Leaving == nil && step.Spec.Remove == "" {
-		n.events.WarningAbout(n.Sync, clusterRef(step), "ClusterUnselected",
-			fmt.Sprintf("%s has left the selector; deletionPolicy %s applies after unselect.grace", step.Cluster, n.Sync.Spec.DeletionPolicy))
+	if leaving := is.Leaving; leaving != nil && !leaving.SyncDeleted && was.Leaving == nil && is.Remove == "" {
+		next := fmt.Sprintf("deletionPolicy %s applies after unselect.grace", s.DeletionPolicy())
+		if leaving.Hold != "" {
+			next = "its objects stay until you run: " + status.ApproveCommand(target)
+		}
+		w.events.WarningAbout(s.Sync, clusterRef(step), "ClusterUnselected", step.Cluster+" has left the selector; "+next)
 	}
-	n.echoes.await(n.key, target)
+	w.records.targets.Updated(s.Key(), target)
 	step.Target = target
 	return nil
 }
 
-// releaseTrace returns the span that made the newest release.
-func (n *round) releaseTrace() tracing.Parent {
-	if len(n.releases) == 0 {
-		return ""
-	}
-	return n.releases[len(n.releases)-1].Annotations[tracing.Annotation]
-}
-
-func (n *round) deleteTarget(ctx context.Context, step *plan.Step) error {
-	err := n.hub.Delete(ctx, step.Target, client.Preconditions{ResourceVersion: &step.Target.ResourceVersion})
+func (w targetWriter) deleteTarget(ctx context.Context, s snapshot, step *plan.Step) error {
+	err := w.records.hub.Delete(ctx, step.Target, client.Preconditions{ResourceVersion: &step.Target.ResourceVersion})
 	if err == nil && step.Abandoned != "" {
-		n.events.WarningAbout(n.Sync, clusterRef(step), "Abandoned", fmt.Sprintf("the objects on %s are left as they are: %s", step.Cluster, step.Abandoned))
+		w.events.WarningAbout(s.Sync, clusterRef(step), "Abandoned", fmt.Sprintf("the objects on %s are left as they are: %s", step.Cluster, step.Abandoned))
 	}
 	return stale(client.IgnoreNotFound(err))
 }
@@ -154,13 +168,27 @@ func clusterRef(step *plan.Step) v1alpha1.ObjectRef {
 }
 
 // annotate sets an annotation, or removes it if value is empty.
-func (n *round) annotate(ctx context.Context, step *plan.Step, key, value string) error {
+func (w targetWriter) annotate(ctx context.Context, s snapshot, step *plan.Step, key, value string) error {
 	if step.Target.Annotations[key] == value {
 		return nil
 	}
 	target := step.Target.DeepCopy()
-	if metav1.SetMetaDataAnnotation(&target.ObjectMeta, key, value); value == "" {
+	metav1.SetMetaDataAnnotation(&target.ObjectMeta, key, value)
+	if value == "" {
 		delete(target.Annotations, key)
 	}
-	return stale(n.hub.Patch(ctx, target, client.MergeFrom(step.Target)))
+	if err := w.records.hub.Patch(ctx, target, client.MergeFrom(step.Target)); err != nil {
+		return stale(err)
+	}
+	w.records.targets.Updated(s.Key(), target)
+	step.Target = target
+	return nil
+}
+
+// releaseTrace returns the span that made the newest release.
+func releaseTrace(s snapshot) tracing.Parent {
+	if s.Release == nil {
+		return ""
+	}
+	return s.newest().Annotations[tracing.Annotation]
 }

@@ -33,7 +33,9 @@ func (d delivery) concerns(source *v1alpha1.GitSource) bool {
 	case source.Spec.Suspend:
 		return false
 	case ref == nil:
-		return d.changed(branchPrefix, func(branch string) bool { return d.defaultBranch == "" || branch == d.defaultBranch })
+		return d.changed(branchPrefix, func(branch string) bool {
+			return d.defaultBranch == "" || branch == d.defaultBranch
+		})
 	case ref.Branch != "":
 		return d.changed(branchPrefix, func(branch string) bool { return branch == ref.Branch })
 	case ref.Tag != "":

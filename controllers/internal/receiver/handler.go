@@ -55,7 +55,8 @@ func (s *server) receive(w http.ResponseWriter, r *http.Request, from provider) 
 	body, release, err := s.bodies.read(w, r)
 	defer release()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		text := fmt.Sprintf("the payload is larger than %s (--max-webhook-size)", resource.NewQuantity(s.BodyBytes, resource.BinarySI))
+		text := fmt.Sprintf("the payload is larger than %s (--max-webhook-size)",
+			resource.NewQuantity(s.BodyBytes, resource.BinarySI))
 		return answer{code: http.StatusRequestEntityTooLarge, result: metrics.WebhookTooLarge, text: text}
 	} else if errors.Is(err, errBusy) {
 		w.Header().Set("Retry-After", "5")
@@ -114,7 +115,9 @@ func (s *server) authenticate(ctx context.Context, d delivery) ([]*v1alpha1.GitS
 	var sources []*v1alpha1.GitSource
 	proven := map[string]bool{} // A large body is hashed once for each token.
 	for key, source := range candidates {
-		token, err := s.tokens.get(ctx, types.NamespacedName{Namespace: source.Namespace, Name: source.Spec.WebhookSecretRef.Name})
+		token, err := s.tokens.get(ctx, types.NamespacedName{
+			Namespace: source.Namespace, Name: source.Spec.WebhookSecretRef.Name,
+		})
 		if err != nil {
 			cause = fmt.Errorf("GitSource %s: %w", key, err)
 			continue
@@ -134,7 +137,9 @@ func (s *server) authenticate(ctx context.Context, d delivery) ([]*v1alpha1.GitS
 	return sources, nil
 }
 
-func (s *server) sourcesOf(ctx context.Context, repositories []repository) (map[types.NamespacedName]*v1alpha1.GitSource, error) {
+func (s *server) sourcesOf(
+	ctx context.Context, repositories []repository,
+) (map[types.NamespacedName]*v1alpha1.GitSource, error) {
 	sources := map[types.NamespacedName]*v1alpha1.GitSource{}
 	for _, r := range repositories {
 		var list v1alpha1.GitSourceList

@@ -77,7 +77,9 @@ func verifyGitLab(m message, token string) bool {
 	}
 	sum := mac(key, []byte(m.header.Get("Webhook-Id")+"."+m.header.Get("Webhook-Timestamp")+"."), m.body)
 	right := []byte("v1," + base64.StdEncoding.EncodeToString(sum))
-	return slices.ContainsFunc(strings.Fields(m.header.Get("Webhook-Signature")), func(signature string) bool { return hmac.Equal([]byte(signature), right) })
+	return slices.ContainsFunc(strings.Fields(m.header.Get("Webhook-Signature")), func(signature string) bool {
+		return hmac.Equal([]byte(signature), right)
+	})
 }
 
 func mac(key []byte, parts ...[]byte) []byte {

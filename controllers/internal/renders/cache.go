@@ -20,8 +20,9 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
 	"github.com/nave-gitops/nave/controllers/internal/tracing"
+	"github.com/nave-gitops/nave/controllers/plan"
+	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/remote"
 	"github.com/nave-gitops/nave/source/render"
 )
@@ -40,6 +41,9 @@ type Tree interface {
 	ID() string
 }
 
+// Egress returns the hosts that the renders of a namespace may fetch from.
+type Egress func(ctx context.Context, namespace string) (egress.Policy, error)
+
 // Cache is safe for concurrent use.
 type Cache struct {
 	limits  render.Limits
@@ -47,6 +51,8 @@ type Cache struct {
 	pool    render.Pool
 	remotes *remote.Fetcher
 	secrets Secrets
+	egress  Egress
+	probes  kubeVersionProbes
 
 	mu      sync.Mutex
 	entries map[types.NamespacedName]map[string]*entry
@@ -57,23 +63,28 @@ type entry struct {
 	doubted atomic.Bool
 
 	mu sync.Mutex
-	// commit and generation are those of the last look.
+	// commit, generation and allowed are those of the last look.
 	commit     string
 	generation int64
+	allowed    egress.Policy
 	reads      render.Reads
 	// alike is the last commit found to have the files of reads.
 	alike  string
-	output *Output
+	output *plan.Output
 	err    error
+	// files goes with err, as in plan.RenderError.
+	files string
 	// expires is set for a passing failure.
 	expires time.Time
+	// prior is the last render that succeeded before the present one, or nil.
+	prior *summary
 }
 
 // NewCache returns a Cache. Syncs outside namespace are tenants'.
-func NewCache(limits render.Limits, namespace string, remotes *remote.Fetcher, secrets Secrets) *Cache {
+func NewCache(limits render.Limits, namespace string, remotes *remote.Fetcher, secrets Secrets, egress Egress) *Cache {
 	return &Cache{
 		limits: limits, slots: newSlots(namespace, runtime.GOMAXPROCS(0)), remotes: remotes, secrets: secrets,
-		entries: map[types.NamespacedName]map[string]*entry{},
+		egress: egress, entries: map[types.NamespacedName]map[string]*entry{},
 	}
 }
 
@@ -81,16 +92,25 @@ func NewCache(limits render.Limits, namespace string, remotes *remote.Fetcher, s
 func (c *Cache) Close() { c.pool.Close() }
 
 // Get returns what an input of a Sync gives at a commit.
-func (c *Cache) Get(ctx context.Context, sync *v1alpha1.Sync, commit Tree, in plan.Input) (*Output, error) {
+func (c *Cache) Get(ctx context.Context, sync *v1alpha1.Sync, commit Tree, in plan.Input) (*plan.Output, error) {
+	return c.get(ctx, c.entry(client.ObjectKeyFromObject(sync), in.Key), sync, commit, in)
+}
+
+func (c *Cache) get(
+	ctx context.Context, e *entry, sync *v1alpha1.Sync, commit Tree, in plan.Input,
+) (*plan.Output, error) {
 	key := client.ObjectKeyFromObject(sync)
-	e := c.entry(key, in.Key)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	doubted := e.doubted.Swap(false)
-	if !doubted && e.commit == commit.ID() && e.generation == sync.Generation && (e.expires.IsZero() || time.Now().Before(e.expires)) {
-		return e.output, e.err
+	allowed, err := c.egress(ctx, sync.Namespace)
+	if err != nil {
+		return nil, err
 	}
-	remotes := c.remotes.With(credentials(ctx, c.secrets, sync, in.Helm))
+	doubted := e.doubted.Swap(false)
+	if !doubted && e.current(commit, sync.Generation, allowed) {
+		return e.result()
+	}
+	remotes := c.session(ctx, sync, in.Helm).Within(allowed)
 	if doubted {
 		remotes = remotes.Fresh()
 	}
@@ -100,15 +120,43 @@ func (c *Cache) Get(ctx context.Context, sync *v1alpha1.Sync, commit Tree, in pl
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
+		e.remember()
 		e.reads, e.alike, e.output, e.err, e.expires = result.Reads, "", nil, err, time.Time{}
 		if err == nil {
 			e.output, e.err = pack(sync.Name, in, result)
 		} else if _, lasting := errors.AsType[*render.Error](err); !lasting {
 			e.expires = time.Now().Add(failureStands)
 		}
+		// A download that fails stops a render halfway, so the last good one tells more if its files are all the same.
+		if e.files = result.Files; errors.Is(err, render.ErrFetch) && e.prior != nil && e.prior.reads.Unchanged(commit) {
+			e.files = e.prior.reads.Digest()
+		}
 	}
-	e.commit, e.generation = commit.ID(), sync.Generation
-	return e.output, e.err
+	e.commit, e.generation, e.allowed = commit.ID(), sync.Generation, allowed
+	return e.result()
+}
+
+// result returns the outcome of the last look. It needs e.mu.
+func (e *entry) result() (*plan.Output, error) {
+	if e.err != nil {
+		return nil, &plan.RenderError{Err: e.err, Files: e.files}
+	}
+	return e.output, nil
+}
+
+// session returns what fetches the remote inputs of a render. Helm may be nil.
+func (c *Cache) session(ctx context.Context, sync *v1alpha1.Sync, helm *v1alpha1.Helm) *remote.Session {
+	session := c.remotes.With(credentials(ctx, c.secrets, sync, helm))
+	if helm == nil || helm.Chart == nil {
+		return session
+	}
+	return session.Naming(helm.Chart.URL, helm.Chart.Name)
+}
+
+// current reports whether the last look was at the same things, and has not expired. It needs e.mu.
+func (e *entry) current(commit Tree, generation int64, allowed egress.Policy) bool {
+	return e.commit == commit.ID() && e.generation == generation && e.allowed.Equal(allowed) &&
+		(e.expires.IsZero() || time.Now().Before(e.expires))
 }
 
 // holdsAt reports whether a commit has the files that the last render read. It needs e.mu.
@@ -134,7 +182,9 @@ func (c *Cache) Touched(sync types.NamespacedName, commit Tree) bool {
 	})
 }
 
-func (c *Cache) render(ctx context.Context, sync types.NamespacedName, commit Tree, in render.Input) (render.Result, error) {
+func (c *Cache) render(
+	ctx context.Context, sync types.NamespacedName, commit Tree, in render.Input,
+) (render.Result, error) {
 	revision, _, _ := strings.Cut(commit.ID(), "+")
 	limits := c.limits
 	limits.Slot = func(ctx context.Context) (func(), error) { return c.slots.acquire(ctx, sync) }
@@ -165,11 +215,12 @@ func (c *Cache) entry(sync types.NamespacedName, input string) *entry {
 	return c.entries[sync][input]
 }
 
-// Retain forgets the inputs of a Sync that keep rejects.
-func (c *Cache) Retain(sync types.NamespacedName, keep func(input string) bool) {
+// Retain forgets the renders of a Sync that none of its jobs needs.
+func (c *Cache) Retain(sync types.NamespacedName, jobs []plan.Job) {
+	needed := c.probes.retain(sync, jobs)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps.DeleteFunc(c.entries[sync], func(input string, _ *entry) bool { return !keep(input) })
+	maps.DeleteFunc(c.entries[sync], func(input string, _ *entry) bool { return !needed.Has(input) })
 	if len(c.entries[sync]) == 0 {
 		delete(c.entries, sync)
 	}

@@ -12,8 +12,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/e2e/local/gitserver"
+	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/git"
 	"github.com/nave-gitops/nave/source/remote"
 	"github.com/nave-gitops/nave/source/render"
@@ -56,12 +57,14 @@ func (n *noSecrets) Get(context.Context, client.ObjectKey, client.Object, ...cli
 	return errors.New("not found")
 }
 
+func anyHost(context.Context, string) (egress.Policy, error) { return nil, nil }
+
 func TestFailedFetchIsTriedAgainAtTheFirstRetry(t *testing.T) {
 	commit := commitOf(t, map[string]string{"kustomization.yaml": "resources: [http://127.0.0.1/a.yaml]"})
 	owner := &v1alpha1.Sync{Spec: v1alpha1.SyncSpec{Credentials: []v1alpha1.RemoteCredentials{{URL: "http://127.0.0.1"}}}}
 	synctest.Test(t, func(t *testing.T) {
 		var secrets noSecrets
-		c := NewCache(render.Limits{}, "", remote.NewFetcher(remote.Options{Hosts: remote.Hosts{"127.0.0.1"}}), &secrets)
+		c := NewCache(render.Limits{}, "", remote.NewFetcher(remote.Options{Hosts: egress.Hosts{"127.0.0.1"}}), &secrets, anyHost)
 		round := time.Now()
 		for _, step := range []struct {
 			at    time.Duration
@@ -84,7 +87,7 @@ func TestOnlyACommitThatChangesWhatWasReadTouchesASync(t *testing.T) {
 	}
 	first, unread, read := commit("a", "one"), commit("a", "two"), commit("b", "two")
 	owner := &v1alpha1.Sync{}
-	c := NewCache(render.Limits{}, "", remote.NewFetcher(remote.Options{}), &noSecrets{})
+	c := NewCache(render.Limits{}, "", remote.NewFetcher(remote.Options{}), &noSecrets{}, anyHost)
 	t.Cleanup(c.Close)
 	for _, step := range []struct {
 		commit  *git.Snapshot

@@ -19,7 +19,9 @@ type Secrets interface {
 
 // credentials returns what opens the remote inputs of a render. They come from the Sync's own
 // namespace, and each Secret is read once, when it is first needed.
-func credentials(ctx context.Context, secrets Secrets, owner *v1alpha1.Sync, helm *v1alpha1.Helm) (all []remote.Credential) {
+func credentials(
+	ctx context.Context, secrets Secrets, owner *v1alpha1.Sync, helm *v1alpha1.Helm,
+) (all []remote.Credential) {
 	add := func(url string, ref v1alpha1.LocalRef) {
 		read := sync.OnceValues(func() (map[string][]byte, error) {
 			var secret corev1.Secret
@@ -28,7 +30,9 @@ func credentials(ctx context.Context, secrets Secrets, owner *v1alpha1.Sync, hel
 			}
 			return secret.Data, nil
 		})
-		all = append(all, remote.Credential{URL: url, Secret: func(context.Context) (map[string][]byte, error) { return read() }})
+		all = append(all, remote.Credential{
+			URL: url, Secret: func(context.Context) (map[string][]byte, error) { return read() },
+		})
 	}
 	if helm != nil && helm.Chart != nil && helm.Chart.SecretRef != nil {
 		add(helm.Chart.URL, *helm.Chart.SecretRef)

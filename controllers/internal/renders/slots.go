@@ -2,74 +2,46 @@ package renders
 
 import (
 	"context"
-	"sync"
 
-	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nave-gitops/nave/api/limiter"
 )
 
 // slots bound the renders that run at once. No Sync can take them all, nor can
 // all tenants together, and a tenant has one at a time.
 type slots struct {
-	own          string
-	most         int64
-	all, tenants *semaphore.Weighted
-
-	mu sync.Mutex
-	// shares are by Sync in Nave's own namespace, and by namespace elsewhere.
-	shares map[types.NamespacedName]*share
-}
-
-type share struct {
-	*semaphore.Weighted
-	users int
+	// own is Nave's namespace. Syncs in any other are tenants'.
+	own     string
+	syncs   limiter.Limiter[types.NamespacedName]
+	tenants limiter.Limiter[string]
 }
 
 func newSlots(own string, cores int) *slots {
-	most := int64(max(2, cores))
+	most := max(2, cores)
 	return &slots{
-		own: own, most: most, all: semaphore.NewWeighted(most + 1), tenants: semaphore.NewWeighted(most),
-		shares: map[types.NamespacedName]*share{},
+		own:     own,
+		syncs:   limiter.Limiter[types.NamespacedName]{Total: most + 1, PerKey: most},
+		tenants: limiter.Limiter[string]{Total: most, PerKey: 1},
 	}
 }
 
 // acquire waits for a slot for a Sync.
 func (s *slots) acquire(ctx context.Context, sync types.NamespacedName) (release func(), _ error) {
-	holder, size, pools := sync, s.most, []*semaphore.Weighted{s.all}
-	if sync.Namespace != s.own {
-		holder, size, pools = types.NamespacedName{Namespace: sync.Namespace}, 1, []*semaphore.Weighted{s.tenants, s.all}
+	if sync.Namespace == s.own {
+		return s.syncs.Acquire(ctx, sync)
 	}
-	var held []*semaphore.Weighted
-	release = func() {
-		for _, pool := range held {
-			pool.Release(1)
-		}
-		s.leave(holder)
+	releaseTenant, err := s.tenants.Acquire(ctx, sync.Namespace)
+	if err != nil {
+		return nil, err
 	}
-	for _, pool := range append([]*semaphore.Weighted{s.join(holder, size)}, pools...) {
-		if err := pool.Acquire(ctx, 1); err != nil {
-			release()
-			return nil, err
-		}
-		held = append(held, pool)
+	releaseSync, err := s.syncs.Acquire(ctx, sync)
+	if err != nil {
+		releaseTenant()
+		return nil, err
 	}
-	return release, nil
-}
-
-func (s *slots) join(holder types.NamespacedName, size int64) *semaphore.Weighted {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.shares[holder] == nil {
-		s.shares[holder] = &share{Weighted: semaphore.NewWeighted(size)}
-	}
-	s.shares[holder].users++
-	return s.shares[holder].Weighted
-}
-
-func (s *slots) leave(holder types.NamespacedName) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.shares[holder].users--; s.shares[holder].users == 0 {
-		delete(s.shares, holder)
-	}
+	return func() {
+		releaseSync()
+		releaseTenant()
+	}, nil
 }

@@ -26,18 +26,18 @@ func TestNobodyTakesAllRenderSlots(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				s := newSlots("own", c.cores)
-				ctx, cancel := context.WithCancel(t.Context())
-				var got []int32
-				for _, sync := range c.syncs {
-					got = append(got, occupy(ctx, s, sync))
-				}
-				if !slices.Equal(got, c.want) {
-					t.Errorf("%v got %v slots, want %v", c.syncs, got, c.want)
-				}
-				cancel()
-				synctest.Wait()
-				if len(s.shares) > 0 || !s.all.TryAcquire(s.most+1) || !s.tenants.TryAcquire(s.most) {
-					t.Error("not everything was given back")
+				// The second round shows that the first has given everything back.
+				for round := range 2 {
+					ctx, cancel := context.WithCancel(t.Context())
+					var got []int32
+					for _, sync := range c.syncs {
+						got = append(got, occupy(ctx, s, sync))
+					}
+					if !slices.Equal(got, c.want) {
+						t.Errorf("in round %d, %v got %v slots, want %v", round, c.syncs, got, c.want)
+					}
+					cancel()
+					synctest.Wait()
 				}
 			})
 		})

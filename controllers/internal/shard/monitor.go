@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
 )
@@ -33,7 +34,7 @@ const takeover = 5 * time.Second
 type monitor struct {
 	hub       client.Client
 	uncached  client.Reader
-	events    status.Recorder
+	events    publish.Recorder
 	namespace string
 	// renewals times Leases by this process's clock, since a holder's may differ.
 	renewals trigger.Requests
@@ -56,7 +57,7 @@ func SetupMonitor(mgr ctrl.Manager, namespace string) error {
 		Watches(&v1alpha1.SyncTarget{}, by(Of)).
 		WithOptions(controller.Options{RateLimiter: trigger.Backoff()}).
 		Complete(&monitor{
-			hub: mgr.GetClient(), uncached: mgr.GetAPIReader(), events: status.Recorder{EventRecorder: mgr.GetEventRecorder("nave")}, namespace: namespace,
+			hub: mgr.GetClient(), uncached: mgr.GetAPIReader(), events: publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")}, namespace: namespace,
 		})
 }
 

@@ -24,7 +24,7 @@ func Of(obj client.Object) Name { return Name(obj.GetLabels()[v1alpha1.ShardLabe
 // Lease returns the name of the shard's Lease.
 func (n Name) Lease() string {
 	if n == "" {
-		return "nave"
+		return v1alpha1.ControllerLease
 	}
 	return leasePrefix + string(n)
 }

@@ -33,7 +33,10 @@ type credentials struct {
 }
 
 // Config returns what the controller reaches a cluster with, given the hub's own configuration.
-func Config(ctx context.Context, secrets client.Reader, policy clusters.KubeconfigPolicy, hub *rest.Config, spec v1alpha1.SpokeClusterSpec) (*rest.Config, error) {
+func Config(
+	ctx context.Context, secrets client.Reader, policy clusters.KubeconfigPolicy,
+	hub *rest.Config, spec v1alpha1.SpokeClusterSpec,
+) (*rest.Config, error) {
 	r := &reconciler{Options: Options{Policy: policy, Local: hub}, secrets: secrets}
 	creds, refusal, err := r.load(ctx, spec)
 	if creds == nil {
@@ -68,13 +71,15 @@ func (r *reconciler) load(ctx context.Context, spec v1alpha1.SpokeClusterSpec) (
 	}
 	var secret corev1.Secret
 	if err := r.secrets.Get(ctx, kubeconfigSecret(spec), &secret); apierrors.IsNotFound(err) {
-		return nil, status.False(v1alpha1.ReasonSecretUnavailable, fmt.Sprintf("the Secret %s does not exist", kubeconfigSecret(spec))), nil
+		message := fmt.Sprintf("the Secret %s does not exist", kubeconfigSecret(spec))
+		return nil, status.False(v1alpha1.ReasonSecretUnavailable, message), nil
 	} else if err != nil {
 		return nil, status.Verdict{}, err
 	}
 	kubeconfig, ok := secret.Data[spec.KubeconfigRef.Key]
 	if !ok {
-		return nil, status.False(v1alpha1.ReasonInvalidKubeconfig, fmt.Sprintf("the Secret %s has no key %q", kubeconfigSecret(spec), spec.KubeconfigRef.Key)), nil
+		message := fmt.Sprintf("the Secret %s has no key %q", kubeconfigSecret(spec), spec.KubeconfigRef.Key)
+		return nil, status.False(v1alpha1.ReasonInvalidKubeconfig, message), nil
 	}
 	config, err := r.Policy.Parse(kubeconfig)
 	if err != nil {
@@ -99,6 +104,14 @@ func (c *credentials) current() *rest.Config {
 	config := rest.CopyConfig(c.config)
 	config.BearerToken = c.token()
 	return config
+}
+
+// address says where the credentials lead.
+func (c *credentials) address() string {
+	if c.local {
+		return "local"
+	}
+	return clusters.Address(c.config)
 }
 
 // token returns the renewed token, unless that has run out and the kubeconfig's has not.

@@ -3,6 +3,7 @@ package spokecluster
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -22,6 +23,7 @@ import (
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
@@ -56,10 +58,10 @@ type Options struct {
 
 type reconciler struct {
 	Options
-	spokes   *status.Writer[v1alpha1.SpokeCluster, *v1alpha1.SpokeCluster, v1alpha1.SpokeClusterStatus]
-	turns    *semaphore.Weighted
+	spokes   *publish.Writer[v1alpha1.SpokeCluster, *v1alpha1.SpokeCluster, v1alpha1.SpokeClusterStatus]
+	writers  *semaphore.Weighted
 	secrets  client.Reader
-	events   status.Recorder
+	events   publish.Recorder
 	hub      client.Client
 	registry *registry
 	requests trigger.Requests
@@ -71,12 +73,13 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	if err != nil {
 		return err
 	}
+	statusOf := func(c *v1alpha1.SpokeCluster) v1alpha1.SpokeClusterStatus { return c.Status }
 	r := &reconciler{
 		Options:  opts,
-		spokes:   status.NewWriter(mgr.GetClient(), func(c *v1alpha1.SpokeCluster) v1alpha1.SpokeClusterStatus { return c.Status }),
-		turns:    semaphore.NewWeighted(reporters),
+		spokes:   publish.NewWriter(mgr.GetClient(), statusOf),
+		writers:  semaphore.NewWeighted(reporters),
 		secrets:  mgr.GetAPIReader(),
-		events:   status.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
+		events:   publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
 		hub:      mgr.GetClient(),
 		registry: registry,
 	}
@@ -94,11 +97,14 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		return err
 	}
 	users := func(ctx context.Context, secret client.Object) []ctrl.Request {
-		return trigger.Listed(ctx, mgr.GetCache(), &v1alpha1.SpokeClusterList{}, client.MatchingFields{secretIndex: client.ObjectKeyFromObject(secret).String()})
+		using := client.MatchingFields{secretIndex: client.ObjectKeyFromObject(secret).String()}
+		return trigger.Listed(ctx, mgr.GetCache(), &v1alpha1.SpokeClusterList{}, using)
 	}
+	changed := predicate.Or[client.Object](trigger.Asked, shard.Changed, acceptChanged)
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1alpha1.SpokeCluster{}, builder.WithPredicates(predicate.Or[client.Object](trigger.Asked, shard.Changed))).
-		Watches(&v1alpha1.SpokeCluster{}, handler.EnqueueRequestsFromMapFunc(registry.twins), builder.WithPredicates(identified)).
+		For(&v1alpha1.SpokeCluster{}, builder.WithPredicates(changed)).
+		Watches(&v1alpha1.SpokeCluster{}, handler.EnqueueRequestsFromMapFunc(registry.duplicates),
+			builder.WithPredicates(idChanged)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(users)).
 		WatchesRawSource(opts.Probed).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff()}).
@@ -117,7 +123,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	before := spoke.DeepCopy()
 	creds, ready, err := r.connect(ctx, spoke)
 	if creds != nil {
-		ready, err = r.check(ctx, spoke)
+		ready, err = r.check(ctx, spoke, creds.address())
 	}
 	if err != nil || ready == (status.Verdict{}) {
 		return ctrl.Result{}, err // The probe enqueues this key when it ends.
@@ -125,8 +131,11 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	spoke.Status.ObservedGeneration, spoke.Status.LastHandledReconcileAt = spoke.Generation, trigger.Requested(spoke)
 	next, renewal := r.rotate(ctx, spoke, creds, ready)
 	spoke.Status.Expiry = creds.expiry()
-	status.SetReady(&spoke.Status.CommonStatus, withExpiry(ready, spoke.Status.Expiry), ready.Reason != v1alpha1.ReasonUnreachable)
-	if err := r.report(ctx, before, spoke); err != nil {
+	status.SetReady(&spoke.Status.CommonStatus, withExpiry(ready, spoke.Status.Expiry),
+		ready.Reason != v1alpha1.ReasonUnreachable)
+	setHeld(&spoke.Status.CommonStatus, ready)
+	// A cluster is saved before it is reported Ready, but a failure to save it delays no report.
+	if err := errors.Join(r.saveKnown(ctx, spoke), r.report(ctx, before, spoke)); err != nil {
 		return ctrl.Result{}, err
 	}
 	if ready.Reason == v1alpha1.ReasonDuplicateCluster {
@@ -143,10 +152,10 @@ func (r *reconciler) forget(key types.NamespacedName) {
 }
 
 func (r *reconciler) report(ctx context.Context, before, spoke *v1alpha1.SpokeCluster) error {
-	if err := r.turns.Acquire(ctx, 1); err != nil {
+	if err := r.writers.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer r.turns.Release(1)
+	defer r.writers.Release(1)
 	if err := r.spokes.Write(ctx, before, spoke); err != nil {
 		return err
 	}
@@ -156,8 +165,9 @@ func (r *reconciler) report(ctx context.Context, before, spoke *v1alpha1.SpokeCl
 
 func (r *reconciler) announce(ctx context.Context, before, spoke *v1alpha1.SpokeCluster) {
 	r.events.Ready(ctx, spoke, before.Status.CommonStatus, spoke.Status.CommonStatus)
-	if was, is := before.Status.ID, spoke.Status.ID; was != "" && is != "" && was != is {
-		r.events.Warning(spoke, "ClusterReplaced", "this is another cluster than before; it is filled anew, and nothing of the old one is pruned")
+	if was, is := before.Known().ID, spoke.Status.ID; was != "" && is != "" && was != is {
+		r.events.Warning(spoke, "ClusterReplaced",
+			"this is another cluster than before; it is filled anew, and nothing of the old one is pruned")
 	}
 	renewed := status.Get(spoke.Status.CommonStatus, v1alpha1.ConditionTokenRenewed)
 	if renewed.IsFalse() && !status.Get(before.Status.CommonStatus, v1alpha1.ConditionTokenRenewed).IsFalse() {
@@ -167,7 +177,7 @@ func (r *reconciler) announce(ctx context.Context, before, spoke *v1alpha1.Spoke
 
 // check notes a connected cluster's identity. It returns the Ready condition, or
 // the zero Verdict while a probe is awaited.
-func (r *reconciler) check(ctx context.Context, spoke *v1alpha1.SpokeCluster) (status.Verdict, error) {
+func (r *reconciler) check(ctx context.Context, spoke *v1alpha1.SpokeCluster, address string) (status.Verdict, error) {
 	state := r.Pool.State(spoke.Name)
 	if request := trigger.Requested(spoke); request != spoke.Status.LastHandledReconcileAt {
 		if since, _ := r.requests.Since(client.ObjectKeyFromObject(spoke), request); state.Probed.Before(since) {
@@ -178,16 +188,20 @@ func (r *reconciler) check(ctx context.Context, spoke *v1alpha1.SpokeCluster) (s
 	if ready := probed(state); !ready.IsTrue() {
 		return ready, nil
 	}
+	if found := (v1alpha1.KnownCluster{ID: state.ID, Server: address}); !accepts(spoke, found) {
+		// Delivery goes only to a cluster whose ID is in the status, and that stays.
+		return clusterChanged(spoke, found), nil
+	}
 	holder, err := r.registry.claim(ctx, spoke, state.ID)
 	if err != nil {
 		return status.Verdict{}, err
 	}
 	if holder != spoke.Name {
-		// Delivery goes only to a cluster whose ID is in the status.
-		spoke.Status.ID = ""
+		spoke.Status.ID, spoke.Status.Server = "", ""
 		return status.False(v1alpha1.ReasonDuplicateCluster, "this cluster is already registered as "+holder), nil
 	}
-	spoke.Status.ID, spoke.Status.KubernetesVersion = state.ID, status.Text(state.Version)
+	spoke.Status.ID, spoke.Status.Server = state.ID, address
+	spoke.Status.KubernetesVersion = status.Text(state.Version)
 	return probed(state), nil
 }
 

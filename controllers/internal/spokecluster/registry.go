@@ -47,7 +47,8 @@ func (r *registry) claim(ctx context.Context, spoke *v1alpha1.SpokeCluster, id s
 	}
 	for _, other := range recorded.Items {
 		// Two shards can each accept a cluster at the same moment. Then the older keeps it.
-		older := cmp.Or(other.CreationTimestamp.Compare(spoke.CreationTimestamp.Time), cmp.Compare(other.Name, spoke.Name)) < 0
+		byAge := other.CreationTimestamp.Compare(spoke.CreationTimestamp.Time)
+		older := cmp.Or(byAge, cmp.Compare(other.Name, spoke.Name)) < 0
 		if other.Name != spoke.Name && (!held || older) {
 			return other.Name, nil
 		}
@@ -59,19 +60,20 @@ func (r *registry) claim(ctx context.Context, spoke *v1alpha1.SpokeCluster, id s
 	return spoke.Name, nil
 }
 
-// twins returns the registrations that have the same cluster as obj.
-func (r *registry) twins(ctx context.Context, obj client.Object) []ctrl.Request {
+// duplicates returns the registrations that have the same cluster as obj.
+func (r *registry) duplicates(ctx context.Context, obj client.Object) []ctrl.Request {
 	id := obj.(*v1alpha1.SpokeCluster).Status.ID
 	if id == "" {
 		return nil
 	}
-	if all := trigger.Listed(ctx, r.cache, &v1alpha1.SpokeClusterList{}, client.MatchingFields{idIndex: id}); len(all) > 1 {
+	all := trigger.Listed(ctx, r.cache, &v1alpha1.SpokeClusterList{}, client.MatchingFields{idIndex: id})
+	if len(all) > 1 {
 		return all
 	}
 	return nil
 }
 
-var identified = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+var idChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	return e.ObjectOld.(*v1alpha1.SpokeCluster).Status.ID != e.ObjectNew.(*v1alpha1.SpokeCluster).Status.ID
 }}
 

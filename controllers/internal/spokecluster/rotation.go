@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -18,7 +17,6 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/clusters"
-	"github.com/nave-gitops/nave/controllers/internal/expiry"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
 
@@ -40,7 +38,9 @@ func (r *reconciler) stored(ctx context.Context, spec v1alpha1.SpokeClusterSpec,
 
 // rotate renews a ready cluster's token if that is due, and sets the condition.
 // It returns the time until the next renewal, or an error that is worth a retry.
-func (r *reconciler) rotate(ctx context.Context, spoke *v1alpha1.SpokeCluster, creds *credentials, ready status.Verdict) (time.Duration, error) {
+func (r *reconciler) rotate(
+	ctx context.Context, spoke *v1alpha1.SpokeCluster, creds *credentials, ready status.Verdict,
+) (time.Duration, error) {
 	rotation, s := spoke.Spec.TokenRotation, &spoke.Status.CommonStatus
 	if rotation == nil {
 		meta.RemoveStatusCondition(&s.Conditions, v1alpha1.ConditionTokenRenewed)
@@ -49,9 +49,10 @@ func (r *reconciler) rotate(ctx context.Context, spoke *v1alpha1.SpokeCluster, c
 	if !ready.IsTrue() {
 		return 0, nil // The probe enqueues this key when the cluster is back.
 	}
-	account, ok := accountOf(creds.token())
+	account, ok := clusters.AccountOf(creds.token())
 	if !ok {
-		status.Set(s, v1alpha1.ConditionTokenRenewed, status.False(v1alpha1.ReasonRenewalFailed, "tokenRotation needs a kubeconfig with the token of a ServiceAccount"))
+		status.Set(s, v1alpha1.ConditionTokenRenewed, status.False(v1alpha1.ReasonRenewalFailed,
+			"tokenRotation needs a kubeconfig with the token of a ServiceAccount"))
 		return 0, nil
 	}
 	if creds.renewed.due(time.Now(), rotation.TTL.Duration) {
@@ -60,25 +61,28 @@ func (r *reconciler) rotate(ctx context.Context, spoke *v1alpha1.SpokeCluster, c
 			return 0, err
 		}
 	}
-	status.Set(s, v1alpha1.ConditionTokenRenewed, status.True(v1alpha1.ReasonSucceeded, "the next renewal is at "+creds.renewed.next.UTC().Format(time.RFC3339)))
+	status.Set(s, v1alpha1.ConditionTokenRenewed, status.True(v1alpha1.ReasonSucceeded,
+		"the next renewal is at "+creds.renewed.next.UTC().Format(time.RFC3339)))
 	return max(time.Until(creds.renewed.next), time.Second), nil
-}
-
-func accountOf(token string) (_ types.NamespacedName, ok bool) {
-	account, isAccount := strings.CutPrefix(expiry.Claims(token).Subject, "system:serviceaccount:")
-	namespace, name, ok := strings.Cut(account, ":")
-	return types.NamespacedName{Namespace: namespace, Name: name}, isAccount && ok
 }
 
 // renew stores a new token before it uses it: one that a restart would lose
 // must not make things look well.
-func (r *reconciler) renew(ctx context.Context, spoke *v1alpha1.SpokeCluster, creds *credentials, account types.NamespacedName) error {
+func (r *reconciler) renew(
+	ctx context.Context, spoke *v1alpha1.SpokeCluster, creds *credentials, account clusters.Account,
+) error {
 	ttl, key := spoke.Spec.TokenRotation.TTL.Duration, tokenSecret(spoke.Spec)
 	secret, err := r.claimSecret(ctx, spoke)
 	if err != nil {
 		return err
 	}
-	issued, err := r.requestToken(ctx, spoke.Name, account, ttl)
+	if creds.renewed.token == "" {
+		// The kubeconfig is new, and the Secret still has a token of the one before.
+		if err := r.finishExport(ctx, spoke.Name, account, string(secret.Data[tokenKey])); err != nil {
+			return err
+		}
+	}
+	issued, err := r.requestToken(ctx, spoke.Name, account.NamespacedName, ttl)
 	if err != nil {
 		return fmt.Errorf("asking the cluster for a token of %s: %w", account, err)
 	}
@@ -110,27 +114,38 @@ func (r *reconciler) claimSecret(ctx context.Context, spoke *v1alpha1.SpokeClust
 		return nil, fmt.Errorf("the Secret %s holds something else; name an empty one in tokenRotation.secretName", key)
 	}
 	var other v1alpha1.SpokeCluster
-	if name := string(secret.Data[clusterKey]); name != spoke.Name && r.hub.Get(ctx, types.NamespacedName{Name: name}, &other) == nil &&
+	name := string(secret.Data[clusterKey])
+	if name != spoke.Name && r.hub.Get(ctx, types.NamespacedName{Name: name}, &other) == nil &&
 		other.Spec.TokenRotation != nil && tokenSecret(other.Spec) == key {
-		return nil, fmt.Errorf("the Secret %s holds the token of %s; each cluster needs a tokenRotation.secretName of its own", key, name)
+		return nil, fmt.Errorf("the Secret %s holds the token of %s; "+
+			"each cluster needs a tokenRotation.secretName of its own", key, name)
 	}
 	return secret, nil
 }
 
-func (r *reconciler) requestToken(ctx context.Context, cluster string, account types.NamespacedName, ttl time.Duration) (authenticationv1.TokenRequestStatus, error) {
+func (r *reconciler) requestToken(
+	ctx context.Context, cluster string, account types.NamespacedName, ttl time.Duration,
+) (authenticationv1.TokenRequestStatus, error) {
 	session := r.Pool.Session(cluster)
 	if session == nil {
 		return authenticationv1.TokenRequestStatus{}, clusters.ErrOffline
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(ttl.Seconds()))}}
-	response, err := session.Core().ServiceAccounts(account.Namespace).CreateToken(ctx, account.Name, request, metav1.CreateOptions{})
-	if clusters.Unanswered(err) {
-		err = errors.New("it did not answer, or refused the token in use") // The cause's wording differs each time.
-	}
+	request := &authenticationv1.TokenRequest{}
+	request.Spec.ExpirationSeconds = new(int64(ttl.Seconds()))
+	accounts := session.Core().ServiceAccounts(account.Namespace)
+	response, err := accounts.CreateToken(ctx, account.Name, request, metav1.CreateOptions{})
 	if err != nil {
-		return authenticationv1.TokenRequestStatus{}, err
+		return authenticationv1.TokenRequestStatus{}, stableError(err)
 	}
 	return response.Status, nil
+}
+
+// stableError replaces a connection's error, whose wording differs each time and would cost a status write.
+func stableError(err error) error {
+	if clusters.Unanswered(err) {
+		return errors.New("it did not answer, or refused the token in use")
+	}
+	return err
 }

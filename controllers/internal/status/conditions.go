@@ -1,4 +1,4 @@
-// Package status writes conditions, statuses and Events, in the same way for every kind.
+// Package status builds conditions and their messages, in the same way for every kind. It makes no request.
 package status
 
 import (
@@ -92,7 +92,9 @@ func Clip(s string, limit int) string {
 
 // Ref is Text for the parts of a reference. Some kinds allow any character in a name.
 func Ref(r v1alpha1.ObjectRef) v1alpha1.ObjectRef {
-	return v1alpha1.ObjectRef{Group: Text(r.Group), Kind: Text(r.Kind), Namespace: Text(r.Namespace), Name: Text(r.Name)}
+	return v1alpha1.ObjectRef{
+		Group: Text(r.Group), Kind: Text(r.Kind), Namespace: Text(r.Namespace), Name: Text(r.Name),
+	}
 }
 
 // Count returns "1 object" or "2 objects".

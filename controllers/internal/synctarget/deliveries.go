@@ -11,7 +11,8 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/deliver"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 type session = clusters.Session[apply.Live]
@@ -25,8 +26,8 @@ type delivery struct {
 	uid     types.UID
 	user    string
 	applier *apply.Applier
-	// set is held here, which keeps it in the cache of sets.
-	set *set
+	// content is held here, which keeps it in the cache of contents.
+	content *deliver.Content
 	// drifted are the objects whose drift stood after the last pass.
 	drifted plan.Refs
 }
@@ -50,7 +51,9 @@ func (ds *deliveries) of(target *v1alpha1.SyncTarget, s *session, owner apply.Ow
 	if err != nil {
 		return nil, err
 	}
-	ds.byKey[key] = &delivery{session: s, cluster: target.Spec.ClusterName, owner: owner, uid: target.UID, user: user, applier: applier}
+	ds.byKey[key] = &delivery{
+		session: s, cluster: target.Spec.ClusterName, owner: owner, uid: target.UID, user: user, applier: applier,
+	}
 	return ds.byKey[key], nil
 }
 

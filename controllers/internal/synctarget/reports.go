@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
@@ -23,35 +24,40 @@ type statuses interface {
 	Put(context.Context, *v1alpha1.SyncTarget) error
 }
 
-// reports writes the statuses of targets. One that has to wait for its turn holds
-// no worker, and gives way to a later one of the same target.
+// reports writes the statuses of targets. A status that has to wait for a writer
+// holds no worker, and is replaced by a later one of the same target.
 type reports struct {
 	statuses statuses
 	// work bounds the writes that had to wait. If one fails, retry is called.
 	work  context.Context
 	retry func(types.NamespacedName)
+	// writers allows one write for each target, so that a later status cannot overtake.
+	writers limiter.Limiter[types.NamespacedName]
 
-	mu      sync.Mutex
-	writing int
+	mu sync.Mutex
 	// unsent holds what waits, or is being written after a wait.
 	unsent map[types.NamespacedName]*report
-	queue  []types.NamespacedName
-	// failed holds the targets whose last write did. Their next ones do not wait, so
+	// failed holds the targets whose last write failed. Their next ones do not wait, so
 	// that an error reaches the controller's backoff; nor does any after stopping.
 	failed   map[types.NamespacedName]bool
 	stopping bool
 }
 
 func newReports(work context.Context, statuses statuses, retry func(types.NamespacedName)) *reports {
-	return &reports{statuses: statuses, work: work, retry: retry, unsent: map[types.NamespacedName]*report{}, failed: map[types.NamespacedName]bool{}}
+	return &reports{
+		statuses: statuses, work: work, retry: retry,
+		writers: limiter.Limiter[types.NamespacedName]{Total: reporters, PerKey: 1},
+		unsent:  map[types.NamespacedName]*report{},
+		failed:  map[types.NamespacedName]bool{},
+	}
 }
 
 type report struct {
 	target *v1alpha1.SyncTarget
 	// announcements record its Events, which would load the hub as much.
 	announcements []func()
-	// taken says that it is being written.
-	taken bool
+	// sending says that it is being written, and so cannot be replaced.
+	sending bool
 }
 
 // get returns a copy of a target with its latest status, or nil.
@@ -77,12 +83,11 @@ func (r *reports) write(ctx context.Context, before, target *v1alpha1.SyncTarget
 		announce()
 		return nil
 	}
-	postponed, turn := r.postpone(target, announce)
-	if postponed {
+	release, ok := r.acquireOrQueue(target, announce)
+	if !ok {
 		return nil
-	} else if turn {
-		defer r.handOn()
 	}
+	defer release()
 	announce()
 	err := r.statuses.Put(ctx, target)
 	r.ended(client.ObjectKeyFromObject(target), err)
@@ -97,41 +102,34 @@ func (r *reports) ended(key types.NamespacedName, err error) {
 	}
 }
 
-// postpone queues a report, unless it may be written now, with a turn or without.
-func (r *reports) postpone(target *v1alpha1.SyncTarget, announce func()) (postponed, turn bool) {
+// acquireOrQueue reports whether a status may be written now. Otherwise it is written later.
+func (r *reports) acquireOrQueue(target *v1alpha1.SyncTarget, announce func()) (release func(), ok bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	key, next := client.ObjectKeyFromObject(target), &report{target: target}
+	key := client.ObjectKeyFromObject(target)
+	next := &report{target: target}
 	switch earlier := r.unsent[key]; {
 	case earlier == nil && (r.stopping || r.failed[key]):
-		return false, false
-	case earlier == nil && r.writing < reporters:
-		r.writing++
-		return false, true
-	case earlier == nil:
-		r.queue = append(r.queue, key)
-	case !earlier.taken:
-		next.announcements = earlier.announcements
+		return func() {}, true
+	case earlier != nil && !earlier.sending:
+		next.announcements = earlier.announcements // It also takes over the place in the queue.
+	default:
+		if release, ok := r.writers.AcquireOrQueue(key, func(release func()) { go r.send(key, release) }); ok {
+			return release, true
+		}
 	}
-	next.announcements, r.unsent[key] = append(next.announcements, announce), next
-	return true, false
+	next.announcements = append(next.announcements, announce)
+	r.unsent[key] = next
+	return nil, false
 }
 
-// handOn ends a turn, and starts that of the report which has waited longest.
-func (r *reports) handOn() {
+// send writes the latest status of a target that had to wait.
+func (r *reports) send(key types.NamespacedName, release func()) {
+	defer release()
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.queue) == 0 {
-		r.writing--
-		return
-	}
-	key := r.queue[0]
-	r.queue, r.unsent[key].taken = r.queue[1:], true
-	go r.send(key, r.unsent[key])
-}
-
-func (r *reports) send(key types.NamespacedName, sent *report) {
-	defer r.handOn()
+	sent := r.unsent[key]
+	sent.sending = true
+	r.mu.Unlock()
 	for _, announce := range sent.announcements {
 		announce()
 	}
@@ -140,8 +138,6 @@ func (r *reports) send(key types.NamespacedName, sent *report) {
 	r.mu.Lock()
 	if r.unsent[key] == sent {
 		delete(r.unsent, key)
-	} else {
-		r.queue = append(r.queue, key) // Only now, so that it cannot overtake.
 	}
 	r.mu.Unlock()
 	if err != nil && r.work.Err() == nil {

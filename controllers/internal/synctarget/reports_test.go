@@ -110,8 +110,17 @@ func TestReportsThatWaitHoldNoWorkerAndKeepTheirOrder(t *testing.T) {
 		h.answer("b", nil) // A reporter is free, but a=2 is still under way.
 		h.answer("a", nil, "event a=3", "put a=3")
 		h.answer("a", nil)
-		if h.wantSeen("a", 3); len(h.unsent) > 0 || h.writing != reporters-2 {
-			t.Errorf("%d reports are kept, and %d reporters are busy", len(h.unsent), h.writing)
+		if h.wantSeen("a", 3); len(h.unsent) > 0 {
+			t.Errorf("%d reports are kept", len(h.unsent))
+		}
+
+		// Exactly two reporters are free again.
+		for _, name := range []string{"c", "d", "e"} {
+			go h.report(name, 1)
+			synctest.Wait()
+		}
+		if want := []string{"event c=1", "put c=1", "event d=1", "put d=1"}; !slices.Equal(h.news, want) {
+			t.Errorf("three more reports gave %q, want %q", h.news, want)
 		}
 	})
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,18 +22,20 @@ import (
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/internal/identity"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
-	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
+	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/source/sops"
 )
 
 const (
 	// Workers mostly wait for a spoke, and the pool caps each cluster's share.
-	Workers      = 256
-	clusterIndex = "cluster"
-	keysIndex    = "keys"
+	Workers       = 256
+	clusterIndex  = "cluster"
+	keysIndex     = "keys"
+	otherHubIndex = "otherHub"
 )
 
 // Options configure the reconciler.
@@ -48,43 +52,58 @@ type Options struct {
 
 // Setup adds the reconciler to mgr. A pass that is under way lasts as long as ctx.
 func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
-	decrypter := &decrypter{
-		cache: mgr.GetCache(), api: mgr.GetAPIReader(), namespace: opts.Namespace, services: sops.NewServices(), recent: lru.New(recentKeys),
+	keys := &keyStore{
+		cache: mgr.GetCache(), api: mgr.GetAPIReader(), namespace: opts.Namespace,
+		services: sops.NewServices(), recent: lru.New(recentKeys),
 	}
-	statuses := status.NewWriter(mgr.GetClient(), func(t *v1alpha1.SyncTarget) v1alpha1.SyncTargetStatus { return t.Status })
+	statuses := publish.NewWriter(mgr.GetClient(), func(t *v1alpha1.SyncTarget) v1alpha1.SyncTargetStatus {
+		return t.Status
+	})
 	r := &reconciler{
-		Options: opts, hub: mgr.GetClient(),
+		Options:    opts,
+		admission:  admission{hub: mgr.GetClient(), namespace: opts.Namespace, shard: opts.Shard},
 		reports:    newReports(ctx, statuses, opts.Wakes.trigger.Fire),
-		events:     status.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
-		sets:       &sets{bundles: opts.Bundles, decrypter: decrypter},
+		events:     publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
+		contents:   &contents{bundles: opts.Bundles, keys: keys},
 		deliveries: &deliveries{reducer: opts.Reducer, byKey: map[types.NamespacedName]*delivery{}},
+		identity:   identity.NewSource(mgr.GetClient(), mgr.GetAPIReader(), opts.Namespace),
 	}
-	index := func(name string, value func(v1alpha1.SyncTargetSpec) string) error {
+	index := func(name string, value func(*v1alpha1.SyncTarget) string) error {
 		return mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.SyncTarget{}, name, func(obj client.Object) []string {
-			return []string{value(obj.(*v1alpha1.SyncTarget).Spec)}
+			return []string{value(obj.(*v1alpha1.SyncTarget))}
 		})
 	}
 	err := errors.Join(
 		mgr.Add(r.reports),
-		index(clusterIndex, func(spec v1alpha1.SyncTargetSpec) string { return spec.ClusterName }),
-		index(keysIndex, func(spec v1alpha1.SyncTargetSpec) string { return secretOf(spec.Content.Settings) }),
+		index(clusterIndex, func(t *v1alpha1.SyncTarget) string { return t.Spec.ClusterName }),
+		index(keysIndex, func(t *v1alpha1.SyncTarget) string { return secretOf(t.Spec.Content.Settings) }),
+		index(otherHubIndex, func(t *v1alpha1.SyncTarget) string { return strconv.FormatBool(t.Status.OtherHub != "") }),
 	)
 	if err != nil {
 		return err
 	}
 	ofCluster := func(ctx context.Context, cluster client.Object) []ctrl.Request {
-		return targetsOn(ctx, r.hub, cluster.GetName())
+		return targetsOn(ctx, mgr.GetCache(), cluster.GetName())
 	}
 	ofTenant := func(ctx context.Context, tenant client.Object) []ctrl.Request {
-		return trigger.Listed(ctx, r.hub, &v1alpha1.SyncTargetList{}, client.InNamespace(tenant.GetName()))
+		return trigger.Listed(ctx, mgr.GetCache(), &v1alpha1.SyncTargetList{}, client.InNamespace(tenant.GetName()))
 	}
 	ofKeys := func(ctx context.Context, secret client.Object) []ctrl.Request {
-		return trigger.Listed(ctx, r.hub, &v1alpha1.SyncTargetList{}, client.InNamespace(secret.GetNamespace()), client.MatchingFields{keysIndex: secret.GetName()})
+		return trigger.Listed(ctx, mgr.GetCache(), &v1alpha1.SyncTargetList{}, client.InNamespace(secret.GetNamespace()), client.MatchingFields{keysIndex: secret.GetName()})
 	}
+	all := func(ctx context.Context, _ client.Object) []ctrl.Request {
+		return trigger.Listed(ctx, mgr.GetCache(), &v1alpha1.SyncTargetList{})
+	}
+	blocked := func(ctx context.Context, _ client.Object) []ctrl.Request {
+		return trigger.Listed(ctx, mgr.GetCache(), &v1alpha1.SyncTargetList{}, client.MatchingFields{otherHubIndex: "true"})
+	}
+	ordered := predicate.Or[client.Object](trigger.Asked, shard.Changed, predicate.AnnotationChangedPredicate{})
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1alpha1.SyncTarget{}, builder.WithPredicates(predicate.Or[client.Object](trigger.Asked, shard.Changed, predicate.AnnotationChangedPredicate{}))).
+		For(&v1alpha1.SyncTarget{}, builder.WithPredicates(ordered)).
 		Watches(&v1alpha1.SpokeCluster{}, handler.EnqueueRequestsFromMapFunc(ofCluster)).
 		Watches(&v1alpha1.Tenant{}, handler.EnqueueRequestsFromMapFunc(ofTenant)).
+		Watches(&v1alpha1.Intervention{}, handler.EnqueueRequestsFromMapFunc(blocked)).
+		Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(all)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(ofKeys)).
 		WatchesRawSource(&opts.Wakes.trigger).
 		WithOptions(controller.Options{MaxConcurrentReconciles: Workers, RateLimiter: trigger.Backoff()}).
@@ -94,6 +113,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 func targetsOn(ctx context.Context, cache client.Reader, cluster string) []ctrl.Request {
 	return trigger.Listed(ctx, cache, &v1alpha1.SyncTargetList{}, client.MatchingFields{clusterIndex: cluster})
 }
+
+// progressPace is how long news such as "7 of 200 replicas are ready" waits for more. Each pass would cost two writes to the hub.
+const progressPace = 2 * time.Second
 
 // Wakes turns a pool's news into reconciliations. The zero Wakes is ready for use.
 type Wakes struct {
@@ -115,8 +137,12 @@ func (w *Wakes) ObjectChanged(cluster string, subscribers []string, before, afte
 			subscribers = subscribers[i : i+1]
 		}
 	}
+	var delay time.Duration
+	if after.OnlyProgressed(before) {
+		delay = progressPace
+	}
 	for _, subscriber := range subscribers {
 		namespace, name, _ := strings.Cut(subscriber, "/")
-		w.trigger.Fire(types.NamespacedName{Namespace: namespace, Name: name})
+		w.trigger.FireAfter(types.NamespacedName{Namespace: namespace, Name: name}, delay)
 	}
 }

@@ -2,83 +2,72 @@ package tenancy
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
 )
 
 // Share keeps tenants from occupying all the workers of a controller: one gets
 // an eighth, and all together three quarters. A key that must wait holds no
-// worker, and keys get their turns in order.
+// worker, and waiting keys run in the order of their arrival.
 //
 // It is both the controller's reconciler and one of its sources.
 type Share struct {
 	trigger.Trigger
-	next      reconcile.Reconciler
-	own       string
-	each, all int
+	next    reconcile.Reconciler
+	own     string
+	tenants limiter.Limiter[string]
 
 	mu sync.Mutex
-	// admitted holds the keys that run, or have been called to.
-	admitted map[types.NamespacedName]bool
-	busy     map[string]int
-	waiting  []types.NamespacedName
+	// queued holds the keys that wait. The value is nil until a slot is reserved for the key, and then releases it.
+	queued map[types.NamespacedName]func()
 }
 
 // NewShare returns a Share of the workers that run next. Own is Nave's namespace.
 func NewShare(next reconcile.Reconciler, own string, workers int) *Share {
 	return &Share{
-		next: next, own: own, each: max(1, workers/8), all: max(1, workers*3/4),
-		admitted: map[types.NamespacedName]bool{}, busy: map[string]int{},
+		next:    next,
+		own:     own,
+		tenants: limiter.Limiter[string]{Total: max(1, workers*3/4), PerKey: max(1, workers/8)},
+		queued:  map[types.NamespacedName]func(){},
 	}
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (s *Share) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	if req.Namespace != s.own {
-		if !s.enter(req.NamespacedName) {
-			return reconcile.Result{}, nil // Its turn enqueues this key.
+		release := s.acquire(req.NamespacedName)
+		if release == nil {
+			return reconcile.Result{}, nil // A free slot enqueues this key.
 		}
-		defer s.leave(req.NamespacedName)
+		defer release()
 	}
 	return s.next.Reconcile(ctx, req)
 }
 
-func (s *Share) enter(key types.NamespacedName) bool {
+// acquire returns nil if the key has to wait.
+func (s *Share) acquire(key types.NamespacedName) (release func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.admitted[key] || s.admit(key) {
-		return true
+	release, queued := s.queued[key]
+	if !queued {
+		release, _ = s.tenants.AcquireOrQueue(key.Namespace, func(release func()) { s.reserve(key, release) })
 	}
-	if !slices.Contains(s.waiting, key) {
-		s.waiting = append(s.waiting, key)
+	if release == nil {
+		s.queued[key] = nil
+	} else {
+		delete(s.queued, key)
 	}
-	return false
+	return release
 }
 
-// leave hands the place on, so that no newcomer can take it from those who wait.
-func (s *Share) leave(key types.NamespacedName) {
+func (s *Share) reserve(key types.NamespacedName, release func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	delete(s.admitted, key)
-	if s.busy[key.Namespace]--; s.busy[key.Namespace] == 0 {
-		delete(s.busy, key.Namespace)
-	}
-	if i := slices.IndexFunc(s.waiting, s.admit); i >= 0 {
-		s.Fire(s.waiting[i])
-		s.waiting = slices.Delete(s.waiting, i, i+1)
-	}
-}
-
-func (s *Share) admit(key types.NamespacedName) bool {
-	if len(s.admitted) >= s.all || s.busy[key.Namespace] >= s.each {
-		return false
-	}
-	s.admitted[key] = true
-	s.busy[key.Namespace]++
-	return true
+	s.queued[key] = release
+	s.Fire(key)
 }

@@ -48,6 +48,11 @@ func TestTenantsLeaveWorkersForOthersAndAllGetTheirTurn(t *testing.T) {
 				share.Fire(types.NamespacedName{Namespace: namespace, Name: fmt.Sprint(i)})
 			}
 			synctest.Wait()
+			if namespace == "g" {
+				// Another event for a key that waits must not get it a second slot.
+				share.Fire(types.NamespacedName{Namespace: namespace, Name: "0"})
+				synctest.Wait()
+			}
 		}
 		if want := map[string]int{"a": 2, "b": 2, "c": 2, "d": 2, "e": 2, "f": 2, "own": 4}; !maps.Equal(started, want) {
 			t.Errorf("the workers went to %v, want %v", started, want)
@@ -58,8 +63,8 @@ func TestTenantsLeaveWorkersForOthersAndAllGetTheirTurn(t *testing.T) {
 		if slices.ContainsFunc(namespaces, func(namespace string) bool { return started[namespace] != keys }) {
 			t.Errorf("the keys that ran are %v, want %d of each", started, keys)
 		}
-		if len(share.admitted)+len(share.busy)+len(share.waiting) > 0 {
-			t.Errorf("an idle Share remembers %v, %v and %v", share.admitted, share.busy, share.waiting)
+		if len(share.queued) > 0 {
+			t.Errorf("an idle Share remembers %d keys", len(share.queued))
 		}
 	})
 }

@@ -8,7 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/plan"
+	"github.com/nave-gitops/nave/controllers/plan"
+	"github.com/nave-gitops/nave/source/egress"
 )
 
 // +kubebuilder:rbac:groups=nave.dev,resources=tenants,verbs=get;list;watch
@@ -23,4 +24,10 @@ func AccessOf(ctx context.Context, hub client.Reader, own, namespace string) (pl
 		return plan.Access{}, client.IgnoreNotFound(err)
 	}
 	return plan.Access{Tenant: &tenant}, nil
+}
+
+// EgressOf returns the hosts that the hub may connect to for a namespace, own being Nave's.
+func EgressOf(ctx context.Context, hub client.Reader, own, namespace string) (egress.Policy, error) {
+	access, err := AccessOf(ctx, hub, own, namespace)
+	return access.Egress(), err
 }

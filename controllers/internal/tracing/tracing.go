@@ -48,7 +48,9 @@ func Under(ctx context.Context, parent Parent) context.Context {
 
 // Span begins a span. It may lie in the past, for work that shows only at its end
 // whether it is worth one. The logger of the new context names the trace.
-func Span(ctx context.Context, name string, began time.Time, attributes ...attribute.KeyValue) (_ context.Context, end func(error)) {
+func Span(
+	ctx context.Context, name string, began time.Time, attributes ...attribute.KeyValue,
+) (_ context.Context, end func(error)) {
 	outer := trace.SpanFromContext(ctx)
 	ctx, span := otel.Tracer("nave").Start(ctx, name, trace.WithTimestamp(began), trace.WithAttributes(attributes...))
 	if span.IsRecording() && !outer.IsRecording() {

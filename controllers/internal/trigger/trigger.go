@@ -4,6 +4,7 @@ package trigger
 import (
 	"context"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
@@ -23,8 +24,11 @@ func (t *Trigger) Start(_ context.Context, queue workqueue.TypedRateLimitingInte
 
 // Fire enqueues key, and never blocks. Before the controller has started it
 // does nothing, since a controller starts by reconciling every object.
-func (t *Trigger) Fire(key types.NamespacedName) {
+func (t *Trigger) Fire(key types.NamespacedName) { t.FireAfter(key, 0) }
+
+// FireAfter is Fire after a delay, unless the key is due sooner.
+func (t *Trigger) FireAfter(key types.NamespacedName, delay time.Duration) {
 	if queue := t.queue.Load(); queue != nil {
-		(*queue).Add(reconcile.Request{NamespacedName: key})
+		(*queue).AddAfter(reconcile.Request{NamespacedName: key}, delay)
 	}
 }

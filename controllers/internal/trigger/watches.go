@@ -27,12 +27,16 @@ func Requested(obj client.Object) string {
 }
 
 // Listed returns a request for each object that a list of the cache holds.
-func Listed(ctx context.Context, cache client.Reader, list client.ObjectList, opts ...client.ListOption) []reconcile.Request {
+func Listed(
+	ctx context.Context, cache client.Reader, list client.ObjectList, opts ...client.ListOption,
+) []reconcile.Request {
 	var requests []reconcile.Request
 	err := cache.List(ctx, list, append(opts, client.UnsafeDisableDeepCopy)...)
 	if err == nil {
 		err = meta.EachListItem(list, func(obj runtime.Object) error {
-			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(obj.(client.Object))})
+			requests = append(requests, reconcile.Request{
+				NamespacedName: client.ObjectKeyFromObject(obj.(client.Object)),
+			})
 			return nil
 		})
 	}

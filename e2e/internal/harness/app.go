@@ -103,11 +103,20 @@ func (a *App) Edit(change func(*v1alpha1.Sync)) {
 	edit(a.f, a.Key(), change)
 }
 
-// Delete deletes the Sync, and does not wait for it to go.
+// Delete deletes the Sync as kubectl does, and does not wait for it to go.
 func (a *App) Delete() {
 	a.f.t.Helper()
 	a.sync().Delete()
 }
+
+// Remove is Delete for a Sync whose clusters may be emptied without an approval.
+func (a *App) Remove() {
+	a.f.t.Helper()
+	a.sync().Patch(Manager, allowDeletion)
+	a.Delete()
+}
+
+const allowDeletion = `{"metadata":{"annotations":{"nave.dev/prune":"allow"}}}`
 
 // WaitGone waits until the Sync does not exist.
 func (a *App) WaitGone() {

@@ -30,7 +30,9 @@ func (a *App) cleanUp() {
 		}
 	}
 	sync := &v1alpha1.Sync{ObjectMeta: metav1.ObjectMeta{Name: a.Name, Namespace: a.Source.Namespace}}
-	a.f.must(client.IgnoreNotFound(a.f.Hub.Client.Patch(a.f.ctx, sync, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"suspend":false}}`)))))
+	for _, patch := range []string{allowDeletion, `{"spec":{"suspend":false}}`} {
+		a.f.must(client.IgnoreNotFound(a.f.Hub.Client.Patch(a.f.ctx, sync, client.RawPatch(types.MergePatchType, []byte(patch)))))
+	}
 	a.f.must(client.IgnoreNotFound(a.f.Hub.Client.Delete(a.f.ctx, sync)))
 	if !a.f.t.Failed() {
 		defer func() {

@@ -101,14 +101,25 @@ func NewFleet(t *testing.T, opts Options) *Fleet {
 	Binary(t)
 	privateFleets <- struct{}{}
 	t.Cleanup(func() { <-privateFleets })
+	return newPrivateFleet(t, opts)
+}
+
+// NewHub returns another hub with its own controller, which no spoke has joined.
+func (f *Fleet) NewHub() *Fleet {
+	f.t.Helper()
+	return newPrivateFleet(f.t, Options{Flags: f.fleet.flags})
+}
+
+func newPrivateFleet(t T, opts Options) *Fleet {
+	t.Helper()
 	ctx := context.WithoutCancel(t.Context())
 	own, err := startFleet(ctx, uniqueName(t), opts)
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("%v", err)
 	}
 	t.Cleanup(func() {
 		if err := own.close(ctx); err != nil {
-			t.Error(err)
+			t.Errorf("%v", err)
 		}
 	})
 	return own.bind(t, private)

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -65,6 +66,17 @@ func (t Target) WaitFor(check func(*v1alpha1.SyncTarget) error) (target *v1alpha
 	return target
 }
 
+// WaitSuspended waits until the deliverer has seen that the SyncTarget is suspended.
+func (t Target) WaitSuspended() {
+	t.app.f.t.Helper()
+	t.WaitFor(func(target *v1alpha1.SyncTarget) error {
+		if target.Spec.Suspended == "" || target.Status.ObservedGeneration != target.Generation {
+			return errors.New("the suspension has not arrived")
+		}
+		return nil
+	})
+}
+
 // Inventories returns the Secrets in which the spoke keeps the app's inventory.
 func (t Target) Inventories() []corev1.Secret {
 	f := t.app.f
@@ -96,8 +108,8 @@ func (a *App) Settle() {
 	})
 }
 
-// SettlePlan is Settle without the request to the SyncTargets: it waits until
-// each has acted on its present spec.
+// SettlePlan is Settle without a request of its own to the SyncTargets: it waits until
+// each has its final order, and has acted on it and on the request that the Sync passes on.
 func (a *App) SettlePlan() {
 	a.f.t.Helper()
 	if a.f.Hub.Object("GitSource", a.Source.Namespace, a.Source.Name).Exists() {
@@ -105,7 +117,16 @@ func (a *App) SettlePlan() {
 	}
 	token := a.f.request(&v1alpha1.Sync{}, a.Key())
 	a.WaitFor(func(s *v1alpha1.Sync) error { return handled(s.Status.CommonStatus, token) })
-	a.waitTargets(func(target *v1alpha1.SyncTarget) error { return checkAll(target, target.Status.CommonStatus, nil) })
+	a.waitTargets(func(target *v1alpha1.SyncTarget) error {
+		// The planner asks Git in the background, and gives another order once it has the answer.
+		if target.Spec.DeferPrune != "" {
+			return errors.New("its prune waits until " + target.Spec.DeferPrune)
+		}
+		if token := target.Annotations[v1alpha1.ReconcileAnnotation]; token != target.Status.LastHandledReconcileAt {
+			return handled(target.Status.CommonStatus, token)
+		}
+		return checkAll(target, target.Status.CommonStatus, nil)
+	})
 }
 
 func (a *App) waitTargets(check func(*v1alpha1.SyncTarget) error) {

@@ -65,7 +65,7 @@ func Draw(t *rapid.T) History {
 
 	t.Repeat(map[string]func(*rapid.T){"act": func(*rapid.T) {
 		for before := len(a.Steps); len(a.Steps) == before; {
-			actions[a.evenly(len(actions))](a)
+			actions[Evenly(t, len(actions))](a)
 		}
 		a.Drawn++
 	}})
@@ -91,10 +91,10 @@ func (a *author) step(s Step, format string, args ...any) {
 
 func (a *author) below(n int) int { return rapid.IntRange(0, n-1).Draw(a.t, "choice") }
 
-// evenly is below without rapid's liking for small numbers, which would starve most actions.
-func (a *author) evenly(n int) (drawn int) {
+// Evenly draws a number below n without rapid's liking for small ones, which would starve most actions.
+func Evenly(t *rapid.T, n int) (drawn int) {
 	for range 10 {
-		if drawn *= 2; rapid.Bool().Draw(a.t, "bit") {
+		if drawn *= 2; rapid.Bool().Draw(t, "bit") {
 			drawn++
 		}
 	}

@@ -102,3 +102,6 @@ type History struct {
 	// those that set up, mend and tear down are not counted.
 	Drawn int
 }
+
+// Len returns the number of steps that were drawn.
+func (h History) Len() int { return h.Drawn }

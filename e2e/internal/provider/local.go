@@ -55,6 +55,9 @@ func (l *Local) NewClusterWith(ctx context.Context, name string, opts local.Opti
 	return cluster, nil
 }
 
+// Snapshot is local.Plane's, which no other Provider has.
+func (l *Local) Snapshot() (restore func(context.Context) error, _ error) { return l.plane.Snapshot() }
+
 // Expose implements Provider. All runs on this machine's loopback already.
 func (l *Local) Expose(string) (withdraw func(), _ error) { return func() {}, nil }
 

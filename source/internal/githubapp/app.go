@@ -6,22 +6,22 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
-	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/google/go-github/v88/github"
+
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 // Username goes with a token in Git's basic authentication.
 const Username = "x-access-token"
+
+const maxBodyBytes = 8 << 20
 
 const (
 	keyID           = "githubAppID"
@@ -31,15 +31,6 @@ const (
 	keyBaseURL      = "githubAppBaseURL"
 )
 
-// The failures that callers tell apart, with errors.Is. Any other error means
-// that GitHub could not be reached or did not deliver.
-var (
-	// ErrInvalid reports a Secret with missing or malformed keys.
-	ErrInvalid = errors.New("bad GitHub App credentials")
-	// ErrRefused reports that GitHub knows no such App, key or installation.
-	ErrRefused = errors.New("GitHub refused the App")
-)
-
 // App is one installation of a GitHub App, and the way to its API.
 type App struct {
 	// API is https://api.github.com, or the Secret's githubAppBaseURL.
@@ -47,28 +38,27 @@ type App struct {
 
 	id, installation int64
 	owner            string // if installation is zero
-	secret           map[string][]byte
+	secret           httpclient.Secret
 	proxy            *url.URL
 }
 
 // In reports whether a Secret's data has any of an App's keys.
-func In(secret map[string][]byte) bool {
-	return slices.ContainsFunc([]string{keyID, keyInstallation, keyOwner, keyPrivateKey, keyBaseURL},
-		func(key string) bool { return value(secret, key) != "" })
+func In(secret httpclient.Secret) bool {
+	return secret.HasAny(keyID, keyInstallation, keyOwner, keyPrivateKey, keyBaseURL)
 }
 
 // Parse reads an App from a Secret's data, whose TLS keys also apply to the
 // API. The proxy may be nil.
-func Parse(secret map[string][]byte, proxy *url.URL) (*App, error) {
-	app := &App{owner: value(secret, keyOwner), secret: secret, proxy: proxy}
+func Parse(secret httpclient.Secret, proxy *url.URL) (*App, error) {
+	app := &App{owner: secret.Word(keyOwner), secret: secret, proxy: proxy}
 	var err error
 	if app.id, err = number(secret, keyID); err != nil {
 		return nil, err
 	}
 	switch {
-	case value(secret, keyPrivateKey) == "":
+	case secret.Word(keyPrivateKey) == "":
 		return nil, invalid("the Secret has no %s", keyPrivateKey)
-	case (app.owner == "") == (value(secret, keyInstallation) == ""):
+	case (app.owner == "") == (secret.Word(keyInstallation) == ""):
 		return nil, invalid("the Secret needs exactly one of %s and %s", keyInstallation, keyOwner)
 	case app.owner == "":
 		if app.installation, err = number(secret, keyInstallation); err != nil {
@@ -77,56 +67,60 @@ func Parse(secret map[string][]byte, proxy *url.URL) (*App, error) {
 	case !regexp.MustCompile(`^[\w-]+$`).MatchString(app.owner):
 		return nil, invalid("the Secret's %s is not the name of an organization or a user", keyOwner)
 	}
-	app.API, err = url.Parse(strings.TrimRight(cmp.Or(value(secret, keyBaseURL), "https://api.github.com"), "/"))
+	app.API, err = url.Parse(strings.TrimRight(cmp.Or(secret.Word(keyBaseURL), "https://api.github.com"), "/"))
 	if err != nil || app.API.Scheme != "https" && app.API.Scheme != "http" || app.API.Hostname() == "" ||
 		app.API.User != nil || app.API.RawQuery != "" || app.API.Fragment != "" {
 		return nil, invalid("the Secret's %s must have the form https://host/api/v3", keyBaseURL)
 	}
+	if err := secret.CheckEncrypted(app.API, proxy); err != nil {
+		return nil, invalid("%v", err)
+	}
 	return app, nil
 }
 
-func value(secret map[string][]byte, key string) string {
-	return strings.TrimSpace(string(secret[key]))
-}
-
-func number(secret map[string][]byte, key string) (int64, error) {
-	n, err := strconv.ParseInt(value(secret, key), 10, 64)
+func number(secret httpclient.Secret, key string) (int64, error) {
+	n, err := strconv.ParseInt(secret.Word(key), 10, 64)
 	if err != nil || n <= 0 {
 		return 0, invalid("the Secret's %s is missing or not a number", key)
 	}
 	return n, nil
 }
 
-func invalid(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", ErrInvalid, fmt.Sprintf(format, args...))
+// cacheKey covers the private key, so that knowing an App's number earns nobody
+// its token, and the proxy, so that nobody plants a token for others.
+type cacheKey struct {
+	secret [sha256.Size]byte
+	proxy  string
 }
 
-type digest [sha256.Size]byte
-
-// digest covers the private key, so that knowing an App's number earns nobody
-// its token, and the route, so that nobody plants a token for others.
-func (a *App) digest() digest {
-	h := sha256.New()
-	for _, key := range slices.Sorted(maps.Keys(a.secret)) {
-		fmt.Fprintf(h, "%q=%q,", key, a.secret[key])
-	}
+func (a *App) cacheKey() cacheKey {
+	key := cacheKey{secret: a.secret.Digest()}
 	if a.proxy != nil {
-		fmt.Fprint(h, a.proxy)
+		key.proxy = a.proxy.String()
 	}
-	return digest(h.Sum(nil))
+	return key
 }
 
-// issue asks GitHub for a new token.
-func (a *App) issue(ctx context.Context, transport http.RoundTripper) (*github.InstallationToken, error) {
-	signing, err := ghinstallation.NewAppsTransport(transport, a.id, []byte(value(a.secret, keyPrivateKey)))
+// client returns one that signs its requests as the App.
+func (a *App) client(pool *httpclient.Pool) (*github.Client, error) {
+	client, err := pool.Client(httpclient.Options{
+		Origin: a.API, Secret: a.secret, Proxy: a.proxy, MaxBodyBytes: maxBodyBytes,
+		// The signing transport would sign a request to any host.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	})
+	if err != nil {
+		return nil, invalid("%v", err)
+	}
+	client.Transport, err = ghinstallation.NewAppsTransport(client.Transport, a.id, a.secret.Text(keyPrivateKey))
 	if err != nil {
 		return nil, invalid("the Secret's %s is not an RSA key in PEM format", keyPrivateKey)
 	}
-	client, err := github.NewClient(github.WithURLs(new(a.API.String()+"/"), nil), github.WithHTTPClient(&http.Client{
-		Transport: bounded{signing},
-		// The transport would sign a request to any host.
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}))
+	return github.NewClient(github.WithURLs(new(a.API.String()+"/"), nil), github.WithHTTPClient(client))
+}
+
+// issue asks GitHub for a new token.
+func (a *App) issue(ctx context.Context, pool *httpclient.Pool) (*github.InstallationToken, error) {
+	client, err := a.client(pool)
 	if err != nil {
 		return nil, err
 	}

@@ -6,9 +6,10 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/utils/lru"
 
-	"github.com/nave-gitops/nave/source/internal/dial"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 const (
@@ -23,18 +24,19 @@ const (
 // Tokens caches installation tokens by the content of their credentials. The
 // zero value is ready, and safe for concurrent use.
 type Tokens struct {
-	transports dial.Transports
-	now        func() time.Time // nil means time.Now
+	pool httpclient.Pool
+	now  func() time.Time // nil means time.Now
 
 	mu   sync.Mutex
-	apps *lru.Cache // from digest to *slot
+	apps *lru.Cache // from cacheKey to *entry
 }
 
-// A slot holds one App's token. Callers take turns, so that many make one request.
-type slot struct {
-	turn           chan struct{}
-	token          string
-	renew, expires time.Time
+// An entry holds one App's token.
+type entry struct {
+	// lock is held during a renewal, so that many callers make one request.
+	lock             *semaphore.Weighted
+	token            string
+	renewAt, expires time.Time
 }
 
 // Get returns a token for app. It renews a token halfway through its life, and
@@ -46,60 +48,54 @@ func (t *Tokens) Get(ctx context.Context, app *App) (string, error) {
 // Replace is Get after a server has refused a token: it does not return that
 // one from the cache. Many callers with the same refused token share one new one.
 func (t *Tokens) Replace(ctx context.Context, app *App, refused string) (string, error) {
-	s := t.slot(app)
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
-		return "", ctx.Err()
+	e := t.entry(app)
+	if err := e.lock.Acquire(ctx, 1); err != nil {
+		return "", httpclient.Cause(err)
 	}
-	if s.token == refused {
-		s.token = ""
+	defer e.lock.Release(1)
+	if e.token == refused {
+		e.token = ""
 	}
-	if s.token != "" && t.time().Before(s.renew) {
-		return s.token, nil
+	if e.token != "" && t.time().Before(e.renewAt) {
+		return e.token, nil
 	}
-	if err := t.renew(ctx, app, s); err != nil {
+	if err := t.renew(ctx, app, e); err != nil {
 		now := t.time()
-		if s.token == "" || errors.Is(err, ErrRefused) || s.expires.Sub(now) < 2*margin {
-			s.token = ""
+		if e.token == "" || errors.Is(err, ErrRefused) || e.expires.Sub(now) < 2*margin {
+			e.token = ""
 			return "", err
 		}
-		s.renew = now.Add(margin)
+		e.renewAt = now.Add(margin)
 	}
-	return s.token, nil
+	return e.token, nil
 }
 
-func (t *Tokens) renew(ctx context.Context, app *App, s *slot) error {
-	transport, err := t.transports.For(app.API, app.secret, app.proxy)
-	if err != nil {
-		return invalid("%v", err)
-	}
+func (t *Tokens) renew(ctx context.Context, app *App, e *entry) error {
 	ctx, cancel := context.WithTimeout(ctx, issueTimeout)
 	defer cancel()
-	issued, err := app.issue(ctx, transport)
+	issued, err := app.issue(ctx, &t.pool)
 	if err != nil {
 		return err
 	}
 	now := t.time()
-	s.token, s.expires = issued.GetToken(), issued.GetExpiresAt().Time
-	s.renew = now.Add(s.expires.Sub(now) / 2)
+	e.token, e.expires = issued.GetToken(), issued.GetExpiresAt().Time
+	e.renewAt = now.Add(e.expires.Sub(now) / 2)
 	return nil
 }
 
-func (t *Tokens) slot(app *App) *slot {
-	key := app.digest()
+func (t *Tokens) entry(app *App) *entry {
+	key := app.cacheKey()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.apps == nil {
 		t.apps = lru.New(maxApps)
 	}
-	if s, ok := t.apps.Get(key); ok {
-		return s.(*slot)
+	if e, ok := t.apps.Get(key); ok {
+		return e.(*entry)
 	}
-	s := &slot{turn: make(chan struct{}, 1)}
-	t.apps.Add(key, s)
-	return s
+	e := &entry{lock: semaphore.NewWeighted(1)}
+	t.apps.Add(key, e)
+	return e
 }
 
 func (t *Tokens) time() time.Time {

@@ -21,8 +21,8 @@ type fixture struct {
 	url    string
 	tokens Tokens
 	later  time.Duration
-	// trouble, once set, answers in GitHub's place.
-	trouble  atomic.Pointer[http.HandlerFunc]
+	// failure, once set, answers in GitHub's place.
+	failure  atomic.Pointer[http.HandlerFunc]
 	requests atomic.Int32
 }
 
@@ -36,8 +36,8 @@ func start(t *testing.T) *fixture {
 	f.tokens.now = func() time.Time { return time.Now().Add(f.later) }
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f.requests.Add(1)
-		if trouble := f.trouble.Load(); trouble != nil {
-			(*trouble)(w, r)
+		if failure := f.failure.Load(); failure != nil {
+			(*failure)(w, r)
 			return
 		}
 		github.Middleware(http.NotFoundHandler()).ServeHTTP(w, r)
@@ -48,7 +48,7 @@ func start(t *testing.T) *fixture {
 }
 
 func (f *fixture) answer(code int, header http.Header) {
-	f.trouble.Store(new(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	f.failure.Store(new(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		maps.Copy(w.Header(), header)
 		http.Error(w, `{"message": "hunter2"}`, code)
 	})))

@@ -1,5 +1,6 @@
 // Package await waits for Syncs to deliver a commit or a rollback. It never takes
-// a status that describes an earlier spec or an earlier commit for an answer.
+// a status that describes an earlier spec or an earlier commit for an answer,
+// nor one that a controller which is down has left behind.
 package await
 
 import (
@@ -22,8 +23,8 @@ var ErrTimeout = errors.New("timed out")
 type Goal struct {
 	// Syncs are names. None means all that the revision concerns.
 	Syncs []string
-	// Revision is a prefix of a commit hash, in lower case. If it is empty, any
-	// revision of a GitSource matches.
+	// Revision is a prefix of a commit hash, in lower case. If it is empty, the
+	// goal is what each GitSource finds when it next fetches.
 	Revision string
 	// Condition is the type of the condition that must be true.
 	Condition string
@@ -44,6 +45,8 @@ const (
 type Result struct {
 	Outcome Outcome    `json:"outcome"`
 	Syncs   []Progress `json:"syncs"`
+	// Controller is set if the controller is down.
+	Controller fleet.Controller `json:"controller,omitzero"`
 }
 
 // Progress is how one Sync stands.
@@ -72,38 +75,27 @@ func (p Progress) String() string {
 // Run waits until the goal is met, a Sync fails it or ctx ends, and calls report
 // with each piece of news. The Result is nil if the wait had no outcome.
 func Run(ctx context.Context, h *hub.Client, goal Goal, report func(string)) (*Result, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	w := &waiter{judge: judge{goal: goal}, hub: h, report: report, said: map[string]string{}, fetches: map[string]fetch{}}
-	syncs := hub.Watch[*v1alpha1.Sync](ctx, h, hub.Sync)
-	sources := hub.Watch[*v1alpha1.GitSource](ctx, h, hub.GitSource)
-	var syncsLost, sourcesLost error
-	for {
-		var err error
-		select {
-		case <-ctx.Done():
-			return w.expire(ctx.Err())
-		case <-w.nextPoll():
-		case update := <-syncs:
-			if syncsLost, err = update.Lost, update.Err; update.Objects != nil {
-				w.syncs = update.Objects
-			}
-		case update := <-sources:
-			if sourcesLost, err = update.Lost, update.Err; update.Objects != nil {
-				w.setSources(update.Objects)
-			}
+	var result *Result
+	// The two watches may lag behind each other. That can only delay the outcome,
+	// since a Sync is judged only once its status names the commit of its GitSource.
+	err := h.Follow(ctx, func(ctx context.Context, h *hub.Client) (_ bool, err error) {
+		if err := w.read(ctx, h); err != nil {
+			return false, err
 		}
-		if err != nil {
-			return nil, err
+		if err := w.resolveDoubts(ctx); err != nil {
+			return false, err
 		}
-		// While one watch is down, the two may describe different times.
-		if w.connected(syncsLost, sourcesLost) && w.syncs != nil && w.sources != nil {
-			w.resolveDoubts(ctx)
-			if result, err := w.step(); result != nil || err != nil {
-				return result, err
-			}
-		}
+		result, err = w.step()
+		return result != nil, err
+	}, func(outage error) {
+		w.restartPolls()
+		report(hub.DescribeOutage(outage))
+	})
+	if result == nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return w.expire(err)
 	}
+	return result, err
 }
 
 type waiter struct {
@@ -111,9 +103,37 @@ type waiter struct {
 	hub    *hub.Client
 	report func(string)
 	said   map[string]string // The last line on each subject.
-	lost   error
 	// fetches are those awaited for the doubted sources.
 	fetches map[string]fetch
+}
+
+func (w *waiter) read(ctx context.Context, h *hub.Client) error {
+	var syncs v1alpha1.SyncList
+	if err := h.List(ctx, &syncs); err != nil {
+		return err
+	}
+	var sources v1alpha1.GitSourceList
+	if err := h.List(ctx, &sources); err != nil {
+		return err
+	}
+	controller, err := fleet.ReadController(ctx, h)
+	if err != nil {
+		return err
+	}
+	w.syncs, w.controller = byName(syncs.Items), controller
+	w.setSources(byName(sources.Items))
+	return nil
+}
+
+func byName[T any, P interface {
+	*T
+	GetName() string
+}](objects []T) map[string]P {
+	named := make(map[string]P, len(objects))
+	for i := range objects {
+		named[P(&objects[i]).GetName()] = &objects[i]
+	}
+	return named
 }
 
 func (w *waiter) say(subject, line string) {
@@ -123,27 +143,15 @@ func (w *waiter) say(subject, line string) {
 	}
 }
 
-// connected reports an outage once, and its end.
-func (w *waiter) connected(watchErrors ...error) bool {
-	was := w.lost
-	w.lost = nil
-	for _, err := range watchErrors {
-		if err != nil {
-			w.lost = err
-		}
-	}
-	if (was == nil) != (w.lost == nil) {
-		w.report(hub.Outage(w.lost))
-	}
-	return w.lost == nil
-}
-
 // step returns neither a result nor an error while the wait goes on.
 func (w *waiter) step() (*Result, error) {
 	for _, name := range w.goal.Syncs {
 		if w.syncs[name] == nil {
 			return nil, w.hub.NotFound(hub.Sync, name)
 		}
+	}
+	if w.controller.State == fleet.ControllerUnknown {
+		w.say("controller", "It is not known whether the controller runs: "+w.controller.Message)
 	}
 	overtaken := w.overtaken()
 	for _, name := range slices.Sorted(maps.Keys(overtaken)) {
@@ -160,25 +168,32 @@ func (w *waiter) step() (*Result, error) {
 	case len(all) == 0:
 		w.say("idle", fmt.Sprintf("%-9s  %s", Waiting, w.idle()))
 	case failed != "":
-		return &Result{Outcome: Failed, Syncs: all}, errors.New(failed)
+		return w.result(Failed, all), errors.New(failed)
 	case having(all, Waiting) == "":
-		return &Result{Outcome: Succeeded, Syncs: all}, nil
+		return w.result(Succeeded, all), nil
 	}
 	return nil, nil
 }
 
+func (w *waiter) result(outcome Outcome, all []Progress) *Result {
+	result := &Result{Outcome: outcome, Syncs: all}
+	if w.controller.Down() {
+		result.Controller = w.controller
+	}
+	return result
+}
+
+// expire says what was lacking at the deadline. err is Follow's.
 func (w *waiter) expire(err error) (*Result, error) {
-	if !errors.Is(err, context.DeadlineExceeded) {
-		return nil, err
-	}
-	result := &Result{Outcome: TimedOut, Syncs: []Progress{}}
-	if w.syncs == nil || w.sources == nil {
-		return result, fmt.Errorf("%w: the hub did not answer", ErrTimeout)
-	}
-	result.Syncs = w.progress()
+	result := w.result(TimedOut, w.progress())
+	outage, lost := errors.AsType[*hub.OutageError](err)
 	switch {
-	case w.lost != nil:
-		return result, fmt.Errorf("%w: %w", ErrTimeout, w.lost)
+	case lost:
+		return result, fmt.Errorf("%w: %w", ErrTimeout, outage)
+	case w.syncs == nil:
+		return result, fmt.Errorf("%w: the hub did not answer", ErrTimeout)
+	case w.controller.Down():
+		return result, fmt.Errorf("%w: %s", ErrTimeout, w.controller.Cause())
 	case len(result.Syncs) == 0:
 		return result, fmt.Errorf("%w: %s", ErrTimeout, w.idle())
 	}

@@ -2,6 +2,7 @@ package await
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,41 +17,54 @@ const pollSlack = 10 * time.Second
 // fetch is one that was requested or, for a user who may only read, the next poll.
 type fetch struct {
 	request *hub.Request
-	polled  time.Time
+	// polled is when that poll is over. One that finds nothing new writes no status to watch for.
+	polled time.Time
+}
+
+func (f fetch) done(source *v1alpha1.GitSource) bool {
+	if f.request == nil {
+		return time.Now().After(f.polled)
+	}
+	return f.request.Handled(source, source.Status.CommonStatus)
 }
 
 // resolveDoubts ends the doubt about each source that has been fetched since the wait began.
-func (w *waiter) resolveDoubts(ctx context.Context) {
+func (w *waiter) resolveDoubts(ctx context.Context) error {
+	if w.controller.Down() {
+		w.restartPolls()
+		return nil
+	}
 	for name := range w.doubted {
 		source := w.sources[name]
-		if source == nil {
+		if source == nil || !w.needs(name) {
 			continue
 		}
-		f, asked := w.fetches[name]
-		if !asked {
-			var err error
-			if f.request, err = w.hub.RequestReconcile(ctx, source.DeepCopy()); err != nil {
-				f = fetch{polled: time.Now().Add(source.Spec.Interval.Duration*11/10 + pollSlack)}
+		if _, asked := w.fetches[name]; !asked {
+			f, err := w.requestFetch(ctx, source)
+			if err != nil {
+				return err
 			}
 			w.fetches[name] = f
 		}
-		done := time.Now().After(f.polled) && (f.request == nil || f.request.Handled(source, source.Status.CommonStatus))
-		if done && meta.IsStatusConditionTrue(source.Status.Conditions, v1alpha1.ConditionReady) {
+		if w.fetches[name].done(source) && meta.IsStatusConditionTrue(source.Status.Conditions, v1alpha1.ConditionReady) {
 			delete(w.doubted, name)
 		}
 	}
+	return nil
 }
 
-// nextPoll fires when a poll is over. One that finds nothing new writes no status to watch for.
-func (w *waiter) nextPoll() <-chan time.Time {
-	var soonest time.Duration
-	for _, f := range w.fetches {
-		if left := time.Until(f.polled); left > 0 && (soonest == 0 || left < soonest) {
-			soonest = left
-		}
+func (w *waiter) requestFetch(ctx context.Context, source *v1alpha1.GitSource) (fetch, error) {
+	request, err := w.hub.RequestReconcile(ctx, source.DeepCopy())
+	switch {
+	case err == nil:
+		return fetch{request: request}, nil
+	case hub.IsUnreachable(err) || ctx.Err() != nil:
+		return fetch{}, err
 	}
-	if soonest == 0 {
-		return nil
-	}
-	return time.After(soonest)
+	return fetch{polled: time.Now().Add(source.Spec.Interval.Duration*11/10 + pollSlack)}, nil
+}
+
+// restartPolls forgets the time that has been waited for polls, since none may have happened in it.
+func (w *waiter) restartPolls() {
+	maps.DeleteFunc(w.fetches, func(_ string, f fetch) bool { return f.request == nil })
 }

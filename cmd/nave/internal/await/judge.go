@@ -15,14 +15,15 @@ import (
 
 // A judge holds the hub's objects against a goal.
 type judge struct {
-	goal    Goal
-	syncs   map[string]*v1alpha1.Sync
-	sources map[string]*v1alpha1.GitSource
+	goal       Goal
+	controller fleet.Controller
+	syncs      map[string]*v1alpha1.Sync
+	sources    map[string]*v1alpha1.GitSource
 	// reached holds the GitSources that have had the goal's revision. They
 	// themselves forget it after ten more commits.
 	reached map[string]bool
-	// doubted holds those that were past it when the wait began. A push may just
-	// have taken them back to it, which only another fetch can tell.
+	// doubted holds those of which only another fetch can tell whether a push has just
+	// come: all if the goal has no revision, and else those that were past it at first.
 	doubted map[string]bool
 }
 
@@ -34,11 +35,19 @@ func (j *judge) setSources(sources map[string]*v1alpha1.GitSource) {
 	}
 	for name, source := range sources {
 		switch {
+		case j.goal.Revision == "":
+			j.reached[name] = true
+			if source.Spec.Suspend {
+				delete(j.doubted, name)
+			} else if first {
+				j.doubted[name] = true
+			}
 		case j.wants(source.Status.Revision):
 			j.reached[name] = true
 			delete(j.doubted, name)
 		case slices.ContainsFunc(source.Status.PreviousRevisions, j.wants):
-			if j.reached[name] = true; first {
+			j.reached[name] = true
+			if first {
 				j.doubted[name] = true
 			}
 		}
@@ -53,9 +62,16 @@ func (j *judge) wants(revision string) bool {
 func (j *judge) progress() []Progress {
 	all := []Progress{}
 	for _, name := range slices.Sorted(maps.Keys(j.syncs)) {
-		if sync := j.syncs[name]; j.concerns(sync) {
-			all = append(all, j.judgeSync(sync))
+		sync := j.syncs[name]
+		if !j.concerns(sync) {
+			continue
 		}
+		p := j.judgeSync(sync)
+		if j.controller.Down() && p.Outcome != Failed {
+			// Its clusters may have changed since the status was written. A restart or a standby may still come.
+			p = p.with(Waiting, j.controller.Cause())
+		}
+		all = append(all, p)
 	}
 	return all
 }
@@ -65,6 +81,16 @@ func (j *judge) concerns(sync *v1alpha1.Sync) bool {
 		return slices.Contains(j.goal.Syncs, sync.Name)
 	}
 	return sync.DeletionTimestamp == nil && (j.goal.Revision == "" || j.reached[sync.Spec.SourceRef.Name])
+}
+
+// needs reports whether a Sync that the goal concerns has a source.
+func (j *judge) needs(source string) bool {
+	for _, sync := range j.syncs {
+		if sync.Spec.SourceRef.Name == source && j.concerns(sync) {
+			return true
+		}
+	}
+	return false
 }
 
 func (j *judge) judgeSync(sync *v1alpha1.Sync) Progress {
@@ -85,6 +111,8 @@ func (j *judge) judgeSync(sync *v1alpha1.Sync) Progress {
 		return p.with(Waiting, "the controller has not reported on the latest spec of GitSource "+name)
 	case !j.reached[name] || source.Status.Revision == "":
 		return p.with(Waiting, j.lacking(source))
+	case j.doubted[name] && j.goal.Revision == "":
+		return p.with(Waiting, "GitSource "+name+" has yet to look for a newer commit"+trouble(source))
 	case j.doubted[name]:
 		return p.with(Waiting, "GitSource "+name+" had this commit earlier; its next fetch tells whether it has returned to it"+trouble(source))
 	}
@@ -139,6 +167,9 @@ func (j *judge) lacking(source *v1alpha1.GitSource) string {
 
 // idle says why the goal concerns no Sync yet.
 func (j *judge) idle() string {
+	if j.controller.Down() {
+		return j.controller.Cause()
+	}
 	var text strings.Builder
 	text.WriteString("no Sync has a GitSource that has seen " + fleet.Short(j.goal.Revision))
 	for _, name := range slices.Sorted(maps.Keys(j.sources)) {

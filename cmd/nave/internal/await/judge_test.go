@@ -80,7 +80,7 @@ func TestOneUnhealthyClusterFailsOnlyAWaitForReady(t *testing.T) {
 		{Type: "Synced", Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonProgressing},
 	}
 	for condition, want := range map[string]Outcome{"Ready": Failed, "Synced": Waiting} {
-		j := judge{goal: Goal{Condition: condition}}
+		j := judge{goal: Goal{Revision: "bbbbbbb", Condition: condition}}
 		j.setSources(map[string]*v1alpha1.GitSource{"fleet": source})
 		if got := j.judgeSync(sync); got.Outcome != want {
 			t.Errorf("a wait for %s is %s, want %s", condition, got.Outcome, want)
@@ -123,7 +123,7 @@ func TestAWaitOutlastsGatesButNotAFailedWave(t *testing.T) {
 				sync.Status.Conditions = append(sync.Status.Conditions, metav1.Condition{Type: "Stalled", Status: metav1.ConditionTrue, Reason: c.ready})
 			}
 			for condition, want := range map[string]Outcome{"Ready": c.forReady, "Synced": c.forSync} {
-				j := judge{goal: Goal{Condition: condition}}
+				j := judge{goal: Goal{Revision: "bbbbbbb", Condition: condition}}
 				j.setSources(map[string]*v1alpha1.GitSource{"fleet": source})
 				if got := j.judgeSync(sync); got.Outcome != want || condition == "Ready" && !strings.Contains(got.Message, c.says) {
 					t.Errorf("a wait for %s is %s, %q; want %s, %q", condition, got.Outcome, got, want, c.says)

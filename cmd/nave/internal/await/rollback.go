@@ -9,34 +9,40 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 // Rollback waits until the clusters that a rollback holds have their content and
 // are healthy. It looks at no GitSource, since Git may be down.
 func Rollback(ctx context.Context, h *hub.Client, rollback fleet.Rollback, moves []fleet.Move, report func(string)) (Outcome, error) {
 	lacking := "the hub did not answer"
-	err := h.Follow(ctx, func(h *hub.Client) (bool, error) {
-		all, err := judgeRollback(ctx, h, rollback, moves)
-		if err != nil {
+	var all []Progress
+	arrived := func(ctx context.Context, h *hub.Client) (_ bool, err error) {
+		if all, err = judgeRollback(ctx, h, rollback, moves); err != nil {
 			return false, err
 		}
 		if failed := summarize(all, Failed); failed != "" {
 			return false, errors.New("the rollback has not arrived: " + failed)
 		}
-		now := summarize(all, Waiting)
-		if now != "" && now != lacking {
-			report(fmt.Sprintf("%-9s  %s", Waiting, now))
+		waiting := summarize(all, Waiting)
+		if waiting != "" && waiting != lacking {
+			report(fmt.Sprintf("%-9s  %s", Waiting, waiting))
+			lacking = waiting
 		}
-		if lacking = now; now == "" {
-			report(fmt.Sprintf("%-9s  %s", Succeeded, summarize(all, Succeeded)))
-		}
-		return now == "", nil
-	}, func(lost error) { report(hub.Outage(lost)) })
+		return waiting == "", nil
+	}
+	// The Sync may report the rollback before the watch of SyncTargets has caught up with it.
+	err := h.Follow(ctx, hub.Confirmed(arrived), func(outage error) { report(hub.DescribeOutage(outage)) })
+	if outage, ok := errors.AsType[*hub.OutageError](err); ok {
+		lacking = outage.Error()
+	}
 	switch {
 	case err == nil:
+		report(fmt.Sprintf("%-9s  %s", Succeeded, summarize(all, Succeeded)))
 		return Succeeded, nil
 	case errors.Is(err, context.DeadlineExceeded):
 		return TimedOut, fmt.Errorf("%w, and the rollback stays in force: %s", ErrTimeout, lacking)
@@ -59,6 +65,13 @@ func judgeRollback(ctx context.Context, h *hub.Client, rollback fleet.Rollback, 
 	if err != nil {
 		return nil, err
 	}
+	controller, err := fleet.ReadController(ctx, h)
+	if err != nil {
+		return nil, err
+	}
+	if controller.Down() {
+		return []Progress{{Name: "Sync " + sync.Name, Outcome: Waiting, Message: controller.Cause()}}, nil
+	}
 	if sync.Status.Clusters.RolledBack == 0 {
 		return []Progress{{Name: "Sync " + sync.Name, Outcome: Waiting, Message: "the controller has not reported on the rollback"}}, nil
 	}
@@ -68,7 +81,7 @@ func judgeRollback(ctx context.Context, h *hub.Client, rollback fleet.Rollback, 
 	}
 	var all []Progress
 	for _, m := range moves {
-		if m.Course != fleet.Unaffected {
+		if m.Course != plan.Unaffected {
 			all = append(all, judgeMove(m, targets[m.Cluster]))
 		}
 	}
@@ -80,24 +93,24 @@ func judgeMove(m fleet.Move, t *v1alpha1.SyncTarget) Progress {
 	switch {
 	case t == nil || t.Spec.Leaving != nil:
 		return p.with(Succeeded, "no longer selected")
-	case m.Course == fleet.Stranded:
+	case m.Course == plan.Stranded:
 		return p.with(Succeeded, "nothing to return to")
 	case !m.Made(t):
 		return p.with(Waiting, "not given its content yet")
 	}
-	switch v := fleet.Judge(t.Generation, t.Status.CommonStatus); {
-	case v.State == fleet.Ready, v.State == fleet.Drifted:
-		return p.with(Succeeded, fmt.Sprintf("healthy on release %d", fleet.ReleaseNumber(t.Spec.Release)))
+	switch v := fleet.JudgeDelivery(t); {
+	case v.State == reasons.Ready:
+		return p.with(Succeeded, fmt.Sprintf("healthy on release %d", v1alpha1.ReleaseNumber(t.Spec.Release)))
 	case t.Spec.Suspended != "" && !t.Spec.RollingBack:
-		return p.with(Succeeded, fmt.Sprintf("on release %d, and suspended, so health is not checked", fleet.ReleaseNumber(t.Spec.Release)))
-	case v.State == fleet.Unreachable && m.Course == fleet.Stays && !t.Spec.RollingBack:
+		return p.with(Succeeded, fmt.Sprintf("on release %d, and suspended, so health is not checked", v1alpha1.ReleaseNumber(t.Spec.Release)))
+	case v.State == reasons.Unreachable && m.Course == plan.Stays && !t.Spec.RollingBack:
 		return p.with(Succeeded, "unreachable, with nothing to undo")
-	case v.State == fleet.Unreachable:
+	case v.State == reasons.Unreachable:
 		return p.with(Waiting, "unreachable, and will be rolled back on return")
-	case v.State == fleet.Pending:
+	case v.State == reasons.Pending:
 		return p.with(Waiting, "delivering")
 	// A workload may report the last content's failure for a moment, so health fails nothing.
-	case v.State == fleet.Stalled && v.Reason != v1alpha1.ReasonUnhealthy:
+	case v.Final() && v.Reason != v1alpha1.ReasonUnhealthy:
 		return p.with(Failed, v.Cause())
 	default:
 		return p.with(Waiting, v.Cause())

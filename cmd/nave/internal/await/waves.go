@@ -16,7 +16,7 @@ func stopped(sync *v1alpha1.Sync) string {
 	case v1alpha1.ReasonRolledBack:
 		return "rolled back: " + ready.Message
 	case v1alpha1.ReasonPlanFailed, v1alpha1.ReasonExtensionFailed, v1alpha1.ReasonReleaseRejected,
-		v1alpha1.ReasonRenderFailed, v1alpha1.ReasonVariableFailed:
+		v1alpha1.ReasonRenderFailed, v1alpha1.ReasonVariableFailed, v1alpha1.ReasonSpecPending, v1alpha1.ReasonSpecUnknown:
 		return "" // The waves may be those of an earlier commit.
 	}
 	for _, wave := range fleet.WavesOf(sync) {

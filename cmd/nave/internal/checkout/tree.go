@@ -126,6 +126,15 @@ func (t *Tree) Lstat(name string) (fs.FileInfo, error) {
 	return n, nil
 }
 
+// ContentID returns the hash of a file's blob, by which the controller knows it too.
+func (t *Tree) ContentID(name string) (string, error) {
+	n, err := t.find("contentid", name)
+	if err != nil {
+		return "", err
+	}
+	return n.id, nil
+}
+
 // ReadLink implements fs.ReadLinkFS.
 func (t *Tree) ReadLink(name string) (string, error) {
 	n, err := t.find("readlink", name)

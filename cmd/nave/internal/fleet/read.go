@@ -19,10 +19,25 @@ func Read(ctx context.Context, h *hub.Client, scope Scope) (*Snapshot, error) {
 	return r.read(ctx)
 }
 
-// ReadAll is Read for a namespace, with the releases and targets of all its Syncs.
+// ReadStatus is Read, and also finds out whether the controller keeps the statuses up to date.
+func ReadStatus(ctx context.Context, h *hub.Client, scope Scope) (*Snapshot, error) {
+	s, err := Read(ctx, h, scope)
+	if err != nil {
+		return nil, err
+	}
+	s.Controller, err = ReadController(ctx, h)
+	return s, err
+}
+
+// ReadAll is ReadStatus for a namespace, with the releases and targets of all its Syncs.
 func ReadAll(ctx context.Context, h *hub.Client, namespace string) (*Snapshot, error) {
 	r := &reader{hub: h, Snapshot: Snapshot{Scope: Scope{Namespace: namespace}}, detail: true}
-	return r.read(ctx)
+	s, err := r.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.Controller, err = ReadController(ctx, h)
+	return s, err
 }
 
 type reader struct {
@@ -32,6 +47,7 @@ type reader struct {
 	detail bool
 }
 
+// read takes the Syncs first, so that the other kinds are no older than what those say of them.
 func (r *reader) read(ctx context.Context) (*Snapshot, error) {
 	if err := r.syncs(ctx); err != nil {
 		return nil, err
@@ -137,8 +153,10 @@ func (r *reader) interventions(ctx context.Context) error {
 		if i.Spec.Until != nil && time.Until(i.Spec.Until.Time) <= 0 {
 			continue
 		}
-		if i.Spec.Action != v1alpha1.ActionSuspend {
+		if i.Spec.Action == v1alpha1.ActionApprove || i.Spec.Action == v1alpha1.ActionRollback {
 			r.Decisions = append(r.Decisions, i) // The schema gives it a syncRef.
+		}
+		if i.Spec.Action != v1alpha1.ActionSuspend {
 			continue
 		}
 		counts := r.Scope.Namespace == "" || i.Namespace == r.Scope.Namespace

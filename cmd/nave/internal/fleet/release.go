@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
 // shortestCommit keeps a mistyped number from matching a commit.
@@ -25,7 +27,7 @@ func (h history) ref(name string) ReleaseRef {
 	if r := h.named(name); r != nil {
 		return ReleaseRef{Name: name, Number: r.Spec.Number, Revision: r.Spec.Revision, Subject: r.Spec.Subject}
 	}
-	return ReleaseRef{Name: name, Number: ReleaseNumber(name)}
+	return ReleaseRef{Name: name, Number: v1alpha1.ReleaseNumber(name)}
 }
 
 // String names the release within a sentence.

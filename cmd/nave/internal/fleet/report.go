@@ -5,18 +5,21 @@ package fleet
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
 // Report is the answer of `nave status`. Lists have their problems first. A
 // list that is nil was not asked for, or could not be read.
 type Report struct {
+	// Controller says whether all the rest is current.
+	Controller  Controller   `json:"controller,omitzero"`
 	Sources     []Source     `json:"sources,omitzero"`
 	Clusters    []Cluster    `json:"clusters,omitzero"`
 	Syncs       []Sync       `json:"syncs,omitzero"`
@@ -81,9 +84,11 @@ type Target struct {
 	Release *ReleaseRef `json:"release,omitempty"`
 	// Behind says that the newest release has other objects for the cluster.
 	Behind bool `json:"behind,omitempty"`
+	// Wave names the cluster's wave, if the Sync has a rollout.
+	Wave string `json:"wave,omitempty"`
 }
 
-var suspendedBySpec = Verdict{State: Suspended, Reason: v1alpha1.ReasonSuspended, Message: "spec.suspend is true"}
+var suspendedBySpec = Verdict{State: reasons.Suspended, Reason: v1alpha1.ReasonSuspended, Message: "spec.suspend is true"}
 
 // NewSource describes a GitSource.
 func NewSource(source *v1alpha1.GitSource) Source {
@@ -120,7 +125,7 @@ func NewSync(sync *v1alpha1.Sync, suspensions []Suspension) Sync {
 		Release: sync.Status.Release, Waves: WavesOf(sync),
 	}
 	if sync.DeletionTimestamp != nil {
-		s.worsen(Verdict{State: Leaving, Message: "the Sync is being deleted"})
+		s.worsen(Verdict{State: reasons.Leaving, Message: "the Sync is being deleted"})
 	}
 	if sync.Spec.Suspend {
 		s.worsen(suspendedBySpec)
@@ -132,7 +137,7 @@ func NewSync(sync *v1alpha1.Sync, suspensions []Suspension) Sync {
 func (v *Verdict) suspend(suspensions []Suspension, scope Scope, clusterLabels map[string]string) {
 	for _, s := range suspensions {
 		if s.Covers(scope, clusterLabels) {
-			v.worsen(Verdict{State: Suspended, Reason: v1alpha1.ReasonSuspended, Message: s.Reason})
+			v.worsen(Verdict{State: reasons.Suspended, Reason: v1alpha1.ReasonSuspended, Message: s.Reason})
 		}
 	}
 }
@@ -143,64 +148,53 @@ func newTarget(target *v1alpha1.SyncTarget) Target {
 		Scope: scopeOf(target), Verdict: Judge(target.Generation, status.CommonStatus),
 		Objects: status.Objects, Errors: status.Errors, Unhealthy: status.Unhealthy, Protected: status.Protected,
 		Drift: status.Drift, Holds: HoldsOf(target), Suspended: target.Spec.Suspended,
+		Behind: target.Spec.Behind(), Wave: target.Spec.Decision.Wave,
+	}
+	// The Ready condition repeats the decision, but only once the deliverer has come round to it.
+	if decision := target.Spec.Decision; decision.Reason != "" {
+		decided := verdictOf(decision.Reason, decision.Message)
+		if t.worsen(decided); t.Reason == decision.Reason {
+			t.Verdict = decided
+		}
 	}
 	if leaving := target.Spec.Leaving; leaving != nil {
-		t.worsen(Verdict{State: Leaving, Message: "no longer selected since " + leaving.Since.UTC().Format(time.RFC3339)})
+		why := "no longer selected since "
+		if leaving.SyncDeleted {
+			why = "the Sync is deleted; leaving since "
+		}
+		t.worsen(Verdict{State: reasons.Leaving, Message: why + leaving.Since.UTC().Format(time.RFC3339)})
+	}
+	held := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionHeld)
+	if held != nil && held.Reason == v1alpha1.ReasonApproved {
+		t.Message += "; " + held.Message
 	}
 	if len(t.Holds) > 0 {
-		t.worsen(Verdict{State: Held, Message: t.Holds[0].Cause})
+		t.worsen(Verdict{State: reasons.Held, Message: t.Holds[0].Cause})
 	}
 	if t.Suspended != "" {
-		t.worsen(Verdict{State: Suspended, Reason: v1alpha1.ReasonSuspended, Message: t.Suspended})
+		t.worsen(Verdict{State: reasons.Suspended, Reason: v1alpha1.ReasonSuspended, Message: t.Suspended})
 	}
 	return t
 }
 
-// place adds a target's release, and keeps one that is ready with older objects
-// from passing for up to date.
-func (t *Target) place(target *v1alpha1.SyncTarget, sync *v1alpha1.Sync, h history, rollbacks []Rollback) {
-	if target.Spec.Release != "" {
-		t.Release = new(h.ref(target.Spec.Release))
-	}
-	newest, counts := h.named(sync.Status.Release), sync.Status.Clusters
-	t.Behind = newest != nil && counts.Waiting+counts.RolledBack > 0 && target.Spec.Leaving == nil && !h.has(target, newest)
-	switch {
-	case !t.Behind:
-	case counts.Waiting == 0 || slices.ContainsFunc(rollbacks, func(r Rollback) bool { return r.Covers(t.Scope) && r.From == newest.Name }):
-		t.worsen(Verdict{State: RolledBack, Reason: v1alpha1.ReasonRolledBack, Message: fmt.Sprintf("release %d is held back", newest.Spec.Number)})
-	default:
-		t.worsen(Verdict{State: Waiting, Message: fmt.Sprintf("does not have release %d yet", newest.Spec.Number)})
-	}
-}
-
-// newTargets adds to the SyncTargets what only their Syncs know: a cluster
-// whose render fails has no SyncTarget, or one that is ready with old content.
+// newTargets describes the SyncTargets. For a user who may not read them, the problems that the Syncs name stand in.
 func (s *Snapshot) newTargets() []Target {
-	all, rollbacks := describe(s.Targets, newTarget), s.Rollbacks()
-	for _, sync := range s.Syncs {
-		h := s.history(sync.Namespace, sync.Name)
-		for i, t := range all {
-			if t.Namespace == sync.Namespace && t.Sync == sync.Name {
-				all[i].place(&s.Targets[i], &sync, h, rollbacks)
-			}
+	all := describe(s.Targets, newTarget)
+	for i, t := range all {
+		if name := s.Targets[i].Spec.Release; name != "" {
+			all[i].Release = new(s.history(t.Namespace, t.Sync).ref(name))
 		}
+	}
+	for _, sync := range s.Syncs {
 		for _, problem := range sync.Status.Problems {
-			if s.Scope.Cluster != "" && problem.Cluster != s.Scope.Cluster {
-				continue
-			}
 			scope := Scope{Namespace: sync.Namespace, Sync: sync.Name, Cluster: problem.Cluster}
-			verdict := Verdict{State: stateOf(problem.Reason), Reason: problem.Reason, Message: problem.Message}
-			if i := slices.IndexFunc(all, func(t Target) bool { return t.Scope == scope }); i < 0 {
-				all = append(all, Target{Scope: scope, Verdict: verdict})
-			} else if all[i].State == Waiting {
-				all[i].Verdict = verdict // It says what for.
-			} else {
-				all[i].worsen(verdict)
+			if (s.Scope.Cluster == "" || s.Scope.Cluster == problem.Cluster) && !slices.ContainsFunc(all, func(t Target) bool { return t.Scope == scope }) {
+				all = append(all, Target{Scope: scope, Verdict: verdictOf(problem.Reason, problem.Message)})
 			}
 		}
 	}
 	slices.SortFunc(all, func(a, b Target) int {
-		return cmp.Or(a.State.compare(b.State),
+		return cmp.Or(a.State.Compare(b.State),
 			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Sync, b.Sync), cmp.Compare(a.Cluster, b.Cluster))
 	})
 	return all
@@ -218,10 +212,10 @@ func describe[T, D any](objects []T, f func(*T) D) []D {
 	return all
 }
 
-func (v Verdict) state() State { return v.State }
+func (v Verdict) state() reasons.State { return v.State }
 
 // problemsFirst keeps the server's order, by name, within each state.
-func problemsFirst[T interface{ state() State }](all []T) []T {
-	slices.SortStableFunc(all, func(a, b T) int { return a.state().compare(b.state()) })
+func problemsFirst[T interface{ state() reasons.State }](all []T) []T {
+	slices.SortStableFunc(all, func(a, b T) int { return a.state().Compare(b.state()) })
 	return all
 }

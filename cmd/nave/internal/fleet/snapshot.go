@@ -9,12 +9,14 @@ import (
 
 // Snapshot holds the objects that concern a scope. A list that is nil was not read.
 type Snapshot struct {
-	Scope    Scope
-	Sources  []v1alpha1.GitSource
-	Clusters []v1alpha1.SpokeCluster
-	Syncs    []v1alpha1.Sync
-	Releases []v1alpha1.SyncRelease
-	Targets  []v1alpha1.SyncTarget
+	Scope Scope
+	// Controller is read only for the views of the status.
+	Controller Controller
+	Sources    []v1alpha1.GitSource
+	Clusters   []v1alpha1.SpokeCluster
+	Syncs      []v1alpha1.Sync
+	Releases   []v1alpha1.SyncRelease
+	Targets    []v1alpha1.SyncTarget
 	// Interventions are those that suspend and are in force.
 	Interventions []v1alpha1.Intervention
 	// Decisions are those that approve or roll back, and are in force.
@@ -25,7 +27,7 @@ type Snapshot struct {
 
 // Report describes the snapshot.
 func (s *Snapshot) Report() Report {
-	r := Report{Suspensions: s.Suspensions(), Forbidden: s.Forbidden}
+	r := Report{Controller: s.Controller, Suspensions: s.Suspensions(), Forbidden: s.Forbidden}
 	r.Rollbacks, r.Approvals = s.Rollbacks(), describe(s.Decided(v1alpha1.ActionApprove), newApproval)
 	if s.Scope.Sync == "" || s.Scope.Cluster != "" {
 		r.Clusters = problemsFirst(describe(s.Clusters, func(c *v1alpha1.SpokeCluster) Cluster { return NewCluster(c, r.Suspensions) }))

@@ -73,7 +73,7 @@ func index[T any, K comparable](objects []T, key func(*T) K) func(K) []T {
 // Version differs between two snapshots of a hub whenever their content does.
 func (s *Snapshot) Version() string {
 	digest := sha256.New()
-	fmt.Fprintln(digest, s.Scope.Namespace, s.Forbidden)
+	fmt.Fprintln(digest, s.Scope.Namespace, s.Forbidden, s.Controller.State, s.Controller.Message)
 	writeVersions(digest, s.Sources)
 	writeVersions(digest, s.Clusters)
 	writeVersions(digest, s.Syncs)

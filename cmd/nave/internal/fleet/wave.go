@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 // WavesOf returns how a Sync's waves stand. It is nil without a rollout.
@@ -56,9 +57,9 @@ func (s *Snapshot) Awaited() (all []Clearance) {
 		return all
 	}
 	// A cluster that catches up with a wave that has passed needs an approval of its own.
-	for _, problem := range sync.Status.Problems {
-		if problem.Reason == v1alpha1.ReasonAwaitingApproval && (s.Scope.Cluster == "" || s.Scope.Cluster == problem.Cluster) {
-			all = append(all, Clearance{Release: s.Newest(), Cluster: problem.Cluster, Clusters: 1})
+	for _, target := range s.Targets {
+		if target.Spec.Decision.Reason == v1alpha1.ReasonAwaitingApproval {
+			all = append(all, Clearance{Release: s.Newest(), Cluster: target.Spec.ClusterName, Clusters: 1})
 		}
 	}
 	return all
@@ -87,11 +88,12 @@ func (s *Snapshot) Approve(name string) ([]Clearance, error) {
 // Expedite returns the approval that skips the gates of one wave or, without a
 // name, of all. There is none for a rollout that is over.
 func (s *Snapshot) Expedite(name string) ([]Clearance, error) {
+	sync, c := &s.Syncs[0], s.clearance(name)
 	specs, err := s.waves(name)
-	if err != nil {
+	// Without a rollout, the dependencies are all that there is to pass.
+	if onlyDependencies := sync.Spec.Rollout == nil && len(sync.Spec.DependsOn) > 0 && name == ""; err != nil && !onlyDependencies {
 		return nil, err
 	}
-	sync, c := &s.Syncs[0], s.clearance(name)
 	for _, r := range s.Rollbacks() {
 		if r.Covers(s.Scope) && (r.From == "" || r.From == c.Release.Name) {
 			return nil, fmt.Errorf("%s is held back by a rollback, which --now does not lift; this does: %s", c.Release, r.RetryCommand())
@@ -112,11 +114,31 @@ func (s *Snapshot) Expedite(name string) ([]Clearance, error) {
 			c.Skips = append(c.Skips, fmt.Sprintf("the soak of the wave %s (%s)", spec.Name, spec.Soak.Duration))
 		}
 	}
-	c.Skips = append(c.Skips, "the extension's say on a wave, if there is an extension")
-	if s.Scope.Cluster == "" {
+	if len(specs) > 0 {
+		c.Skips = append(c.Skips, "the extension's say on a wave, if there is an extension")
+	}
+	if len(specs) > 0 && s.Scope.Cluster == "" {
 		c.Skips = append(c.Skips, "the rule that a wave passes only with a verified cluster")
 	}
+	for _, dependency := range sync.Spec.DependsOn {
+		c.Skips = append(c.Skips, "the wait for Sync "+dependency.Name+", whether or not that is healthy")
+	}
+	c.Skips = append(c.Skips, s.earlierFailures(name)...)
 	return []Clearance{c}, nil
+}
+
+// earlierFailures describes what was wrong before the newest release, in one wave or, without a name, in all.
+func (s *Snapshot) earlierFailures(wave string) (all []string) {
+	newest := s.history(s.Scope.Namespace, s.Scope.Sync).named(s.Syncs[0].Status.Release)
+	for i, target := range s.Targets {
+		if newest == nil || target.Spec.Decision.Wave == "" || wave != "" && wave != target.Spec.Decision.Wave {
+			continue
+		}
+		if failure := plan.EarlierFailure(&s.Targets[i], &newest.Spec); failure != "" {
+			all = append(all, "the failure on "+target.Spec.ClusterName+" from before this release: "+failure)
+		}
+	}
+	return all
 }
 
 func (s *Snapshot) clearance(wave string) Clearance {
@@ -171,19 +193,14 @@ func (s *Snapshot) waves(name string) ([]v1alpha1.Wave, error) {
 	return specs, nil
 }
 
-// inWave says whether the scope may reach into a wave. A tenant cannot tell.
+// inWave says whether the scope reaches into a wave.
 func (s *Snapshot) inWave(name string) bool {
-	if s.Scope.Cluster == "" || len(s.Clusters) == 0 {
-		return true
-	}
-	specs := WaveSpecs(&s.Syncs[0])
-	i := slices.IndexFunc(specs, func(w v1alpha1.Wave) bool { return selects(&w.ClusterSelector, &s.Clusters[0]) })
-	return i >= 0 && specs[i].Name == name
+	return s.Scope.Cluster == "" || len(s.Targets) == 0 || s.Targets[0].Spec.Decision.Wave == name
 }
 
-// hasNewest says whether the scope is a cluster that has been given the newest release.
+// hasNewest says whether the scope is a cluster that has been given the newest release's objects.
 func (s *Snapshot) hasNewest() bool {
-	return s.Scope.Cluster != "" && len(s.Targets) > 0 && s.Targets[0].Spec.Release == s.Syncs[0].Status.Release
+	return s.Scope.Cluster != "" && len(s.Targets) > 0 && !s.Targets[0].Spec.Behind()
 }
 
 // Skipped names the clusters that a wave has skipped.

@@ -4,7 +4,9 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"strings"
 	"time"
 
@@ -12,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,10 +35,11 @@ type Client struct {
 	// Builtin serves Kubernetes' own kinds. Pass its errors through Explain.
 	Builtin builtin.Clients
 
-	nave client.WithWatch
-	// mirror, if set, answers the reads.
-	mirror *mirror
-	homes  map[string]bool
+	nave      client.WithWatch
+	transport *transport
+	// cache, if set, answers the reads.
+	cache *watchCache
+	homes map[string]bool
 }
 
 // Connect checks that the hub answers and has Nave's kinds. The server's
@@ -45,10 +49,16 @@ func (f *Flags) Connect(ctx context.Context, warn func(string)) (*Client, error)
 	if err != nil {
 		return nil, err
 	}
-	httpClient, err := rest.HTTPClientFor(config)
+	return connect(ctx, config, f.Namespace())
+}
+
+func connect(ctx context.Context, config *rest.Config, namespace string) (*Client, error) {
+	authenticated, err := rest.TransportFor(config)
 	if err != nil {
 		return nil, fmt.Errorf("load the hub's kubeconfig: %w", err)
 	}
+	transport := newTransport(authenticated)
+	httpClient := &http.Client{Transport: transport, Timeout: config.Timeout}
 	clients, err := builtin.Over(httpClient, config)
 	if err != nil {
 		return nil, fmt.Errorf("load the hub's kubeconfig: %w", err)
@@ -67,7 +77,9 @@ func (f *Flags) Connect(ctx context.Context, warn func(string)) (*Client, error)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{Namespace: f.Namespace(), Builtin: clients, nave: nave, homes: map[string]bool{}}, nil
+	return &Client{
+		Namespace: namespace, Builtin: clients, nave: nave, transport: transport, homes: map[string]bool{},
+	}, nil
 }
 
 // Tune suits a configuration to a short-lived command.
@@ -84,12 +96,15 @@ func (w warningHandler) HandleWarningHeaderWithContext(_ context.Context, _ int,
 
 // discover maps Nave's group alone.
 func discover(ctx context.Context, clients builtin.Clients, host string) (meta.RESTMapper, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, connectTimeout, errSilent)
 	defer cancel()
 	gv := v1alpha1.GroupVersion
 	served, err := clients.Served(ctx, gv)
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("the cluster at %s lacks Nave's CRDs (%s): run `nave install` there, or choose the hub with --context", host, gv)
+	}
+	if err != nil && errors.Is(context.Cause(ctx), errSilent) {
+		return nil, fmt.Errorf("%w at %s", errSilent, host)
 	}
 	if err != nil {
 		return nil, Explain(err)
@@ -110,8 +125,8 @@ func discover(ctx context.Context, clients builtin.Clients, host string) (meta.R
 
 // Get reads the named object, from the client's namespace if it has one.
 func (c *Client) Get(ctx context.Context, name string, obj client.Object) error {
-	if c.mirror != nil {
-		return c.mirror.get(ctx, name, obj)
+	if c.cache != nil {
+		return c.cache.get(ctx, name, obj)
 	}
 	err := c.nave.Get(ctx, client.ObjectKey{Namespace: c.Namespace, Name: name}, obj)
 	if apierrors.IsNotFound(err) {
@@ -122,8 +137,8 @@ func (c *Client) Get(ctx context.Context, name string, obj client.Object) error 
 
 // List reads from the client's namespace, unless an option names another.
 func (c *Client) List(ctx context.Context, list client.ObjectList, opts ...client.ListOption) error {
-	if c.mirror != nil {
-		return c.mirror.list(ctx, list, opts...)
+	if c.cache != nil {
+		return c.cache.list(ctx, list, opts...)
 	}
 	return Explain(c.nave.List(ctx, list, c.inNamespace(opts)...))
 }
@@ -140,6 +155,11 @@ func (c *Client) Create(ctx context.Context, obj client.Object) error {
 // Update replaces an object.
 func (c *Client) Update(ctx context.Context, obj client.Object) error {
 	return Explain(c.nave.Update(ctx, obj))
+}
+
+// Patch changes an object by a merge patch.
+func (c *Client) Patch(ctx context.Context, obj client.Object, patch string) error {
+	return Explain(c.nave.Patch(ctx, obj, client.RawPatch(types.MergePatchType, []byte(patch))))
 }
 
 // Apply applies an object on the server, taking its fields for manager.

@@ -23,7 +23,7 @@ func ExplainFrom(cluster string, err error) error {
 		if address, err := url.Parse(failed.URL); err == nil {
 			cluster += " at " + address.Host
 		}
-		return fmt.Errorf("cannot reach %s: %w", cluster, failed.Err)
+		return &unreachableError{cluster: cluster, err: failed.Err}
 	}
 	switch {
 	case apierrors.IsUnauthorized(err):

@@ -2,198 +2,150 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"maps"
-	"reflect"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const (
-	// lookPause gathers a burst of events into one look.
-	lookPause = 100 * time.Millisecond
-	// lookInterval serves what time alone changes. It costs no request.
-	lookInterval = time.Second
-	// lastPlea is the longest pause before a refused watch is tried again.
-	lastPlea = 30 * time.Second
+	// debounce gathers a burst of events into one check.
+	debounce = 100 * time.Millisecond
+	// checkInterval serves what time alone changes. It costs no request.
+	checkInterval = time.Second
 )
 
-// Follow calls look now, and again whenever what it has read may have changed,
-// until it is done or fails, or ctx ends. The client that look gets lists once
-// and then watches, and what it returns must not be modified. While the hub is
-// lost, look is not called; outage hears why, and nil when it is over.
-func (c *Client) Follow(ctx context.Context, look func(*Client) (done bool, err error), outage func(error)) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	m := &mirror{live: c, stop: ctx.Done(), changed: make(chan struct{}, 1), feeds: map[string]*feed{}}
-	reader := *c
-	reader.mirror = m
+var reconnectBackoff = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Steps: 10, Cap: 2 * time.Second}
 
-	var was error
-	for tick := time.Tick(lookInterval); ; {
-		lost := m.lost()
-		if (was == nil) != (lost == nil) {
-			outage(lost)
-		}
-		if was = lost; lost == nil {
-			if done, err := look(&reader); done || err != nil {
-				return err
-			}
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-tick:
-		case <-m.changed:
-			time.Sleep(lookPause)
-		}
-	}
-}
+// Condition reads the hub through h, and says whether there is nothing more to wait for.
+type Condition func(ctx context.Context, h *Client) (done bool, err error)
 
-// mirror answers reads from watches. Only Follow's goroutine calls it.
-type mirror struct {
-	live    *Client
-	stop    <-chan struct{}
-	changed chan struct{}
-	feeds   map[string]*feed
-}
-
-// feed holds the latest news of one watch.
-type feed struct {
-	mu     sync.Mutex
-	update Update[client.Object]
-}
-
-func (f *feed) latest() Update[client.Object] {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.update
-}
-
-func (m *mirror) lost() error {
-	for _, f := range m.feeds {
-		if err := f.latest().Lost; err != nil {
+// Follow checks a condition now, and again whenever what it has read may have changed, until it
+// is done or fails, or ctx ends. The condition reads from watches, and must not modify what it
+// gets. Each kind has a watch of its own, so one may lag behind another: see Confirmed.
+//
+// While the hub is lost the condition is not checked. onOutage gets an *OutageError, and nil once
+// every kind has been listed again. If ctx ends meanwhile, the error holds that *OutageError too.
+func (c *Client) Follow(ctx context.Context, condition Condition, onOutage func(error)) error {
+	f := &follower{client: c, condition: condition, onOutage: onOutage}
+	delay := reconnectBackoff.DelayWithReset(clock.RealClock{}, time.Minute)
+	for {
+		reconnect, err := f.connect(ctx)
+		if !reconnect {
 			return err
 		}
+		select {
+		case <-time.After(delay()):
+		case <-ctx.Done():
+			if f.outage != nil {
+				return fmt.Errorf("%w: %w", ctx.Err(), f.outage)
+			}
+			return ctx.Err()
+		}
+		// A connection that has gone silent would otherwise be used again.
+		c.transport.closeIdleConnections()
 	}
-	return nil
 }
 
-func (m *mirror) get(ctx context.Context, name string, into client.Object) error {
-	objects, err := m.objects(ctx, kindOf(into), client.MatchingFields{"metadata.name": name})
-	if err != nil {
+// Confirmed returns a condition whose outcome, success or failure, counts only if it also holds
+// for objects that are read from the hub itself. Use it for a condition that compares kinds: the
+// watch of Syncs may be ahead of the watch of SyncTargets, whereas reads are current in the
+// order in which they are made.
+func Confirmed(condition Condition) Condition {
+	return func(ctx context.Context, h *Client) (bool, error) {
+		if done, err := condition(ctx, h); !done && err == nil {
+			return false, nil
+		}
+		return condition(ctx, h.cache.uncached)
+	}
+}
+
+// Await follows one object until done accepts it. It returns the last state
+// seen, also with an error.
+func Await[T client.Object](ctx context.Context, c *Client, obj T, done func(T) bool) (T, error) {
+	err := c.Follow(ctx, func(ctx context.Context, h *Client) (bool, error) {
+		next := obj.DeepCopyObject().(T)
+		if err := h.Get(ctx, obj.GetName(), next); err != nil {
+			return false, err
+		}
+		obj = next
+		return done(obj), nil
+	}, func(error) {})
+	if outage, ok := errors.AsType[*OutageError](err); ok {
+		return obj, outage // A bare timeout would be blamed on the controller.
+	}
+	return obj, err
+}
+
+// follower holds what outlasts one set of watches.
+type follower struct {
+	client    *Client
+	condition Condition
+	onOutage  func(error)
+
+	// checks counts the checks of the condition that have come to an end.
+	checks int
+	// queries are those that the hub has allowed.
+	queries []query
+	outage  *OutageError
+}
+
+// connect follows the hub through a new cache, until that breaks. No watch is ever resumed: the
+// hub may have been restored from a backup, and would then wait in silence for our resourceVersion.
+func (f *follower) connect(parent context.Context) (reconnect bool, _ error) {
+	ctx, cancel := context.WithCancelCause(parent)
+	defer cancel(nil)
+	checksBefore := f.checks
+	err := f.run(ctx, newWatchCache(ctx, cancel, f.client))
+	switch {
+	case err == nil:
+		return false, nil
+	case parent.Err() != nil:
+		return true, nil // Follow words that error.
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	case !isUnavailable(err):
+		return false, err
+	}
+
+	switch ended := errors.Is(err, errWatchEnded); {
+	case ended && f.checks > checksBefore:
+		// Servers and proxies end watches in the ordinary course. The next request tells whether this is more.
+	case f.checks == 0 && f.outage == nil && !ended && !errors.Is(err, errSilent):
+		return false, err // It has never worked, so the user may have to change something.
+	case f.outage == nil:
+		f.outage = &OutageError{Since: f.client.transport.lastHeard(), Cause: err}
+		f.onOutage(f.outage)
+	}
+	return true, nil
+}
+
+func (f *follower) run(ctx context.Context, cache *watchCache) error {
+	if err := cache.start(f.queries); err != nil {
 		return err
 	}
-	if objects[name] == nil {
-		return m.live.NotFound(kindOf(into), name)
+	defer func() { f.queries = cache.allowedQueries() }()
+	if f.outage != nil {
+		f.outage = nil
+		f.onOutage(nil)
 	}
-	reflect.ValueOf(into).Elem().Set(reflect.ValueOf(objects[name]).Elem())
-	return nil
-}
 
-func (m *mirror) list(ctx context.Context, into client.ObjectList, opts ...client.ListOption) error {
-	objects, err := m.objects(ctx, Kind(strings.TrimSuffix(string(kindOf(into)), "List")), opts...)
-	if err != nil {
-		return err
-	}
-	var items []runtime.Object
-	for _, key := range slices.Sorted(maps.Keys(objects)) {
-		items = append(items, objects[key])
-	}
-	return meta.SetList(into, items)
-}
-
-func (m *mirror) objects(ctx context.Context, kind Kind, opts ...client.ListOption) (map[string]client.Object, error) {
-	o := new(client.ListOptions).ApplyOptions(m.live.inNamespace(opts))
-	key := fmt.Sprintf("%s %s %v %v", kind, o.Namespace, o.LabelSelector, o.FieldSelector)
-	if m.feeds[key] == nil {
-		f, err := m.begin(ctx, kind, opts)
-		if err != nil {
-			return nil, err
+	cached := *f.client
+	cached.cache = cache
+	for tick := time.Tick(checkInterval); ctx.Err() == nil; {
+		if done, err := f.condition(ctx, &cached); done || err != nil {
+			return err
 		}
-		m.feeds[key] = f
-	}
-	update := m.feeds[key].latest()
-	return update.Objects, update.Err
-}
-
-// begin starts a watch and waits for its list. A refusal is the answer for
-// as long as the hub repeats it.
-func (m *mirror) begin(ctx context.Context, kind Kind, opts []client.ListOption) (*feed, error) {
-	watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	updates, f := Watch[client.Object](watching, m.live, kind, opts...), &feed{}
-	select {
-	case f.update = <-updates:
-	case <-ctx.Done():
-		f.update.Err = ctx.Err()
-	}
-	if err := f.update.Err; err != nil && !apierrors.IsForbidden(err) {
-		cancel()
-		return nil, err
-	}
-	go func() {
-		defer cancel()
-		if f.latest().Err != nil {
-			updates = m.plead(watching, f, kind, opts)
-		}
-		m.keep(f, updates)
-	}()
-	return f, nil
-}
-
-// plead repeats a refused watch until it is allowed. It returns nil if Follow ends first.
-func (m *mirror) plead(ctx context.Context, f *feed, kind Kind, opts []client.ListOption) <-chan Update[client.Object] {
-	for pause := lookInterval; ; pause = min(2*pause, lastPlea) {
+		f.checks++
 		select {
-		case <-m.stop:
-			return nil
-		case <-time.After(pause):
-		}
-		updates := Watch[client.Object](ctx, m.live, kind, opts...)
-		select {
-		case <-m.stop:
-			return nil
-		case first := <-updates:
-			if first.Err == nil {
-				f.mu.Lock()
-				f.update = first
-				f.mu.Unlock()
-				return updates
-			}
+		case <-ctx.Done():
+		case <-tick:
+		case <-cache.changed:
+			time.Sleep(debounce)
 		}
 	}
-}
-
-func (m *mirror) keep(f *feed, updates <-chan Update[client.Object]) {
-	for {
-		select {
-		case <-m.stop:
-			return
-		case update := <-updates:
-			f.mu.Lock()
-			if f.update.Lost = update.Lost; update.Objects != nil {
-				f.update.Objects = update.Objects
-			}
-			f.mu.Unlock()
-		}
-		select {
-		case m.changed <- struct{}{}:
-		default:
-		}
-	}
-}
-
-// Outage words what Follow tells of the hub.
-func Outage(lost error) string {
-	if lost == nil {
-		return "The hub answers again"
-	}
-	return "Lost the hub, and trying again: " + lost.Error()
+	return ctx.Err()
 }

@@ -1,6 +1,7 @@
-// Package join registers a cluster with a hub. Every refusal comes before the
-// first write, every step can be repeated, and no credential of the person who
-// joins reaches the hub.
+// Package join registers a cluster with a hub, and removes it again. Every refusal
+// comes before the first write, every step can be repeated, and no credential of
+// the person who joins reaches the hub. No account that another registration is
+// known to use is deleted.
 package join
 
 import (
@@ -18,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
@@ -28,13 +30,18 @@ const manager = "nave-join"
 
 const defaultTokenTTL = 720 * time.Hour
 
-// Options say which cluster joins, and how.
-type Options struct {
-	Name string
-	// Local registers the hub itself. Else the spoke's kubeconfig and context
+// Access says how the user reaches a cluster.
+type Access struct {
+	// Local stands for the hub itself. Else the spoke's kubeconfig and context
 	// are found as kubectl would find them.
 	Local                         bool
 	SpokeKubeconfig, SpokeContext string
+}
+
+// Options say which cluster joins, and how.
+type Options struct {
+	Name string
+	Access
 	// Server overrides the address that the hub uses. Nil keeps an earlier
 	// override, and "" drops it.
 	Server *string
@@ -75,6 +82,8 @@ type Registration struct {
 	// Server and TokenExpires are not set for the hub itself.
 	Server       string
 	TokenExpires *metav1.Time
+	// Revoked names the ServiceAccounts whose earlier tokens have ended.
+	Revoked []string
 
 	cluster *v1alpha1.SpokeCluster
 	request *hub.Request // Nil on a first join.
@@ -82,34 +91,32 @@ type Registration struct {
 
 // Register gives Nave access to a cluster, and registers it with the hub.
 func Register(ctx context.Context, h *hub.Client, o Options) (*Registration, error) {
-	s, err := openSpoke(ctx, h, o)
+	s, err := openSpoke(ctx, h, o.Access, o.Warn)
 	if err != nil {
 		return nil, err
 	}
-	var registered v1alpha1.SpokeClusterList
-	if err := h.List(ctx, &registered); err != nil {
-		return nil, err
-	}
-	existing, err := checkIdentity(registered.Items, s.id, o)
+	earlier, err := readRecord(ctx, h, o.Name)
 	if err != nil {
 		return nil, err
 	}
+	if err := checkIdentity(earlier, s.id, o); err != nil {
+		return nil, err
+	}
+	existing := earlier.cluster
 	if existing != nil && existing.Spec.TokenRotation != nil {
 		o.TokenTTL = cmp.Or(o.TokenTTL, existing.Spec.TokenRotation.TTL.Duration)
 	}
 	o.TokenTTL = cmp.Or(o.TokenTTL, defaultTokenTTL)
 	r := &Registration{ID: s.id}
-	if o.Local {
-		r.ClusterRole, err = s.grantController(ctx, h.Namespace, o)
-	} else {
-		err = r.storeCredentials(ctx, h, s, existing, o)
+	if !o.Local {
+		err = r.storeCredentials(ctx, s, earlier, o)
+	} else if r.ClusterRole, err = s.grantController(ctx, h.Namespace, o); err == nil {
+		err = r.write(ctx, earlier, o)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if r.cluster, err = applyCluster(ctx, h, o); err != nil {
-		return nil, err
-	}
+	r.revokeFormer(ctx, earlier, s, o)
 	if existing != nil {
 		// A new token makes no new generation, so Ready may speak of the old one.
 		r.request, err = h.RequestReconcile(ctx, r.cluster)
@@ -117,43 +124,40 @@ func Register(ctx context.Context, h *hub.Client, o Options) (*Registration, err
 	return r, err
 }
 
-// checkIdentity keeps names and clusters one to one. It returns the
-// SpokeCluster of this name, if there is one.
-func checkIdentity(registered []v1alpha1.SpokeCluster, id string, o Options) (*v1alpha1.SpokeCluster, error) {
-	var existing *v1alpha1.SpokeCluster
-	for i, other := range registered {
+// checkIdentity keeps names and clusters one to one.
+func checkIdentity(r *record, id string, o Options) error {
+	for _, other := range r.others {
 		ready := meta.FindStatusCondition(other.Status.Conditions, v1alpha1.ConditionReady)
 		switch {
-		case other.Name == o.Name:
-			existing = &registered[i]
 		case ready != nil && ready.Reason == v1alpha1.ReasonDuplicateCluster:
 			// The controller refused that name, so it must not block the first.
-		case other.Status.ID == id || other.Spec.Local && o.Local:
-			return nil, fmt.Errorf("this cluster is already registered as %q; join it by that name, or delete that SpokeCluster first", other.Name)
+		case other.Known().ID == id || other.Spec.Local && o.Local:
+			return fmt.Errorf("this cluster is already registered as %[1]q; check that it is the one you meant, and join it by that name; "+
+				"to rename it, first run: nave leave %[1]s", other.Name)
 		}
 	}
-	if repointed(existing, id) && !o.Force {
-		return nil, fmt.Errorf("%q stands for another cluster (ID %s, not %s); if it was rebuilt or replaced, pass --force, and its Syncs will fill this one",
-			o.Name, existing.Status.ID, id)
+	if repointed(r.cluster, id) && !o.Force {
+		return fmt.Errorf("%q stands for another cluster (ID %s, not %s); if it was rebuilt or replaced, pass --force, and its Syncs will fill this one",
+			o.Name, r.cluster.Known().ID, id)
 	}
-	return existing, nil
+	return nil
 }
 
 func repointed(existing *v1alpha1.SpokeCluster, id string) bool {
-	return existing != nil && existing.Status.ID != "" && existing.Status.ID != id
+	return existing != nil && existing.Known().ID != "" && existing.Known().ID != id
 }
 
 // Verdict says how the cluster stood when last seen, with its new credentials.
 func (r *Registration) Verdict() fleet.Verdict {
 	if r.request != nil && !r.request.Handled(r.cluster, r.cluster.Status.CommonStatus) {
-		return fleet.Verdict{State: fleet.Pending, Message: "the controller has not tried the new credentials yet"}
+		return fleet.Verdict{State: reasons.Pending, Message: "the controller has not tried the new credentials yet"}
 	}
 	return fleet.Judge(r.cluster.Generation, r.cluster.Status.CommonStatus)
 }
 
 // Renewal says how the renewal of the new token went, if the controller has tried it.
 func (r *Registration) Renewal() *fleet.Renewal {
-	if r.Verdict().State == fleet.Pending {
+	if r.Verdict().State == reasons.Pending {
 		return nil
 	}
 	return fleet.RenewalOf(r.cluster)
@@ -163,19 +167,19 @@ func (r *Registration) Renewal() *fleet.Renewal {
 func (r *Registration) Wait(ctx context.Context, h *hub.Client) error {
 	_, err := hub.Await(ctx, h, r.cluster, func(cluster *v1alpha1.SpokeCluster) bool {
 		r.cluster = cluster
-		state := r.Verdict().State
-		return state == fleet.Ready || state == fleet.Stalled || state == fleet.Suspended
+		verdict := r.Verdict()
+		return verdict.State == reasons.Ready || verdict.State == reasons.Suspended || verdict.Final()
 	})
 	if err != nil && !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
 	verdict, hint := r.Verdict(), ""
 	switch verdict.State {
-	case fleet.Ready, fleet.Suspended:
+	case reasons.Ready, reasons.Suspended:
 		return nil
-	case fleet.Pending:
+	case reasons.Pending:
 		hint = "; is the controller running?"
-	case fleet.Unreachable:
+	case reasons.Unreachable:
 		if r.Server != "" && verdict.Reason != v1alpha1.ReasonShardNotRunning {
 			hint = "; if the hub reaches it at another address than " + r.Server + ", join again with --spoke-server"
 		}

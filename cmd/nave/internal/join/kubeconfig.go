@@ -8,42 +8,26 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/clientcmd/api"
-
-	"github.com/nave-gitops/nave/cmd/nave/internal/builtin"
-	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
 )
 
-// loadKubeconfig returns a client for the spoke, and an address that names no
-// file. It avoids client-go's deferred loader, which falls back on the cluster
-// that this process runs in.
-func loadKubeconfig(o Options) (none builtin.Clients, _ *api.Cluster, _ error) {
+// loadKubeconfig avoids client-go's deferred loader, which falls back on the
+// cluster that this process runs in.
+func loadKubeconfig(a Access) (*rest.Config, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = o.SpokeKubeconfig
+	rules.ExplicitPath = a.SpokeKubeconfig
 	raw, err := rules.Load()
 	switch {
 	case err != nil:
-		return none, nil, err
-	case o.SpokeContext != "" && raw.Contexts[o.SpokeContext] == nil:
-		return none, nil, fmt.Errorf("it has no context %q", o.SpokeContext)
-	case o.SpokeContext == "" && raw.CurrentContext == "":
-		return none, nil, errors.New("it has no current context; choose one with --spoke-context")
+		return nil, err
+	case a.SpokeContext != "" && raw.Contexts[a.SpokeContext] == nil:
+		return nil, fmt.Errorf("it has no context %q", a.SpokeContext)
+	case a.SpokeContext == "" && raw.CurrentContext == "":
+		return nil, errors.New("it has no current context; choose one with --spoke-context")
 	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*raw, o.SpokeContext, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
-	if err != nil {
-		return none, nil, err
-	}
-	address, err := addressOf(config)
-	if err != nil {
-		return none, nil, err
-	}
-	if config.Proxy != nil {
-		o.Warn("the spoke's kubeconfig names a proxy, which the hub will not use")
-	}
-	hub.Tune(config, o.Warn)
-	client, err := builtin.New(config)
-	return client, address, err
+	return clientcmd.NewNonInteractiveClientConfig(*raw, a.SpokeContext, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
 }
 
+// addressOf returns an address that names no file.
 func addressOf(config *rest.Config) (*api.Cluster, error) {
 	server, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {

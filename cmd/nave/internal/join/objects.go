@@ -13,8 +13,12 @@ import (
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
 )
 
-// tokenSuffix ends the name of the Secret that keeps a cluster's renewed token.
-const tokenSuffix = "-token"
+const (
+	// tokenSuffix ends the name of the Secret that keeps a cluster's renewed token.
+	tokenSuffix = "-token"
+	// tokenRolePrefix begins the name of the Role that lets the controller write that Secret.
+	tokenRolePrefix = "nave-token:"
+)
 
 // grantOfOne is a Role with one verb on one object, and its binding to an account.
 type grantOfOne struct {
@@ -59,7 +63,7 @@ func credentials(name, namespace string, kubeconfig []byte, serverOverride strin
 	}
 	// RBAC cannot limit creation to a name, so the controller finds the Secret made.
 	token := coreapply.Secret(name+tokenSuffix, namespace).WithLabels(labels)
-	grant := newGrantOfOne(namespace, "nave-token:"+name, labels, hub.ControllerAccount, "patch", "secrets", name+tokenSuffix)
+	grant := newGrantOfOne(namespace, tokenRolePrefix+name, labels, hub.ControllerAccount, "patch", "secrets", name+tokenSuffix)
 	return []runtime.ApplyConfiguration{grant.role, grant.binding, token, secret}
 }
 

@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
 	rbacapply "k8s.io/client-go/applyconfigurations/rbac/v1"
@@ -24,49 +26,99 @@ const (
 	secretKey = "value"
 	// serverAnnotation, on the Secret, remembers --spoke-server for the next join.
 	serverAnnotation = "nave.dev/spoke-server"
+	// acceptManager owns the annotation of --force, which an apply as manager would drop.
+	acceptManager = "nave-join-force"
 )
 
-// storeCredentials gets a token from the spoke and puts it in a Secret on the hub.
-func (r *Registration) storeCredentials(ctx context.Context, h *hub.Client, s *spoke, existing *v1alpha1.SpokeCluster, o Options) error {
+// storeCredentials gets a token from the spoke, and registers the cluster with it.
+func (r *Registration) storeCredentials(ctx context.Context, s *spoke, earlier *record, o Options) error {
+	h := earlier.hub
 	var used v1alpha1.SpokeClusterSpec
-	if existing != nil && existing.Spec.KubeconfigRef != nil && existing.Spec.KubeconfigRef.Namespace == h.Namespace {
-		used = existing.Spec
+	if earlier.remote() && earlier.cluster.Spec.KubeconfigRef.Namespace == h.Namespace {
+		used = earlier.cluster.Spec
 	}
-	earlier, err := claimSecret(ctx, h, o.Name, o.Name, used.KubeconfigRef != nil && used.KubeconfigRef.Name == o.Name)
+	secret, err := claimSecret(ctx, h, o.Name, o.Name, used.KubeconfigRef != nil && used.KubeconfigRef.Name == o.Name)
 	if err != nil {
 		return err
+	}
+	if writer := writerOf(secret); writer != "" {
+		return fmt.Errorf("%s writes the Secret %s/%s, and would put a revoked token back; "+
+			"pass --export, and store the output where that Secret comes from", writer, h.Namespace, o.Name)
 	}
 	token := o.Name + tokenSuffix
 	if _, err := claimSecret(ctx, h, o.Name, token, used.TokenRotation != nil && used.TokenRotation.SecretName == token); err != nil {
 		return err
 	}
-	override := earlier.Annotations[serverAnnotation]
+	override := secret.Annotations[serverAnnotation]
 	if o.Server != nil {
 		override = *o.Server
-	} else if repointed(existing, s.id) {
+	} else if repointed(earlier.cluster, s.id) {
 		override = "" // It is the other cluster's address.
 	}
-	objects, err := r.admit(ctx, s, h.Namespace, override, o)
-	if err != nil {
-		return err
-	}
-	return hub.Explain(applyAll(ctx, h.Builtin, objects...))
+	return r.replaceAccount(ctx, s, *earlier, o, func(a account) error {
+		objects, err := r.admit(ctx, s, a, h.Namespace, override, o)
+		if err != nil {
+			return err
+		}
+		return r.write(ctx, earlier, o, objects...)
+	})
 }
 
-// admit gives Nave an account on the spoke, and returns what the hub needs to use it.
-func (r *Registration) admit(ctx context.Context, s *spoke, namespace, serverOverride string, o Options) (_ []runtime.ApplyConfiguration, err error) {
-	if r.ClusterRole, err = s.grant(ctx, spokeAccount+":", o.ClusterRole, spokeNamespace, spokeAccount); err != nil {
-		return nil, err
+// writerOf names the Sync or the controller that keeps a Secret's content, if one does.
+func writerOf(secret *corev1.Secret) string {
+	if sync := secret.Annotations[v1alpha1.OwnerAnnotation]; sync != "" {
+		return "the Sync " + sync
 	}
-	token, err := s.issueToken(ctx, o)
+	if owner := metav1.GetControllerOf(secret); owner != nil {
+		return "the " + owner.Kind + " " + owner.Name
+	}
+	return ""
+}
+
+// admit returns what the hub needs to use an account.
+func (r *Registration) admit(
+	ctx context.Context, s *spoke, a account, namespace, serverOverride string, o Options,
+) ([]runtime.ApplyConfiguration, error) {
+	token, err := s.issueToken(ctx, a, o)
 	if err != nil {
 		return nil, err
+	}
+	// One join can ask for two tokens, and warns only with the first.
+	if r.TokenExpires == nil {
+		if s.proxied {
+			o.Warn("the spoke's kubeconfig names a proxy, which the hub will not use")
+		}
+		if warning := shortened(*token, o.TokenTTL, time.Now()); warning != "" {
+			o.Warn(warning)
+		}
 	}
 	address := s.address.DeepCopy()
 	address.Server = cmp.Or(serverOverride, address.Server)
 	r.Server, r.TokenExpires = address.Server, &token.ExpirationTimestamp
 	kubeconfig, err := writeKubeconfig(o.Name, address, token.Token)
 	return credentials(o.Name, namespace, kubeconfig, serverOverride), err
+}
+
+// write applies a cluster's credentials and its SpokeCluster.
+func (r *Registration) write(
+	ctx context.Context, earlier *record, o Options, objects ...runtime.ApplyConfiguration,
+) (err error) {
+	h := earlier.hub
+	if o.Force && earlier.cluster != nil {
+		// This comes first, or the controller would hold the new credentials for a moment.
+		accept := &unstructured.Unstructured{}
+		accept.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(string(hub.SpokeCluster)))
+		accept.SetName(o.Name)
+		accept.SetAnnotations(map[string]string{v1alpha1.AcceptClusterAnnotation: r.ID})
+		if err := h.Apply(ctx, client.ApplyConfigurationFromUnstructured(accept), acceptManager); err != nil {
+			return err
+		}
+	}
+	if err := applyAll(ctx, h.Builtin, objects...); err != nil {
+		return hub.Explain(err)
+	}
+	r.cluster, err = applyCluster(ctx, h, o)
+	return err
 }
 
 // claimSecret returns a Secret to be written for a cluster, empty if it is new.
@@ -86,10 +138,10 @@ func claimSecret(ctx context.Context, h *hub.Client, cluster, name string, inUse
 		return nil, hub.Explain(err)
 	}
 	// Cluster "a" keeps its token under the name that "a-token" wants for its kubeconfig.
-	switch made, owner := secret.Labels[managedByLabel] == manager, cmp.Or(secret.Labels[v1alpha1.ClusterLabel], name); {
-	case made && owner != cluster:
+	switch owner := madeFor(secret); {
+	case owner != "" && owner != cluster:
 		return nil, fmt.Errorf("the Secret %s/%s belongs to the cluster %q; choose another name", h.Namespace, name, owner)
-	case !made && !inUse:
+	case owner == "" && !inUse:
 		return nil, fmt.Errorf("the hub has a Secret %s/%s that nave join did not make; choose another name, or delete it", h.Namespace, name)
 	}
 	return secret, nil

@@ -13,8 +13,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreapply "k8s.io/client-go/applyconfigurations/core/v1"
+	rbacapply "k8s.io/client-go/applyconfigurations/rbac/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"github.com/nave-gitops/nave/clusters"
 	"github.com/nave-gitops/nave/cmd/nave/internal/builtin"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
 )
@@ -22,7 +25,8 @@ import (
 const (
 	// spokeNamespace holds the account and the inventories on every spoke.
 	spokeNamespace = "nave-system"
-	// spokeAccount differs from the controller's, since a spoke may be a hub too.
+	// spokeAccount is the first account's name, and begins those of any others.
+	// It differs from the controller's, since a spoke may be a hub too.
 	spokeAccount   = "nave-spoke"
 	defaultRole    = "cluster-admin"
 	managedByLabel = "app.kubernetes.io/managed-by"
@@ -33,31 +37,51 @@ var (
 	ownLabels    = map[string]string{managedByLabel: manager}
 )
 
-// spoke is the cluster that joins, reached with the user's credentials.
+// spoke is the cluster that joins or leaves.
 type spoke struct {
 	client builtin.Clients
 	// address is how to reach and recognise it. It is nil for the hub itself.
 	address *api.Cluster
-	id      string
+	proxied bool
+	// id and server are what the controller would put in the status.
+	id, server string
+	// user is the ServiceAccount that makes the requests, if one does.
+	user clusters.Account
 }
 
-// openSpoke needs the hub only if that is the cluster that joins.
-func openSpoke(ctx context.Context, h *hub.Client, o Options) (*spoke, error) {
-	s := &spoke{}
-	if o.Local {
-		s.client = h.Builtin
-	} else {
-		var err error
-		if s.client, s.address, err = loadKubeconfig(o); err != nil {
-			return nil, fmt.Errorf("the spoke's kubeconfig: %w", err)
-		}
+// openSpoke uses the user's credentials. It needs the hub only if that is the cluster.
+func openSpoke(ctx context.Context, h *hub.Client, access Access, warn func(string)) (*spoke, error) {
+	if access.Local {
+		s := &spoke{client: h.Builtin}
+		return s, s.identify(ctx)
 	}
+	config, err := loadKubeconfig(access)
+	if err != nil {
+		return nil, fmt.Errorf("the spoke's kubeconfig: %w", err)
+	}
+	return connect(ctx, config, warn)
+}
+
+// connect also returns the spoke if that only refuses to be identified.
+func connect(ctx context.Context, config *rest.Config, warn func(string)) (*spoke, error) {
+	hub.Tune(config, warn)
+	address, badAddress := addressOf(config)
+	client, err := builtin.New(config)
+	if err := cmp.Or(badAddress, err); err != nil {
+		return nil, fmt.Errorf("the spoke's kubeconfig: %w", err)
+	}
+	s := &spoke{client: client, address: address, server: clusters.Address(config), proxied: config.Proxy != nil}
+	s.user, _ = clusters.AccountOf(config.BearerToken)
+	return s, s.identify(ctx)
+}
+
+func (s *spoke) identify(ctx context.Context) error {
 	system, err := s.client.Core.Namespaces().Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
-		return nil, s.explain(err)
+		return s.explain(err)
 	}
 	s.id = string(system.UID)
-	return s, nil
+	return nil
 }
 
 func (s *spoke) explain(err error) error {
@@ -65,6 +89,11 @@ func (s *spoke) explain(err error) error {
 		return hub.Explain(err)
 	}
 	return hub.ExplainFrom("the spoke", err)
+}
+
+// isSpokeAccount reports whether an account has a name that join gives.
+func isSpokeAccount(a clusters.Account) bool {
+	return a.Namespace == spokeNamespace && strings.HasPrefix(a.Name, spokeAccount)
 }
 
 // grantController lets the controller deliver to its own cluster.
@@ -79,70 +108,77 @@ func (s *spoke) grantController(ctx context.Context, namespace string, o Options
 	case err != nil:
 		return "", s.explain(err)
 	}
-	return s.grant(ctx, localPrefix(namespace), o.ClusterRole, namespace, hub.ControllerAccount)
-}
-
-// grant binds an account to a role, under the name prefix+role, and makes the
-// spoke's namespace. A binding's role cannot change, so another role means a
-// new binding, made before the old one goes.
-func (s *spoke) grant(ctx context.Context, prefix, role, namespace, account string) (string, error) {
-	bindings := s.client.RBAC.ClusterRoleBindings()
-	own, err := bindings.List(ctx, metav1.ListOptions{LabelSelector: managedByLabel + "=" + manager})
+	earlier, err := s.bindings(ctx, localPrefix(namespace))
 	if err != nil {
-		return "", s.explain(err)
+		return "", err
 	}
-	earlier := slices.DeleteFunc(own.Items, func(b rbacv1.ClusterRoleBinding) bool { return !strings.HasPrefix(b.Name, prefix) })
-	if role == "" && len(earlier) > 0 {
-		// Joining again must not widen a role that was narrowed.
-		role = slices.MaxFunc(earlier, func(a, b rbacv1.ClusterRoleBinding) int {
-			return a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
-		}).RoleRef.Name
+	if role, err = s.checkRole(ctx, cmp.Or(o.ClusterRole, latestRole(earlier))); err != nil {
+		return "", err
 	}
-	role = cmp.Or(role, defaultRole)
-	if _, err := s.client.RBAC.ClusterRoles().Get(ctx, role, metav1.GetOptions{}); apierrors.IsNotFound(err) {
-		return "", fmt.Errorf("the cluster has no ClusterRole %q", role)
-	} else if err != nil {
-		return "", s.explain(err)
+	if err := s.applyNamespace(ctx); err != nil {
+		return "", err
 	}
-
-	if _, err := s.client.Core.Namespaces().Apply(ctx, coreapply.Namespace(spokeNamespace), applyOptions); err != nil {
-		return "", s.explain(err)
-	}
-	if _, err := bindings.Apply(ctx, clusterBinding(prefix, role, namespace, account), applyOptions); err != nil {
-		return "", s.explain(err)
-	}
-	for _, old := range earlier {
-		if old.Name == prefix+role {
-			continue
-		}
-		err := bindings.Delete(ctx, old.Name, *metav1.NewPreconditionDeleteOptions(string(old.UID)))
-		if err != nil && !apierrors.IsNotFound(err) {
-			return "", s.explain(err)
-		}
-	}
-	return role, nil
+	_, err = s.bind(ctx, clusterBinding(localPrefix(namespace), role, namespace, hub.ControllerAccount), earlier)
+	return role, err
 }
 
-// issueToken makes the spoke's account, lets it renew its own token whatever
-// its ClusterRole, and asks for the first.
-func (s *spoke) issueToken(ctx context.Context, o Options) (*authenticationv1.TokenRequestStatus, error) {
+// bindings returns the ClusterRoleBindings that join made under a prefix.
+func (s *spoke) bindings(ctx context.Context, prefix string) ([]rbacv1.ClusterRoleBinding, error) {
+	made := metav1.ListOptions{LabelSelector: managedByLabel + "=" + manager}
+	own, err := s.client.RBAC.ClusterRoleBindings().List(ctx, made)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	other := func(b rbacv1.ClusterRoleBinding) bool { return !strings.HasPrefix(b.Name, prefix) }
+	return slices.DeleteFunc(own.Items, other), nil
+}
+
+// chooseRole returns the given role or else the earlier one, if the cluster has it.
+func (s *spoke) chooseRole(ctx context.Context, role string, c claim, all, own []account) (_ string, err error) {
+	if role == "" {
+		if role, err = c.earlierRole(all, own); err != nil {
+			return "", err
+		}
+	}
+	return s.checkRole(ctx, role)
+}
+
+// checkRole returns a role, or the default for none, if the cluster has it.
+func (s *spoke) checkRole(ctx context.Context, role string) (string, error) {
+	role = cmp.Or(role, defaultRole)
+	_, err := s.client.RBAC.ClusterRoles().Get(ctx, role, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) {
+		return "", fmt.Errorf("the cluster has no ClusterRole %q", role)
+	}
+	return role, s.explain(err)
+}
+
+func (s *spoke) applyNamespace(ctx context.Context) error {
+	_, err := s.client.Core.Namespaces().Apply(ctx, coreapply.Namespace(spokeNamespace), applyOptions)
+	return s.explain(err)
+}
+
+// bind applies a binding in place of earlier ones. A binding's role cannot
+// change, so another role means a new binding, made before the old one goes.
+func (s *spoke) bind(
+	ctx context.Context, binding *rbacapply.ClusterRoleBindingApplyConfiguration, earlier []rbacv1.ClusterRoleBinding,
+) (*rbacv1.ClusterRoleBinding, error) {
+	bound, err := s.client.RBAC.ClusterRoleBindings().Apply(ctx, binding, applyOptions)
+	if err != nil {
+		return nil, s.explain(err)
+	}
+	stale := slices.DeleteFunc(s.clusterBindings(earlier), func(o Object) bool { return o.Name == bound.Name })
+	return bound, s.explain(deleteAll(ctx, stale))
+}
+
+// issueToken asks for an account's first token.
+func (s *spoke) issueToken(ctx context.Context, a account, o Options) (*authenticationv1.TokenRequestStatus, error) {
 	accounts := s.client.Core.ServiceAccounts(spokeNamespace)
-	account := coreapply.ServiceAccount(spokeAccount, spokeNamespace).WithLabels(ownLabels).WithAutomountServiceAccountToken(false)
-	if _, err := accounts.Apply(ctx, account, applyOptions); err != nil {
-		return nil, s.explain(err)
-	}
-	renewal := newGrantOfOne(spokeNamespace, spokeAccount+tokenSuffix, ownLabels, spokeAccount, "create", "serviceaccounts/token", spokeAccount)
-	if err := applyAll(ctx, s.client, renewal.role, renewal.binding); err != nil {
-		return nil, s.explain(err)
-	}
-	request, err := accounts.CreateToken(ctx, spokeAccount, &authenticationv1.TokenRequest{
+	request, err := accounts.CreateToken(ctx, a.name, &authenticationv1.TokenRequest{
 		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(o.TokenTTL.Seconds()))},
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return nil, s.explain(err)
-	}
-	if warning := shortened(request.Status, o.TokenTTL, time.Now()); warning != "" {
-		o.Warn(warning)
 	}
 	return &request.Status, nil
 }

@@ -84,8 +84,14 @@ func (w *world) report(sync string, cluster int, reason, message string) *v1alph
 	panic("no SyncTarget of " + sync)
 }
 
-// await makes a second release wait for the approval of the wave production.
-func (w *world) await(name, subject string) {
+// decideShop records why a cluster lacks its newest content, before its deliverer has reported on that.
+func (w *world) decideShop(cluster int, reason, message string) {
+	w.report("shop", cluster, v1alpha1.ReasonSucceeded, "").Spec.Decision = v1alpha1.Decision{Reason: reason, Message: message}
+}
+
+// awaitShop makes a second release of the Sync shop wait for the approval of the wave production.
+func (w *world) awaitShop(subject string) {
+	const name = "shop"
 	w.release(name, 2, subject)
 	sync := w.sync(name)
 	total := sync.Status.Clusters.Total
@@ -95,6 +101,9 @@ func (w *world) await(name, subject string) {
 		{Name: "canary", State: v1alpha1.WavePassed, Total: 1, Updated: 1, Verified: 1},
 		{Name: "production", State: v1alpha1.WaveAwaitingApproval, Total: total - 1},
 	}}
+	for i := 1; i < len(w.Clusters); i++ {
+		w.decideShop(i, v1alpha1.ReasonAwaitingApproval, "waits for approval; run: nave approve "+name+" -n "+home)
+	}
 	w.report(name, 0, v1alpha1.ReasonSucceeded, "").Spec.Release = sync.Status.Release
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
 
@@ -42,7 +43,7 @@ func fleetScreen(s *survey, r *http.Request) page {
 		p.Tasks = append(p.Tasks, sync.tasks...)
 		p.Namespaces = p.Namespaces || sync.Namespace != s.syncs[0].Namespace
 	}
-	p.Sources = slices.DeleteFunc(slices.Clone(s.Sources), func(source fleet.Source) bool { return source.State == fleet.Ready })
+	p.Sources = slices.DeleteFunc(slices.Clone(s.Sources), func(source fleet.Source) bool { return source.State == reasons.Ready })
 	if p.Query.Problem != "" {
 		return page{status: http.StatusBadRequest, Title: "Fleet", template: "fleet", content: p}
 	}
@@ -64,8 +65,8 @@ func fleetScreen(s *survey, r *http.Request) page {
 // rank returns the Syncs and clusters that pass the filters, problems first.
 // Each is as urgent as the worst of its cells and its own state. The counts of
 // cells ignore the filter by state, since they are how it is chosen.
-func (s *survey) rank(q query) ([]*syncReport, []*cluster, map[fleet.State]int) {
-	syncs, clusters, counts := ranking[*syncReport]{}, ranking[*cluster]{}, map[fleet.State]int{}
+func (s *survey) rank(q query) ([]*syncReport, []*cluster, map[reasons.State]int) {
+	syncs, clusters, counts := ranking[*syncReport]{}, ranking[*cluster]{}, map[reasons.State]int{}
 	for _, sync := range s.syncs {
 		if !mentions(sync.Namespace+"/"+sync.Name, q.Sync) {
 			continue
@@ -95,7 +96,7 @@ func (s *survey) rank(q query) ([]*syncReport, []*cluster, map[fleet.State]int) 
 // ranking holds the urgency of the worst state noted of each thing.
 type ranking[T comparable] map[T]int
 
-func (r ranking[T]) note(thing T, states ...fleet.State) {
+func (r ranking[T]) note(thing T, states ...reasons.State) {
 	for _, state := range states {
 		if worst, known := r[thing]; !known || urgency(state) < worst {
 			r[thing] = urgency(state)

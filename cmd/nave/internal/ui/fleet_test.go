@@ -58,52 +58,32 @@ func TestASyncThatFailsEverywhereIsShownWithoutCells(t *testing.T) {
 	get(t, w.serve(), shopPath, 200, "RenderFailed: no such file", "Not listed: 2 selected clusters")
 }
 
-// failToRender fails a Sync on its first clusters as the controller would: their
-// SyncTargets stay ready, and only ten are named.
-func (w *world) failToRender(name string, clusters int32) {
-	status := &w.sync(name).Status
-	status.CommonStatus = because(v1alpha1.ReasonRenderFailed, "no such file")
-	status.Clusters.Failed, status.Clusters.Ready = clusters, status.Clusters.Total-clusters
-	for _, c := range w.Clusters[:min(clusters, 10)] {
-		status.Problems = append(status.Problems, v1alpha1.ClusterProblem{Cluster: c.Name, Reason: v1alpha1.ReasonRenderFailed})
+func TestEveryCellShowsWhatWasDecidedForIt(t *testing.T) {
+	w := newWorld(30, "shop")
+	for i := range 12 {
+		w.decideShop(i, v1alpha1.ReasonRenderFailed, "no such file")
+	}
+	w.decideShop(12, v1alpha1.ReasonWaitingForWave, "gets shop-1 in its turn")
+	for _, path := range []string{"/", shopPath} {
+		get(t, w.serve(), path, 200, "Failed</span> <b>12</b>", "Waiting</span> <b>1</b>", "Ready</span> <b>17</b>")
+	}
+	if page := get(t, w.serve(), shopPath+"/clusters/c-0011", 200, "no such file"); strings.Contains(page, "No errors") {
+		t.Error("the page of a cluster that fails says that it has no errors")
 	}
 }
 
-func TestNoCellIsReadyOrEmptyWhileItMayFail(t *testing.T) {
-	tallies := regexp.MustCompile(`(\w+</span> <b>\d+)</b>`)
-	for _, c := range []struct {
-		failed  int32
-		targets int
-		want    string
-	}{
-		{30, 30, "Failed 30"},
-		{30, 0, "Failed 30"},
-		{12, 30, "Failed 10, Pending 20"},
-		{10, 30, "Failed 10, Ready 20"},
-	} {
-		w := newWorld(30, "shop")
-		w.Targets = w.Targets[:c.targets]
-		w.failToRender("shop", c.failed)
-		for _, path := range []string{"/", shopPath} {
-			got := strings.Join(find(tallies, get(t, w.serve(), path, 200)), ", ")
-			if got = strings.ReplaceAll(got, "</span> <b>", " "); got != c.want {
-				t.Errorf("%+v: %s counts %s", c, path, got)
-			}
-		}
-	}
+func TestAWaveThatHasPassedLooksFailedWhileItsClustersFail(t *testing.T) {
+	w := newWorld(2, "shop")
+	w.awaitShop("Go blue")
+	get(t, w.serve(), shopPath, 200, `data-key="canary" class="card Ready"`)
+	w.sync("shop").Status.Rollout.Waves[0].Message = "has passed, but is failing now on c-0000"
+	get(t, w.serve(), shopPath, 200, `data-key="canary" class="card Failed"`, "is failing now on c-0000")
 }
 
-func TestAClusterThatWaitsForItsFirstObjectsHasACell(t *testing.T) {
-	w := newWorld(8, "shop")
-	sync := w.sync("shop")
-	sync.Spec.ClusterSelector.MatchLabels = map[string]string{"env": "dev"}
-	w.Targets, sync.Status.Clusters = w.Targets[:1], v1alpha1.ClusterCounts{Total: 2, Ready: 1, Waiting: 1}
-	get(t, w.serve(), "/", 200, "Waiting</span> <b>1</b>", "Ready</span> <b>1</b>")
-	get(t, w.serve(), shopPath+"/clusters/c-0004", 200, "no objects yet")
-
-	// A Tenant keeps the Sync from some clusters, and nothing tells from which.
-	sync.Spec.ClusterSelector.MatchLabels = nil
-	get(t, w.serve(), shopPath, 200, "Not listed: 1 selected cluster")
+func TestACommandInACauseLeadsToTheHubInView(t *testing.T) {
+	w := newWorld(2, "shop")
+	w.awaitShop("Go blue")
+	get(t, w.serve("--context", "<hub>"), shopPath+"/clusters/c-0001", 200, "run: nave approve --context &#39;&lt;hub&gt;&#39; shop -n nave-system")
 }
 
 func TestPagesShowEachOfAThousandClustersOnce(t *testing.T) {
@@ -129,7 +109,7 @@ func TestPagesShowEachOfAThousandClustersOnce(t *testing.T) {
 
 func TestWhatWaitsComesWithItsCommand(t *testing.T) {
 	w := newWorld(3, "api", "search", "shop")
-	w.await("shop", "Go blue")
+	w.awaitShop("Go blue")
 	w.report("api", 2, v1alpha1.ReasonPruneHeld, "").Status.Hold = &v1alpha1.Hold{ID: "abc", Cause: "the render is empty", Count: 7}
 	w.Decisions = []v1alpha1.Intervention{{ObjectMeta: named("back"), Spec: v1alpha1.InterventionSpec{
 		Action: v1alpha1.ActionRollback, SyncRef: &v1alpha1.LocalRef{Name: "search"}, From: "search-1",
@@ -149,9 +129,9 @@ func TestWhatWaitsComesWithItsCommand(t *testing.T) {
 
 func TestCellsAgreeWithTheStatusOfEachCluster(t *testing.T) {
 	w := newWorld(4, "api", "shop")
-	w.await("shop", "Go blue")
+	w.awaitShop("Go blue")
 	w.report("api", 1, v1alpha1.ReasonUnreachable, "no answer")
-	w.sync("shop").Status.Problems = []v1alpha1.ClusterProblem{{Cluster: "c-0002", Reason: v1alpha1.ReasonVariableFailed, Message: "unset"}}
+	w.decideShop(2, v1alpha1.ReasonVariableFailed, "unset")
 	surveyed := newSurvey(&w.Snapshot, nil)
 	for _, c := range w.Clusters {
 		status := w.Snapshot

@@ -27,9 +27,10 @@ type news struct {
 // Follow keeps the server up to date until ctx ends, through one set of watches.
 // It shows the first of the namespaces that the user may read; "" stands for all.
 func (s *Server) Follow(ctx context.Context, h *hub.Client, namespaces []string) error {
+	refresh := func(ctx context.Context, h *hub.Client) (bool, error) { return false, s.refresh(ctx, h, namespaces) }
 	for {
 		// It fails if the hub is lost before every watch has begun.
-		s.lose(h.Follow(ctx, func(h *hub.Client) (bool, error) { return false, s.look(ctx, h, namespaces) }, s.lose))
+		s.setOutage(h.Follow(ctx, refresh, s.setOutage))
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
@@ -38,7 +39,7 @@ func (s *Server) Follow(ctx context.Context, h *hub.Client, namespaces []string)
 	}
 }
 
-func (s *Server) look(ctx context.Context, h *hub.Client, namespaces []string) error {
+func (s *Server) refresh(ctx context.Context, h *hub.Client, namespaces []string) error {
 	var refusal string
 	for _, namespace := range namespaces {
 		snapshot, err := fleet.ReadAll(ctx, h, namespace)
@@ -58,8 +59,8 @@ func (s *Server) show(snapshot *fleet.Snapshot) {
 	s.publish(news{version: snapshot.Version(), survey: sync.OnceValue(func() *survey { return newSurvey(snapshot, s.shell) })})
 }
 
-// lose keeps what was last seen. The next look ends the outage.
-func (s *Server) lose(cause error) {
+// setOutage keeps what was last seen. The next refresh ends the outage.
+func (s *Server) setOutage(cause error) {
 	if cause != nil {
 		n := *s.news.Load()
 		n.outage = cause.Error()

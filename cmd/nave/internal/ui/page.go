@@ -27,12 +27,14 @@ type page struct {
 	status   int
 	template string
 	content  any
+	shell    shell
 
-	Title     string
-	Scope     string
-	Outage    string
-	Forbidden []string
-	Main      template.HTML
+	Title      string
+	Scope      string
+	Outage     string
+	Controller fleet.Controller
+	Forbidden  []string
+	Main       template.HTML
 }
 
 func (n *news) page(show screen, r *http.Request) (p page) {
@@ -44,6 +46,7 @@ func (n *news) page(show screen, r *http.Request) (p page) {
 	default:
 		s := n.survey()
 		p = show(s, r)
+		p.shell, p.Controller = s.shell, s.Controller
 		if p.Forbidden, p.Scope = s.Forbidden, "All namespaces"; s.namespace != "" {
 			p.Scope = "Namespace " + s.namespace
 		}
@@ -75,7 +78,7 @@ func (p page) render(frame string) (string, error) {
 	}
 	p.Main = template.HTML(main.String())
 	err := templates().ExecuteTemplate(&whole, frame, p)
-	return spellOut(whole.String()), err
+	return spellOut(p.shell.complete(whole.String())), err
 }
 
 // spellOut shows control and bidirectional characters as escapes, such as \u202e.

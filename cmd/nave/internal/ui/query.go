@@ -10,7 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
+	"github.com/nave-gitops/nave/api/reasons"
 )
 
 // The parameters that number pages.
@@ -22,7 +22,7 @@ const (
 // query is what a URL asks of a table.
 type query struct {
 	Cluster, Sync, Labels string
-	State                 fleet.State
+	State                 reasons.State
 	// Unlabelled says that the user may not read labels.
 	Unlabelled bool
 	// Problem says why the filters cannot be applied.
@@ -35,7 +35,7 @@ type query struct {
 func (s *survey) query(u *url.URL) query {
 	values := u.Query()
 	q := query{
-		Cluster: values.Get("cluster"), Sync: values.Get("sync"), Labels: values.Get("labels"), State: fleet.State(values.Get("state")),
+		Cluster: values.Get("cluster"), Sync: values.Get("sync"), Labels: values.Get("labels"), State: reasons.State(values.Get("state")),
 		Unlabelled: slices.Contains(s.Forbidden, "SpokeCluster"), url: u,
 	}
 	var err error
@@ -60,7 +60,7 @@ func (q query) admitsCluster(c *cluster) bool {
 	return mentions(c.Name, q.Cluster) && q.selector.Matches(c.labels)
 }
 
-func (q query) admitsState(state fleet.State) bool { return q.State == "" || q.State == state }
+func (q query) admitsState(state reasons.State) bool { return q.State == "" || q.State == state }
 
 func mentions(name, part string) bool {
 	return strings.Contains(name, strings.ToLower(strings.TrimSpace(part)))
@@ -76,13 +76,13 @@ func (q query) with(changes url.Values) string {
 
 // tally counts the cells in one state. Its link turns that filter on, or off.
 type tally struct {
-	State  fleet.State
+	State  reasons.State
 	Count  int
 	Link   string
 	Chosen bool
 }
 
-func (q query) tallies(counts map[fleet.State]int) (all []tally) {
+func (q query) tallies(counts map[reasons.State]int) (all []tally) {
 	for _, state := range states {
 		t, toggle := tally{State: state, Count: counts[state], Chosen: state == q.State}, string(state)
 		if t.Chosen {

@@ -34,6 +34,7 @@ var headers = map[string]string{
 // Server shows what Follow has read. It is safe for concurrent use.
 type Server struct {
 	shell  shell
+	token  token
 	routes *http.ServeMux
 	news   atomic.Pointer[news]
 }
@@ -41,7 +42,7 @@ type Server struct {
 // NewServer returns a server that has read nothing yet. It adds hubFlags to the
 // commands that it offers.
 func NewServer(hubFlags []string) *Server {
-	s := &Server{shell: hubFlags, routes: http.NewServeMux()}
+	s := &Server{shell: hubFlags, token: newToken(), routes: http.NewServeMux()}
 	s.news.Store(&news{outdated: make(chan struct{})})
 	s.routes.Handle("/static/{file}", http.FileServerFS(files))
 	s.routes.Handle("/{$}", s.handle(fleetScreen))
@@ -51,8 +52,12 @@ func NewServer(hubFlags []string) *Server {
 	return s
 }
 
-// Listen opens a loopback address, and refuses any other: whoever reaches the
-// server reads with the user's credentials.
+// URL returns the address of the first page. Whoever has it reads with the user's credentials.
+func (s *Server) URL(listener net.Listener) string {
+	return "http://" + listener.Addr().String() + s.token.root()
+}
+
+// Listen opens a loopback address, and refuses any other: pages and their token travel unencrypted.
 func Listen(ctx context.Context, address string) (net.Listener, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil || !isLoopback(host) {
@@ -83,11 +88,12 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return ctx.Err()
 }
 
-// ServeHTTP answers only reads that are addressed to loopback.
+// ServeHTTP answers only reads that are addressed to loopback and have the token.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for name, value := range headers {
 		w.Header().Set(name, value)
 	}
+	inner, hasToken := s.token.strip(r)
 	switch {
 	case !isLoopback((&url.URL{Host: r.Host}).Hostname()):
 		// A site that points its own name at 127.0.0.1 would otherwise read the fleet.
@@ -95,8 +101,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		w.Header().Set("Allow", "GET, HEAD")
 		http.Error(w, "nave ui is read-only", http.StatusMethodNotAllowed)
+	case !hasToken:
+		http.Error(w, "open the URL that nave ui has printed; each run has a new one", http.StatusForbidden)
 	default:
-		s.routes.ServeHTTP(w, r)
+		s.routes.ServeHTTP(w, inner)
 	}
 }
 
@@ -114,6 +122,6 @@ func (s *Server) handle(show screen) http.HandlerFunc {
 		}
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		w.WriteHeader(p.status)
-		fmt.Fprint(w, html)
+		fmt.Fprint(w, s.token.addTo(html))
 	}
 }

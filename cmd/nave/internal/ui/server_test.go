@@ -5,10 +5,12 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
 
 const shopPath = "/syncs/nave-system/shop"
@@ -16,23 +18,24 @@ const shopPath = "/syncs/nave-system/shop"
 func ask(t *testing.T, s *Server, method, host, path string) *httptest.ResponseRecorder {
 	t.Helper()
 	w := httptest.NewRecorder()
-	s.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), method, "http://"+host+path, nil))
+	s.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), method, "http://"+host+"/"+string(s.token)+path, nil))
 	return w
 }
 
-// get returns a page, which must have the status and hold the texts.
+// get returns a page without the token in its links. It must have the status and hold the texts.
 func get(t *testing.T, s *Server, path string, status int, texts ...string) string {
 	t.Helper()
 	w := ask(t, s, http.MethodGet, "localhost", path)
 	if w.Code != status {
 		t.Fatalf("%s: got status %d, want %d\n%s", path, w.Code, status, w.Body)
 	}
+	page := strings.ReplaceAll(w.Body.String(), s.token.root(), "/")
 	for _, text := range texts {
-		if !strings.Contains(w.Body.String(), text) {
+		if !strings.Contains(page, text) {
 			t.Errorf("%s lacks %q\n%s", path, text, w.Body)
 		}
 	}
-	return w.Body.String()
+	return page
 }
 
 func TestOnlyReadsAddressedToLoopbackAreAnswered(t *testing.T) {
@@ -65,13 +68,49 @@ func TestOnlyReadsAddressedToLoopbackAreAnswered(t *testing.T) {
 	}
 }
 
+func TestNothingIsServedWithoutTheToken(t *testing.T) {
+	s := newWorld(1, "shop").serve()
+	ours := "/" + string(s.token)
+	for _, prefix := range []string{"", "/" + string(newToken()), ours[:len(ours)-1], ours + "x", "/static/.."} {
+		for _, path := range []string{"/", shopPath, shopPath + "/clusters/c-0001", "/static/ui.js", "/nowhere"} {
+			for _, accept := range []string{"text/html", eventStream} {
+				w, r := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), "GET", "http://localhost"+prefix+path, nil)
+				r.Header.Set("Accept", accept)
+				s.ServeHTTP(w, r)
+				if body := w.Body.String(); w.Code != http.StatusForbidden || strings.Contains(body, "shop") || strings.Contains(body, ours) {
+					t.Errorf("%s as %s: got %d\n%s", prefix+path, accept, w.Code, body)
+				}
+			}
+		}
+	}
+}
+
+func TestTheTokenIsInEveryLinkAndLeavesInNoReferer(t *testing.T) {
+	s, links := newWorld(60, "shop").serve(), regexp.MustCompile(`(?:href|src|action)="([^"#][^"]*)"`)
+	for _, path := range []string{"/?cluster=c", shopPath, shopPath + "/clusters/c-0001", "/nowhere"} {
+		w := ask(t, s, http.MethodGet, "localhost", path)
+		if policy := w.Header().Get("Referrer-Policy"); policy != "no-referrer" {
+			t.Errorf("%s has the referrer policy %q", path, policy)
+		}
+		found := find(links, w.Body.String())
+		if len(found) == 0 {
+			t.Errorf("%s has no links", path)
+		}
+		for _, link := range found {
+			if !strings.HasPrefix(link, s.token.root()) {
+				t.Errorf("%s links to %s", path, link)
+			}
+		}
+	}
+}
+
 func TestForeignTextStaysText(t *testing.T) {
 	const (
 		hostile = "\"><script>x</script>\x1b[2J\u202e\r"
 		shown   = `&#34;&gt;&lt;script&gt;x&lt;/script&gt;\x1b[2J\u202e\r`
 	)
 	w := newWorld(2, "shop")
-	w.await("shop", hostile)
+	w.awaitShop(hostile)
 	target := w.report("shop", 1, v1alpha1.ReasonApplyFailed, hostile)
 	target.Status.Errors = []v1alpha1.ObjectMessage{{Object: v1alpha1.ObjectRef{Kind: "ConfigMap", Name: hostile}, Message: hostile}}
 	target.Status.Drift = []v1alpha1.Drift{{Fields: []v1alpha1.DriftedField{{Path: hostile, Manager: hostile}}}}
@@ -95,15 +134,38 @@ func TestPagesSayWhatIsMissing(t *testing.T) {
 	s.show(&tenant.Snapshot)
 	get(t, s, shopPath+"/clusters/c-0001", 200, "may not read them: SpokeClusters")
 	get(t, s, "/?labels=env", 400, "their labels cannot be selected")
-	s.lose(errors.New("connection refused"))
+	s.setOutage(errors.New("connection refused"))
 	get(t, s, "/", 200, "Lost the hub", "connection refused", "c-0001")
+}
+
+func TestAPageIsLiveOnlyWhileTheControllerReconciles(t *testing.T) {
+	s := NewServer(nil)
+	for _, c := range []struct {
+		controller fleet.Controller
+		says       string
+		live       bool
+	}{
+		{fleet.Controller{State: fleet.ControllerRunning}, "c-0001", true},
+		{fleet.Controller{State: fleet.ControllerNotRunning, Message: "it <stopped>"}, "it &lt;stopped", false},
+		{fleet.Controller{State: fleet.ControllerStuck, Message: "it is stuck"}, "Nothing is reconciling", false},
+		{fleet.Controller{State: fleet.ControllerUnknown}, "not known whether the controller runs", true},
+	} {
+		w := newWorld(2, "shop")
+		w.Controller = c.controller
+		s.show(&w.Snapshot)
+		for _, path := range []string{"/", shopPath} {
+			if page := get(t, s, path, 200, c.says); strings.Contains(page, `id="live"`) != c.live {
+				t.Errorf("with a controller that is %s, want %s to be live: %t", c.controller.State, path, c.live)
+			}
+		}
+	}
 }
 
 func TestAStreamSendsThePageAgainWhenItChanges(t *testing.T) {
 	s := newWorld(1, "shop").serve()
 	server := httptest.NewServer(s)
 	defer server.Close()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+shopPath, nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+"/"+string(s.token)+shopPath, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -124,7 +186,7 @@ func TestAStreamSendsThePageAgainWhenItChanges(t *testing.T) {
 		}
 		return event
 	}
-	if event := next(); !strings.Contains(event, "Add shop") {
+	if event := next(); !strings.Contains(event, "Add shop") || !strings.Contains(event, s.token.root()) {
 		t.Fatalf("the first event is %q", event)
 	}
 	later := newWorld(1, "shop")

@@ -27,7 +27,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request, show screen) {
 			return // The browser says that it is disconnected, and a reload says why.
 		}
 		if html != sent {
-			fmt.Fprintf(w, "data: %s\n\n", strings.ReplaceAll(html, "\n", "\ndata: "))
+			fmt.Fprintf(w, "data: %s\n\n", strings.ReplaceAll(s.token.addTo(html), "\n", "\ndata: "))
 			if sent = html; http.NewResponseController(w).Flush() != nil {
 				return
 			}

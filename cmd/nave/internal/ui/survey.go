@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
 
@@ -45,7 +46,6 @@ func newSurvey(snapshot *fleet.Snapshot, sh shell) *survey {
 	}
 	for _, part := range snapshot.Split() {
 		report := part.Report()
-		report.Targets = markUnnamed(part, report.Targets, snapshot.Clusters)
 		sync := &syncReport{Sync: report.Syncs[0], Report: report, snapshot: part, cells: map[string]*fleet.Target{}, tasks: sh.tasks(part, report)}
 		for i, t := range report.Targets {
 			sync.cells[t.Cluster] = &report.Targets[i]
@@ -76,7 +76,7 @@ func (c *cluster) Labels() (all []string) {
 	return all
 }
 
-var states = fleet.States()
+var states = reasons.States()
 
 // urgency is lowest for the worst state. To have no state is as good as Ready.
-func urgency(state fleet.State) int { return slices.Index(states, cmp.Or(state, fleet.Ready)) }
+func urgency(state reasons.State) int { return slices.Index(states, cmp.Or(state, reasons.Ready)) }

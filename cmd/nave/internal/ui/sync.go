@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
 
@@ -34,7 +35,7 @@ func syncScreen(s *survey, r *http.Request) page {
 	if d.Query.Problem != "" {
 		return page{status: http.StatusBadRequest, Title: sync.Name, template: "sync", content: d}
 	}
-	counts := map[fleet.State]int{}
+	counts := map[reasons.State]int{}
 	for _, cell := range sync.Report.Targets {
 		if !d.Query.admitsCluster(s.clusters[cell.Cluster]) {
 			continue

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
@@ -14,7 +15,7 @@ import (
 type wave struct {
 	v1alpha1.WaveStatus
 	// Look is the state whose shape and colour it borrows.
-	Look  fleet.State
+	Look  reasons.State
 	Gates []string
 	Bar   []segment
 }
@@ -26,14 +27,14 @@ type segment struct {
 	Start, Width float32
 }
 
-var waveLooks = map[v1alpha1.WaveState]fleet.State{
-	v1alpha1.WaveAwaitingApproval: fleet.Held,
-	v1alpha1.WaveProgressing:      fleet.Progressing,
-	v1alpha1.WaveSoaking:          fleet.Progressing,
-	v1alpha1.WaveUnverified:       fleet.Unreachable,
-	v1alpha1.WaveFailed:           fleet.Failed,
-	v1alpha1.WaveRolledBack:       fleet.RolledBack,
-	v1alpha1.WavePassed:           fleet.Ready,
+var waveLooks = map[v1alpha1.WaveState]reasons.State{
+	v1alpha1.WaveAwaitingApproval: reasons.Held,
+	v1alpha1.WaveProgressing:      reasons.Progressing,
+	v1alpha1.WaveSoaking:          reasons.Progressing,
+	v1alpha1.WaveUnverified:       reasons.Unreachable,
+	v1alpha1.WaveFailed:           reasons.Failed,
+	v1alpha1.WaveRolledBack:       reasons.RolledBack,
+	v1alpha1.WavePassed:           reasons.Ready,
 }
 
 func wavesOf(sync *v1alpha1.Sync) (all []wave) {
@@ -42,7 +43,11 @@ func wavesOf(sync *v1alpha1.Sync) (all []wave) {
 		specs[spec.Name] = spec
 	}
 	for _, status := range fleet.WavesOf(sync) {
-		all = append(all, wave{WaveStatus: status, Look: cmp.Or(waveLooks[status.State], fleet.Waiting), Gates: gates(specs[status.Name]), Bar: bar(status)})
+		look := cmp.Or(waveLooks[status.State], reasons.Waiting)
+		if status.State == v1alpha1.WavePassed && status.Message != "" {
+			look = reasons.Failed // Only one whose clusters fail now has a message.
+		}
+		all = append(all, wave{WaveStatus: status, Look: look, Gates: gates(specs[status.Name]), Bar: bar(status)})
 	}
 	return all
 }

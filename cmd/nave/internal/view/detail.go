@@ -3,12 +3,12 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
@@ -24,7 +24,7 @@ func (p *Printer) syncDetail(scope fleet.Scope, r fleet.Report) {
 	case len(r.Sources) > 0:
 		source := r.Sources[0]
 		p.Linef("Source:    %s (%s), path %s", sync.Source, source.URL, sync.Path)
-		if source.State != fleet.Ready {
+		if source.State != reasons.Ready {
 			p.Verdict("           GitSource "+source.Name, source.Verdict)
 		}
 		if source.Revision != "" && source.Revision != sync.Revision {
@@ -70,14 +70,8 @@ func (p *Printer) syncTargets(scope fleet.Scope, sync fleet.Sync, targets []flee
 	p.clusterTable([]string{"CLUSTER", "STATE", "RELEASE", "OBJECTS"}, collect(targets, func(t fleet.Target) clusterRow {
 		return clusterRow{state: t.State, row: p.targetRow(cell(t.Cluster), t, scope)}
 	}))
-	failing := len(slices.DeleteFunc(slices.Clone(targets), func(t fleet.Target) bool { return t.State != fleet.Failed && t.State != fleet.Stalled }))
-	if unnamed := int(sync.Clusters.Failed) - failing; scope.Cluster == "" && unnamed > 0 {
-		p.Linef("Failures on %s are missing above: a Sync names only its first ten problems.", count(unnamed, "more cluster"))
-	}
-	waiting := len(slices.DeleteFunc(slices.Clone(targets), func(t fleet.Target) bool { return !t.Behind && t.State == fleet.Ready }))
-	if unnamed := int(sync.Clusters.Waiting+sync.Clusters.RolledBack) - waiting; scope.Cluster == "" && unnamed > 0 {
-		p.line()
-		p.Linef("Not marked above: %s waiting for first objects, or for new labels or variables to take effect.", count(unnamed, "more cluster"))
+	if unlisted := int(sync.Clusters.Total) - len(targets); scope.Cluster == "" && unlisted > 0 {
+		p.Linef("Not listed: %s, of which you may read nothing, or that the controller has yet to record.", count(unlisted, "more cluster"))
 	}
 }
 
@@ -101,7 +95,7 @@ func (p *Printer) clusterDetail(scope fleet.Scope, r fleet.Report) {
 
 func (p *Printer) targetRow(name span, t fleet.Target, scope fleet.Scope) row {
 	notes := cause(t.Verdict)
-	if t.State == fleet.Held && len(t.Holds) > 0 {
+	if t.State == reasons.Held && len(t.Holds) > 0 {
 		notes = nil // The hold says it better.
 	}
 	objects := func(label string, all []v1alpha1.ObjectMessage) {
@@ -119,6 +113,9 @@ func (p *Printer) targetRow(name span, t fleet.Target, scope fleet.Scope) row {
 		notes = append(notes, fmt.Sprintf("held: %s: %s", heldAction(hold), hold.Cause))
 		if len(hold.Objects) > 0 {
 			notes = append(notes, "      "+strings.Join(heldObjects(hold, 3), ", "))
+		}
+		if len(hold.Dependents) > 0 {
+			notes = append(notes, "      and so: "+fleet.Some(dependentLines(hold), 3))
 		}
 	}
 	if len(t.Holds) > 0 {

@@ -94,6 +94,8 @@ func detail() *fleet.Snapshot {
 	var none v1alpha1.SyncTargetStatus
 	leaving, suspended := target("old", none, ready), target("us-2", none, ready)
 	leaving.Spec.Leaving, suspended.Spec.Suspended = &v1alpha1.Leaving{Since: earlier, Hold: "77d0e4c5"}, "migration"
+	unrendered := target("ap-2", none, ready)
+	unrendered.Spec.Decision = v1alpha1.Decision{Reason: "RenderFailed", Message: "apps/shop/ap: does not exist"}
 	return &fleet.Snapshot{
 		Scope:   fleet.Scope{Namespace: "team", Sync: "shop"},
 		Sources: []v1alpha1.GitSource{source("fleet", ready)},
@@ -103,7 +105,7 @@ func detail() *fleet.Snapshot {
 			{ObjectMeta: named("shop-2"), Spec: v1alpha1.SyncReleaseSpec{Number: 2, Revision: commit, Subject: "Clear \x1b[2J the screen"}},
 		},
 		Targets: []v1alpha1.SyncTarget{
-			target("ap-2", none, ready), leaving, suspended,
+			unrendered, leaving, suspended,
 			target("eu-1", v1alpha1.SyncTargetStatus{
 				Protected: []v1alpha1.ObjectMessage{{Object: data, Message: "nave.dev/prune: keep"}},
 				Drift:     []v1alpha1.Drift{{Object: web, Deleted: true, Repaired: true, Time: earlier}},
@@ -127,7 +129,7 @@ func detail() *fleet.Snapshot {
 // thousand has 100 clusters that fail alike, 50 that fail each in its own way, and 850 that are ready.
 func thousand(scope fleet.Scope) *fleet.Snapshot {
 	s := &fleet.Snapshot{Scope: scope, Syncs: []v1alpha1.Sync{
-		sync("shop", v1alpha1.ClusterCounts{Total: 1000, Ready: 838, Failed: 112, Unreachable: 50}, "Ready False ApplyFailed 162 clusters fail"),
+		sync("shop", v1alpha1.ClusterCounts{Total: 1000, Ready: 850, Failed: 100, Unreachable: 50}, "Ready False ApplyFailed 150 clusters fail"),
 	}}
 	for i := range 1000 {
 		name, condition := fmt.Sprintf("edge-%03d", i), ready

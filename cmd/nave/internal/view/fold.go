@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
 
@@ -16,7 +17,7 @@ const (
 // clusterRow is a row whose first cell is a cluster's name.
 type clusterRow struct {
 	row
-	state fleet.State
+	state reasons.State
 }
 
 // clusterTable keeps a table short however large the fleet: clusters that say
@@ -28,10 +29,10 @@ func (p *Printer) clusterTable(header []string, rows []clusterRow) {
 	}
 	var shown []row
 	var hidden []clusterRow
-	perState := map[fleet.State]int{}
+	perState := map[reasons.State]int{}
 	for _, group := range groupBy(rows, func(r clusterRow) string { return fmt.Sprint(r.cells[1:], r.notes) }) {
 		first := group[0]
-		if perState[first.state] == maxRows || first.state == fleet.Ready && len(first.notes) == 0 {
+		if perState[first.state] == maxRows || first.state == reasons.Ready && len(first.notes) == 0 {
 			hidden = append(hidden, group...)
 			continue
 		}

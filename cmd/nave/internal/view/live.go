@@ -51,7 +51,11 @@ func (l *Live) Show(r fleet.Report) {
 		l.p.Status(l.scope, r)
 	default:
 		// At one time, so that an age which has only grown is no change.
-		if lines := changes(l.render(*l.last, now), l.render(r, now)); len(lines) > 0 {
+		lines := changes(l.render(*l.last, now), l.render(r, now))
+		if l.last.Controller.Down() && r.Controller.State == fleet.ControllerRunning {
+			lines = slices.Insert(lines, 0, "The controller is reconciling again.")
+		}
+		if len(lines) > 0 {
 			fmt.Fprintf(l.p.w, "\n--- %s\n%s\n", now.UTC().Format(time.RFC3339), strings.Join(lines, "\n"))
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 const maxReleases = 5
@@ -114,7 +115,7 @@ func releaseName(name string) string {
 	if name == "" {
 		return "the newest release"
 	}
-	return fleet.ReleaseRef{Name: name, Number: fleet.ReleaseNumber(name)}.String()
+	return fleet.ReleaseRef{Name: name, Number: v1alpha1.ReleaseNumber(name)}.String()
 }
 
 // Rollback describes a rollback and its reason.
@@ -163,22 +164,22 @@ func (p *Printer) Clearances(all []fleet.Clearance) {
 			p.Linef("  Skip %s", skip)
 		}
 		if c.Now {
-			p.Linef("  Keep the order of the waves, maxConcurrent, maxFailures and dependsOn")
+			p.Linef("  Keep the order of the waves and maxConcurrent, and stop where this release fails")
 		}
 		p.line()
 	}
 }
 
-// Retreat prints where a rollback takes each group of clusters.
-func (p *Printer) Retreat(scope fleet.Scope, r fleet.Retreat) {
+// RollbackPlan prints where a rollback takes each group of clusters.
+func (p *Printer) RollbackPlan(scope fleet.Scope, r fleet.RollbackPlan) {
 	p.line(span{fmt.Sprintf("Rolling back %s from %s", scope, r.From), bold})
 	for _, group := range groupBy(r.Moves, func(m fleet.Move) string { return string(m.Course) + m.Release.Name }) {
 		names := fleet.Some(collect(group, func(m fleet.Move) string { return m.Cluster }), foldAbove)
-		p.Linef(map[fleet.Course]string{
-			fleet.Returns:    "  %s: back to %s",
-			fleet.Stays:      "  %s: kept on %s",
-			fleet.Unaffected: "  %s: not affected, on %s",
-			fleet.Stranded:   "  %s: nothing to return to, so left on %s",
+		p.Linef(map[plan.Course]string{
+			plan.Returns:    "  %s: back to %s",
+			plan.Stays:      "  %s: kept on %s",
+			plan.Unaffected: "  %s: not affected, on %s",
+			plan.Stranded:   "  %s: nothing to return to, so left on %s",
 		}[group[0].Course], names, group[0].Release)
 	}
 }

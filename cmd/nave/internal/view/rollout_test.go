@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,7 +45,16 @@ func rollingOut() *fleet.Snapshot {
 		t.Spec.Release, t.Spec.Content.Bundle = has[1], has[2]
 		s.Targets = append(s.Targets, t)
 	}
+	decide(s, "ap-1", "Unreachable", "no route")
+	decide(s, "eu-1", "AwaitingApproval", "the wave eu "+askApproval)
+	decide(s, "us-1", "WaitingForWave", "gets shop-8 in its turn, with the wave rest")
 	return s
+}
+
+// decide records why a cluster lacks its newest content.
+func decide(s *fleet.Snapshot, cluster, reason, message string) {
+	i := slices.IndexFunc(s.Targets, func(t v1alpha1.SyncTarget) bool { return t.Spec.ClusterName == cluster })
+	s.Targets[i].Spec.Decision = v1alpha1.Decision{Reason: reason, Message: message}
 }
 
 func decision(spec v1alpha1.InterventionSpec) v1alpha1.Intervention {
@@ -57,6 +67,7 @@ func soaking() *fleet.Snapshot {
 	shop, soaks := &s.Syncs[0].Status, "soaks until 2030-01-02T12:04:00Z"
 	shop.CommonStatus, shop.Problems = status("Ready False WaitingForWave eu-1: the wave canary "+soaks), shop.Problems[1:]
 	shop.Clusters.Total, shop.Clusters.Waiting = 6, 4 // One has no SyncTarget yet.
+	decide(s, "eu-1", "WaitingForWave", "gets shop-8 in its turn, with the wave eu")
 	canary := &shop.Rollout.Waves[0]
 	canary.State, canary.Verified, canary.Message, canary.Until = v1alpha1.WaveSoaking, 1, soaks, new(metav1.NewTime(now.Add(4*time.Minute)))
 	for i := 1; i < 3; i++ {
@@ -74,6 +85,10 @@ func rolledBack() *fleet.Snapshot {
 	shop.Clusters = v1alpha1.ClusterCounts{Total: 5, Ready: 1, RolledBack: 4}
 	shop.Rollout.Waves[0] = v1alpha1.WaveStatus{Name: "canary", State: v1alpha1.WaveRolledBack, Total: 3, Updated: 1, Verified: 1, Failed: 1, Message: why}
 	s.Targets[1].Spec.Release, s.Targets[1].Spec.Content.Bundle = "shop-7", "main-7"
+	decide(s, "dev-1", "RolledBack", "shop-8 is held back by a rollback: "+why)
+	for _, cluster := range []string{"ap-1", "eu-1", "us-1"} {
+		decide(s, cluster, "RolloutHalted", "never got shop-8, which is held back by a rollback")
+	}
 	s.Decisions = []v1alpha1.Intervention{
 		decision(v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, From: "shop-8", Failed: map[string]string{"dev-1": "id"}, Reason: why}),
 	}

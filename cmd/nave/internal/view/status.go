@@ -10,12 +10,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
 
 // Status prints a report on a scope.
 func (p *Printer) Status(scope fleet.Scope, r fleet.Report) {
+	if r.Controller.Down() {
+		p.line(span{"Nothing is reconciling: " + r.Controller.Message + ".", red})
+		p.line(span{"What follows is the last that it reported, and may no longer be true.", red})
+		p.line()
+	}
 	switch {
 	case scope.Sync != "":
 		p.syncDetail(scope, r)
@@ -30,6 +36,10 @@ func (p *Printer) Status(scope fleet.Scope, r fleet.Report) {
 	if len(r.Forbidden) > 0 {
 		p.line()
 		p.line(span{"Left out, since you may not read them: " + strings.Join(r.Forbidden, "s, ") + "s.", faint})
+	}
+	if r.Controller.State == fleet.ControllerUnknown {
+		p.line()
+		p.line(span{"It is not known whether the controller runs: " + r.Controller.Message + ".", faint})
 	}
 }
 
@@ -170,7 +180,7 @@ func (p *Printer) Verdict(subject string, v fleet.Verdict) {
 }
 
 func cause(v fleet.Verdict) []string {
-	if v.State == fleet.Ready || v.Cause() == "" || v.Cause() == string(v.State) {
+	if v.State == reasons.Ready || v.Cause() == "" || v.Cause() == string(v.State) {
 		return nil
 	}
 	return []string{v.Cause()}
@@ -183,11 +193,11 @@ func nameCell(scope fleet.Scope, namespace, name string) span {
 	return cell(name)
 }
 
-func stateCell(state fleet.State) span {
+func stateCell(state reasons.State) span {
 	switch state {
-	case fleet.Ready:
+	case reasons.Ready:
 		return span{string(state), green}
-	case fleet.Stalled, fleet.Failed, fleet.Unreachable, fleet.RolledBack:
+	case reasons.Stalled, reasons.Failed, reasons.Unreachable, reasons.RolledBack:
 		return span{string(state), red}
 	}
 	return span{string(state), yellow}

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	corev1 "k8s.io/api/core/v1"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,6 +21,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nave-gitops/nave/api/charset"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
@@ -36,9 +35,13 @@ var Scheme = sync.OnceValue(func() *runtime.Scheme {
 // Read returns the GitSources, Syncs, SpokeClusters, Tenants and Secrets in YAML
 // or JSON, and passes over other kinds. Those that need a namespace and lack one get namespace.
 func Read(data []byte, namespace string) (all []client.Object, _ error) {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // The decoders replace what they cannot read.
+	data, err := charset.Decode(data)
+	if err != nil {
+		return nil, err
+	}
 	// YAML takes any of these for a line's end, but the reader looks for documents after a line feed alone.
-	documents := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))))
+	lines := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	documents := yaml.NewYAMLReader(bufio.NewReader(strings.NewReader(lines)))
 	for n := 1; ; n++ {
 		text, err := documents.Read()
 		if errors.Is(err, io.EOF) {

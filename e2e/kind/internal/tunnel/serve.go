@@ -33,7 +33,7 @@ func Serve() error {
 		ReversePortForwardingCallback: onLoopback,
 		ConnectionFailedCallback:      func(_ net.Conn, cause error) { err = cause },
 	}
-	server.HandleConn(pipes{os.Stdin, os.Stdout})
+	server.HandleConn(pipes{os.Stdin, &outbox{WriteCloser: os.Stdout}})
 	return err
 }
 

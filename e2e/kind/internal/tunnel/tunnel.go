@@ -33,7 +33,8 @@ func Open(cmd *exec.Cmd) (*Tunnel, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	conn, channels, requests, err := ssh.NewClientConn(pipes{in, out}, "", &ssh.ClientConfig{HostKeyCallback: ssh.InsecureIgnoreHostKey()})
+	config := &ssh.ClientConfig{HostKeyCallback: ssh.InsecureIgnoreHostKey()}
+	conn, channels, requests, err := ssh.NewClientConn(pipes{in, &outbox{WriteCloser: out}}, "", config)
 	if err != nil {
 		return nil, fmt.Errorf("open a tunnel through %s: %w", cmd, errors.Join(err, cmd.Wait()))
 	}

@@ -6,19 +6,24 @@ package hostkeys
 
 import (
 	"bytes"
-	"crypto/hmac"
-	"crypto/sha1"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 	"net"
-	"path"
 	"slices"
 	"strings"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
+)
+
+const (
+	// maxText is as much as a Secret can hold.
+	maxText = 1 << 20
+	// maxLine bounds what is split into fields at once, which takes tens of times its size in memory.
+	maxLine = 64 << 10
+	// maxName is the longest name in the DNS, with a port. It bounds the backtracking of each wildcard.
+	maxName = 255 + len("[]:65535")
 )
 
 // Host is what known_hosts says about one server.
@@ -32,12 +37,23 @@ type Host struct {
 // Parse collects the entries for address, which is host:port.
 func Parse(text []byte, address string) (*Host, error) {
 	h := &Host{Name: strings.ToLower(knownhosts.Normalize(address))}
-	for i, line := range bytes.Split(text, []byte("\n")) {
+	switch {
+	case len(text) > maxText:
+		return nil, fmt.Errorf("it is above %d MiB", maxText>>20)
+	case len(h.Name) > maxName:
+		return nil, errors.New("the server's name is longer than a host name can be")
+	}
+	number := 0
+	for line := range bytes.Lines(text) {
+		number++
+		if len(line) > maxLine {
+			return nil, fmt.Errorf("line %d is above %d KiB", number, maxLine>>10)
+		}
 		marker, patterns, key, _, _, err := ssh.ParseKnownHosts(line)
 		switch {
 		case errors.Is(err, io.EOF): // A comment or a blank line.
 		case err != nil, !slices.Contains([]string{"", "revoked", "cert-authority"}, marker):
-			return nil, fmt.Errorf("line %d is not a host and a public key", i+1)
+			return nil, fmt.Errorf("line %d is not a host and a public key", number)
 		case marker == "revoked":
 			h.revoked = append(h.revoked, key)
 		case !matches(patterns, h.Name):
@@ -56,6 +72,10 @@ func Parse(text []byte, address string) (*Host, error) {
 func (h *Host) Algorithms() []string {
 	var algorithms []string
 	for _, key := range h.keys {
+		// The list goes into one packet, which many keys of one type must not overfill.
+		if slices.Contains(algorithms, key.Type()) {
+			continue
+		}
 		if key.Type() == ssh.KeyAlgoRSA {
 			algorithms = append(algorithms, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256)
 		}
@@ -92,37 +112,6 @@ func (h *Host) Check(address string, remote net.Addr, key ssh.PublicKey) error {
 }
 
 func contains(keys []ssh.PublicKey, key ssh.PublicKey) bool {
-	return slices.ContainsFunc(keys, func(k ssh.PublicKey) bool { return bytes.Equal(k.Marshal(), key.Marshal()) })
-}
-
-func matches(patterns []string, name string) bool {
-	found := false
-	for _, pattern := range patterns {
-		pattern, negated := strings.CutPrefix(pattern, "!")
-		if match(pattern, name) {
-			if negated {
-				return false
-			}
-			found = true
-		}
-	}
-	return found
-}
-
-// Only * and ? are wildcards: brackets enclose a host that has a port.
-var literal = strings.NewReplacer(`\`, `\\`, `[`, `\[`, `]`, `\]`)
-
-func match(pattern, name string) bool {
-	if hashed, ok := strings.CutPrefix(pattern, "|1|"); ok {
-		encodedSalt, sum, _ := strings.Cut(hashed, "|")
-		salt, err := base64.StdEncoding.DecodeString(encodedSalt)
-		mac := hmac.New(sha1.New, salt)
-		mac.Write([]byte(name))
-		return err == nil && sum == base64.StdEncoding.EncodeToString(mac.Sum(nil))
-	}
-	if strings.HasPrefix(pattern, "[") && strings.HasSuffix(pattern, "]:22") {
-		pattern = strings.TrimSuffix(pattern[1:], "]:22")
-	}
-	ok, err := path.Match(literal.Replace(strings.ToLower(pattern)), name)
-	return ok && err == nil
+	wanted := key.Marshal()
+	return slices.ContainsFunc(keys, func(k ssh.PublicKey) bool { return bytes.Equal(k.Marshal(), wanted) })
 }

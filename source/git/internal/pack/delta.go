@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"math"
 
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
@@ -31,7 +33,7 @@ func openDelta(scanner *packfile.Scanner, o *Object) (*delta, error) {
 		n, err := binary.ReadUvarint(d.instructions)
 		if err != nil {
 			d.close()
-			return nil, err
+			return nil, invalidDelta(err)
 		}
 		*size = int64(min(n, math.MaxInt64))
 	}
@@ -40,41 +42,74 @@ func openDelta(scanner *packfile.Scanner, o *Object) (*delta, error) {
 
 func (d *delta) close() { d.stream.Close() }
 
-// apply writes exactly d.size bytes, or fails.
-func (d *delta) apply(w io.Writer, base *io.SectionReader) error {
+// apply writes exactly d.size bytes, or fails. It needs a buffered writer, since
+// an instruction may yield a single byte and the result may go to a file.
+func (d *delta) apply(w *bufio.Writer, base *io.SectionReader) error {
 	if base.Size() != d.baseSize {
 		return packfile.ErrInvalidDelta
 	}
-	buffer := make([]byte, min(d.size, 32<<10))
-	left := d.size
-	for {
+	for left := d.size; ; {
 		op, err := d.instructions.ReadByte()
 		if errors.Is(err, io.EOF) && left == 0 {
-			return nil
+			return w.Flush()
 		}
 		if err != nil {
+			return invalidDelta(err)
+		}
+		read, offset, length := d.readInserted, int64(0), int64(op)
+		if op&0x80 != 0 {
+			read = base.ReadAt
+			offset, length, err = d.copyRange(op)
+		}
+		switch {
+		case err != nil:
+			return err
+		case length == 0, length > left, op&0x80 != 0 && offset+length > d.baseSize:
+			return packfile.ErrInvalidDelta
+		}
+		if err := transfer(w, read, offset, length); err != nil {
 			return err
 		}
-		from, length := io.Reader(d.instructions), int64(op)
-		if op&0x80 != 0 {
-			var offset int64
-			if offset, length, err = d.copyRange(op); err != nil {
+		left -= length
+	}
+}
+
+// readInserted reads the bytes that follow an insertion, in the form of ReadAt.
+func (d *delta) readInserted(p []byte, _ int64) (int, error) {
+	n, err := io.ReadFull(d.instructions, p)
+	if err != nil {
+		return n, invalidDelta(err)
+	}
+	return n, nil
+}
+
+// invalidDelta explains a failure to read instructions, where a bare EOF would
+// look like a connection that was cut.
+func invalidDelta(err error) error {
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		return err
+	}
+	return fmt.Errorf("%w: %s", packfile.ErrInvalidDelta, err.Error())
+}
+
+// transfer reads straight into the buffer of w, so that it allocates nothing.
+func transfer(w *bufio.Writer, readAt func([]byte, int64) (int, error), offset, length int64) error {
+	for end := offset + length; offset < end; {
+		if w.Available() == 0 {
+			if err := w.Flush(); err != nil {
 				return err
 			}
-			from = io.NewSectionReader(base, offset, length)
 		}
-		if length == 0 || length > left {
-			return packfile.ErrInvalidDelta
-		}
-		n, err := io.CopyBuffer(onlyWriter{w}, io.LimitReader(from, length), buffer)
-		if err != nil {
+		part := w.AvailableBuffer()[:min(int64(w.Available()), end-offset)]
+		if n, err := readAt(part, offset); n < len(part) {
 			return err
 		}
-		if n != length {
-			return packfile.ErrInvalidDelta
+		if _, err := w.Write(part); err != nil {
+			return err
 		}
-		left -= n
+		offset += int64(len(part))
 	}
+	return nil
 }
 
 // copyRange reads a copy's operands. The low bits of op say which of the four
@@ -87,7 +122,7 @@ func (d *delta) copyRange(op byte) (offset, length int64, err error) {
 		}
 		b, err := d.instructions.ReadByte()
 		if err != nil {
-			return 0, 0, err
+			return 0, 0, invalidDelta(err)
 		}
 		operands |= int64(b) << (8 * i)
 	}
@@ -96,6 +131,3 @@ func (d *delta) copyRange(op byte) (offset, length int64, err error) {
 	}
 	return offset, length, nil
 }
-
-// onlyWriter hides ReadFrom, with which a bytes.Buffer grows past its exact size.
-type onlyWriter struct{ io.Writer }

@@ -4,23 +4,22 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"maps"
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 )
 
-// maxChain is the longest chain of deltas that git writes.
-const maxChain = 4095
-
 type indexer struct {
-	ctx     context.Context
-	pack    *Pack
-	scanner *packfile.Scanner
-	budget  int64 // the expanded bytes that are still allowed
-	objects []*Object
+	ctx      context.Context
+	pack     *Pack
+	scanner  *packfile.Scanner // goes through the pack once, in order
+	expander *expander
+	budget   int64 // the expanded bytes that are still allowed
+	room     int64 // the bytes that the cache may take
+	objects  []*Object
 	// The deltas that still wait for their base, by how they name it.
 	byOffset map[int64][]*Object
 	byHash   map[plumbing.Hash][]*Object
@@ -31,10 +30,13 @@ func (p *Pack) index(ctx context.Context, limits Limits) error {
 		ctx:      ctx,
 		pack:     p,
 		scanner:  p.scanner(),
+		expander: newExpander(ctx),
 		budget:   limits.Expanded,
+		room:     limits.Bytes - p.data.size,
 		byOffset: map[int64][]*Object{},
 		byHash:   map[plumbing.Hash][]*Object{},
 	}
+	defer x.expander.close()
 	_, count, err := x.scanner.Header()
 	if err != nil {
 		return err
@@ -42,12 +44,7 @@ func (p *Pack) index(ctx context.Context, limits Limits) error {
 	if int64(count) > limits.Objects {
 		return ErrObjects
 	}
-	for range count {
-		if err := x.scan(); err != nil {
-			return err
-		}
-	}
-	if _, err := x.scanner.Checksum(); err != nil {
+	if err := x.scanAll(count); err != nil {
 		return err
 	}
 	// Resolved deltas are appended, and not visited again.
@@ -64,7 +61,7 @@ func (p *Pack) index(ctx context.Context, limits Limits) error {
 	}
 	slices.SortFunc(x.objects, func(a, b *Object) int { return bytes.Compare(a.Hash[:], b.Hash[:]) })
 	p.objects = x.objects
-	p.cost = Cost{Bytes: p.data.size, Objects: int64(count), Expanded: limits.Expanded - x.budget}
+	p.cost = Cost{Bytes: p.data.size + p.cache.size, Objects: int64(count), Expanded: limits.Expanded - x.budget}
 	if p.under != nil {
 		p.cost.Bytes += p.under.cost.Bytes
 		p.cost.Objects += p.under.cost.Objects
@@ -73,13 +70,30 @@ func (p *Pack) index(ctx context.Context, limits Limits) error {
 	return nil
 }
 
-// scan hashes the next object, or notes the base that it waits for.
-func (x *indexer) scan() error {
-	header, err := x.scanner.NextObjectHeader()
-	if err != nil {
-		return err
+// scanAll reads count objects and the checksum.
+func (x *indexer) scanAll(count uint32) error {
+	// Compressed bytes count as work too, since any number of them may yield
+	// nothing. An object's length is known once the next one is found.
+	last := &Object{} // It stands for the pack's header.
+	for range count {
+		header, err := x.scanner.NextObjectHeader()
+		if err != nil {
+			return err
+		}
+		last.work += header.Offset - last.offset
+		last = &Object{Type: header.Type, Size: header.Length, pack: x.pack, offset: header.Offset}
+		if err := x.scan(last, header); err != nil {
+			return err
+		}
+		last.work = seekWork + header.Length
 	}
-	o := &Object{Type: header.Type, Size: header.Length, pack: x.pack, offset: header.Offset}
+	last.work += x.pack.data.size - last.offset
+	_, err := x.scanner.Checksum()
+	return err
+}
+
+// scan hashes o, or notes the base that it waits for.
+func (x *indexer) scan(o *Object, header *packfile.ObjectHeader) error {
 	next := func(w io.Writer) error {
 		n, _, err := x.scanner.NextObject(w)
 		if err == nil && n != o.Size {
@@ -94,8 +108,10 @@ func (x *indexer) scan() error {
 	case plumbing.REFDeltaObject:
 		x.byHash[header.Reference] = append(x.byHash[header.Reference], o)
 		return x.spend(o.Size, io.Discard, next)
-	default:
+	case plumbing.CommitObject, plumbing.TreeObject, plumbing.BlobObject, plumbing.TagObject:
 		return x.add(o, next)
+	default:
+		return fmt.Errorf("the pack has an object of the unknown type %d", header.Type)
 	}
 }
 
@@ -115,88 +131,11 @@ func (x *indexer) spend(size int64, w io.Writer, write func(io.Writer) error) er
 	if size < 0 || size > x.budget {
 		return ErrExpanded
 	}
-	x.budget -= size
-	return write(interruptible{x.ctx, w})
-}
-
-// resolveFrom resolves every delta that descends from the whole object o.
-func (x *indexer) resolveFrom(o *Object) error {
-	if len(x.byOffset[o.offset])+len(x.byHash[o.Hash]) == 0 {
-		return nil
-	}
-	content := spoolFor(o.Size, baseRoom)
-	defer content.close()
-	if err := inflate(interruptible{x.ctx, content}, x.scanner, o); err != nil {
+	if err := x.ctx.Err(); err != nil {
 		return err
 	}
-	return x.resolveChildren(o, content, baseRoom, 1)
-}
-
-// resolveFromUnder resolves the deltas whose bases came with an earlier Pack.
-func (x *indexer) resolveFromUnder() error {
-	if x.pack.under == nil {
-		return nil
-	}
-	for _, hash := range slices.Collect(maps.Keys(x.byHash)) {
-		base, ok := x.pack.under.Find(hash)
-		if !ok || x.byHash[hash] == nil {
-			continue
-		}
-		content := spoolFor(base.Size, baseRoom)
-		err := x.spend(base.Size, content, func(w io.Writer) error { return expand(w, base.pack.scanner(), base) })
-		if err == nil {
-			err = x.resolveChildren(base, content, baseRoom, 1)
-		}
-		if content.close(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// resolveChildren resolves the deltas of base, and theirs, holding no more than
-// room bytes of them in memory.
-func (x *indexer) resolveChildren(base *Object, baseContent *spool, room int64, depth int) error {
-	children := x.byHash[base.Hash]
-	delete(x.byHash, base.Hash)
-	if base.pack == x.pack {
-		children = slices.Concat(x.byOffset[base.offset], children)
-		delete(x.byOffset, base.offset)
-	}
-	for _, o := range children {
-		if depth > maxChain {
-			return errors.New("the pack has too long a chain of deltas")
-		}
-		o.base, o.Type = base, base.Type
-		content, err := x.resolve(o, baseContent, room)
-		if err != nil {
-			return err
-		}
-		err = x.resolveChildren(o, content, room-content.room, depth+1)
-		content.close()
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (x *indexer) resolve(o *Object, baseContent *spool, room int64) (*spool, error) {
-	d, err := openDelta(x.scanner, o)
-	if err != nil {
-		return nil, err
-	}
-	defer d.close()
-	o.Size = d.size
-	content := spoolFor(o.Size, room)
-	err = x.add(o, func(hasher io.Writer) error {
-		return d.apply(io.MultiWriter(hasher, content), baseContent.reader())
-	})
-	if err != nil {
-		content.close()
-		return nil, err
-	}
-	return content, nil
+	x.budget -= size
+	return write(interruptible{x.ctx, w})
 }
 
 // interruptible ends the expansion of a large object when its context ends.

@@ -15,7 +15,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-var roomy = Limits{Objects: 1000, Expanded: 1 << 30}
+var roomy = Limits{Bytes: 1 << 30, Objects: 1000, Expanded: 1 << 30}
 
 func TestEveryObjectOfAnEncodedPackIsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

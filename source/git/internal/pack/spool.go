@@ -19,44 +19,41 @@ type spool struct {
 	file   *os.File
 }
 
-// spoolFor returns a spool for size bytes, which takes memory only if they fit.
-func spoolFor(size, room int64) *spool {
-	if size > room {
-		return &spool{}
-	}
-	return &spool{room: size, memory: make([]byte, 0, size)}
-}
-
 func (s *spool) Write(p []byte) (int, error) {
+	offset := s.size
 	s.size += int64(len(p))
 	if s.size <= s.room {
 		s.memory = append(s.memory, p...)
 		return len(p), nil
 	}
-	if s.file == nil {
+	if offset <= s.room {
 		if err := s.spill(); err != nil {
 			return 0, storageError(err)
 		}
 	}
-	n, err := s.file.Write(p)
+	n, err := s.file.WriteAt(p, offset)
 	return n, storageError(err)
 }
 
 func (s *spool) spill() (err error) {
-	if s.file, err = os.CreateTemp("", "nave-git-"); err != nil {
-		return err
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "nave-git-"); err != nil {
+			return err
+		}
+		if err := os.Remove(s.file.Name()); err != nil {
+			return err
+		}
 	}
-	if err := os.Remove(s.file.Name()); err != nil {
-		return err
+	if len(s.memory) > 0 {
+		_, err = s.file.WriteAt(s.memory, 0)
+		s.memory = nil
 	}
-	_, err = s.file.Write(s.memory)
-	s.memory = nil
 	return err
 }
 
 // reader returns a reader with a position of its own.
 func (s *spool) reader() *io.SectionReader {
-	if s.file != nil {
+	if s.size > s.room {
 		return io.NewSectionReader(s.file, 0, s.size)
 	}
 	return io.NewSectionReader(bytes.NewReader(s.memory), 0, s.size)

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/ProtonMail/go-crypto/openpgp"
+
+	"github.com/nave-gitops/nave/api/charset"
 )
 
 var errMalformed = errors.New("has a malformed signature")
@@ -37,16 +39,18 @@ func ParseKeyring(secret map[string][]byte) (*Keyring, error) {
 }
 
 func (k *Keyring) add(value []byte) error {
-	// The first byte of an OpenPGP packet has its top bit set.
-	if !utf8.Valid(value) && value[0]&0x80 != 0 {
+	text, err := charset.Decode(value)
+	switch {
+	case !utf8.Valid(text) && value[0]&0x80 != 0: // The first byte of an OpenPGP packet has its top bit set.
 		return k.addPGP(bytes.NewReader(value))
-	}
-	if bytes.Contains(value, []byte("PRIVATE KEY")) {
+	case err != nil:
+		return fmt.Errorf("cannot be read: %w", err)
+	case bytes.Contains(text, []byte("PRIVATE KEY")):
 		return errPrivate
 	}
 	var block []byte
 	number := 0
-	for line := range bytes.Lines(bytes.TrimPrefix(value, []byte("\ufeff"))) {
+	for line := range bytes.Lines(text) {
 		var err error
 		number++
 		switch line = bytes.TrimSpace(line); {

@@ -66,7 +66,8 @@ func (k *Keyring) verifyPGP(s Signed, now time.Time) (string, error) {
 	var signer *openpgp.Entity
 	var failures []error
 	for _, key := range k.pgp.KeysById(*signature.IssuerKeyId) {
-		_, err := openpgp.CheckDetachedSignature(openpgp.EntityList{key.Entity}, bytes.NewReader(s.Payload), bytes.NewReader(raw), config)
+		_, err := openpgp.CheckDetachedSignature(openpgp.EntityList{key.Entity},
+			bytes.NewReader(s.Payload), bytes.NewReader(raw), config)
 		if failures = append(failures, err); err == nil {
 			signer = key.Entity
 		}
@@ -90,7 +91,9 @@ func (k *Keyring) verifyPGP(s Signed, now time.Time) (string, error) {
 
 // revokes also finds a revocation in a copy that lacks the signing subkey.
 func (k *Keyring) revokes(signer *openpgp.Entity, now time.Time) bool {
-	return slices.ContainsFunc(k.pgp.KeysById(signer.PrimaryKey.KeyId), func(key openpgp.Key) bool { return key.Entity.Revoked(now) })
+	return slices.ContainsFunc(k.pgp.KeysById(signer.PrimaryKey.KeyId), func(key openpgp.Key) bool {
+		return key.Entity.Revoked(now)
+	})
 }
 
 // parsePGP accepts exactly one signature, as git does, and also returns it without armor.

@@ -20,7 +20,8 @@ type sshKey struct {
 	after, before time.Time
 }
 
-var errDamagedSSH = errors.New("holds an SSH key that is damaged, or neither in the form of authorized_keys nor of allowed_signers")
+var errDamagedSSH = errors.New("holds an SSH key that is damaged, " +
+	"or neither in the form of authorized_keys nor of allowed_signers")
 
 func (k *Keyring) addSSH(line string) error {
 	if strings.HasPrefix(line, "#") || !looksLikeKey(line) {
@@ -61,7 +62,8 @@ func isKeyType(field string) bool {
 
 // isOptions tells the first field of authorized_keys from that of allowed_signers.
 func isOptions(field string) bool {
-	return strings.Contains(field, `="`) || slices.ContainsFunc(strings.Split(strings.ToLower(field), ","), func(word string) bool {
+	words := strings.Split(strings.ToLower(field), ",")
+	return strings.Contains(field, `="`) || slices.ContainsFunc(words, func(word string) bool {
 		return !strings.Contains(word, "@") &&
 			(word == "cert-authority" || word == "restrict" || strings.HasPrefix(word, "no-") || strings.Contains(word, "="))
 	})
@@ -96,7 +98,8 @@ func (k *sshKey) set(option string) (err error) {
 		k.before, err = parseTime(value)
 	default:
 		// The others of authorized_keys concern logins. Anything else may be a misspelt restriction.
-		logins := []string{"agent-forwarding", "command", "environment", "from", "permitlisten", "permitopen", "port-forwarding",
+		logins := []string{"agent-forwarding", "command", "environment", "from",
+			"permitlisten", "permitopen", "port-forwarding",
 			"pty", "restrict", "touch-required", "tunnel", "user-rc", "verify-required", "x11-forwarding"}
 		if !slices.Contains(logins, strings.TrimPrefix(name, "no-")) {
 			return errors.New("holds an SSH key with an unknown option")

@@ -29,7 +29,8 @@ func (k *Keyring) verifySSH(s Signed, now time.Time) (string, error) {
 	if signature.Namespace != namespace {
 		return "", fmt.Errorf("has a signature by the key %s that was not made for Git", id)
 	}
-	if sshsig.Verify(bytes.NewReader(s.Payload), signature, signature.PublicKey, signature.HashAlgorithm, namespace) != nil {
+	payload := bytes.NewReader(s.Payload)
+	if sshsig.Verify(payload, signature, signature.PublicKey, signature.HashAlgorithm, namespace) != nil {
 		return "", errForged(id)
 	}
 	var refusal error
@@ -68,7 +69,9 @@ func (k sshKey) validAt(now time.Time) error {
 
 // vouch returns the principal under which an authority's line accepts a certificate.
 func (k sshKey) vouch(certificate *ssh.Certificate, now time.Time) (string, error) {
-	i := slices.IndexFunc(certificate.ValidPrincipals, func(principal string) bool { return matches(cmp.Or(k.principals, "*"), principal) })
+	i := slices.IndexFunc(certificate.ValidPrincipals, func(principal string) bool {
+		return matches(cmp.Or(k.principals, "*"), principal)
+	})
 	if i < 0 || certificate.CertType != ssh.UserCert {
 		return "", errors.New("whose certificate is for no allowed user")
 	}

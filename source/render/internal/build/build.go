@@ -1,34 +1,18 @@
 // Package build runs kustomize and Helm on files that it asks for one by one.
 //
-// It first follows every reference itself. That keeps kustomize from fetching
-// anything, tells manifests from generator payloads, and finds most faults while
-// their file and line are known.
+// A render has three steps. Loading follows every reference and renders the charts, which gives a project.
+// That keeps kustomize from fetching anything, and finds most faults while their file and line are known.
+// Then kustomize builds the project, whole or in parts. Last, the objects are checked and annotated.
 //
 // Run changes global state, and kustomize may exit: calls need a process of their
 // own, and must not overlap.
 package build
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"net/http"
-	"slices"
-
-	"go.yaml.in/yaml/v3"
-	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/api/resource"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
-
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/source/render/internal/divide"
 	"github.com/nave-gitops/nave/source/render/internal/tree"
 )
-
-// managedBy is the label that the kustomize release with this library writes.
-// The library would put Nave's version there, and so change objects at every upgrade.
-const managedBy = "kustomize-v5.8.2"
 
 // A Job is one render.
 type Job struct {
@@ -54,154 +38,46 @@ type Output struct {
 	Skipped         []string
 }
 
-// A builder holds what is known about the files of a Job.
-type builder struct {
-	job     Job
-	ask     func(tree.Query) tree.Answer
-	answers map[string]tree.Answer
-	remotes mounts
-
-	releases  releases
-	namespace string // that of the innermost open kustomization that has one
-
-	root     place                    // the kustomization at job.Path, or the plain folder or chart
-	schema   place                    // the OpenAPI schema that kustomize uses: the first that it meets
-	overlay  overlay                  // has no text unless the Job needs one
-	files    map[string][]byte        // what kustomize gets for a path
-	visited  map[visit]*kustomization // so that a shared base is read once
-	open     []string                 // the kustomization folders being read, outermost first
-	declared []declaration            // the objects in files
-	patches  []patchMark              // what patches aim at
-	refused  error                    // the first fault that kustomize ran into through us
-
-	// reads counts the uses of each file, and resources those as a resource.
-	reads, resources map[string]int
-	// patchDocuments are by the folder of the kustomization that applies them.
-	patchDocuments map[string][]*yaml.Node
-}
-
 // Run renders a Job. Every error is the fault of the Job or of its files.
 func Run(job Job, ask func(tree.Query) tree.Answer) (Output, error) {
-	return newBuilder(job, ask).run()
-}
-
-func newBuilder(job Job, ask func(tree.Query) tree.Answer) *builder {
-	return &builder{
-		job:     job,
-		ask:     ask,
-		answers: map[string]tree.Answer{},
-		files:   map[string][]byte{},
-		visited: map[visit]*kustomization{},
-
-		reads:          map[string]int{},
-		resources:      map[string]int{},
-		patchDocuments: map[string][]*yaml.Node{},
-		releases:       releases{kustomizations: map[string]bool{}},
-		namespace:      job.Namespace,
-	}
-}
-
-func (b *builder) run() (Output, error) {
-	job := b.job
-	// It would get around the GitSource, and so around its demand for signatures.
-	if _, remote := tree.RemoteAt(job.Path); remote {
-		return Output{}, errors.New("the path must be a folder of the repository")
-	}
-	folder := b.look(job.Path)
-	switch {
-	case folder.Refusal != "":
-		return Output{}, errors.New(folder.Refusal)
-	case !folder.Folder:
-		return Output{}, place{file: job.Path}.errorf("is a file; the path must be a folder")
-	}
-
-	plain, load := false, b.loadRoot
-	if b.rendersChart(folder) {
-		load = b.loadChart
-	} else if folder.Kustomization == "" {
-		plain, load = true, b.loadPlain
-	}
-	own, err := load(folder)
-	if err := cmp.Or(err, b.checkHelmIsUsed()); err != nil {
+	p, err := load(job, newRepository(ask, job.FileBytes))
+	if err != nil {
 		return Output{}, err
 	}
-	start := mounted(folder.Path)
-	if b.overlay.base == "" || job.Namespace != "" || len(job.Patches)+len(job.Images) > 0 {
-		start = overlayEntrance
-		if err := b.writeOverlay(own); err != nil {
-			return Output{}, err
-		}
-	}
-
-	objects, err := b.build(start, own, false)
-	if err == nil && len(b.releases.all) > 0 {
-		objects, err = b.markReleases(objects, func() ([][]byte, error) { return b.build(start, own, true) })
-	}
-	return Output{Objects: objects, Plain: plain, UsesKubeVersion: b.releases.usesKubeVersion, Skipped: b.releases.skipped}, err
-}
-
-// build runs kustomize, on the second render of each chart if again is true.
-func (b *builder) build(start string, own types.Kustomization, again bool) ([][]byte, error) {
-	var built []*resource.Resource
-	var err error
-	if parts := b.divide(); parts != nil {
-		built, err = b.kustomizeParts(start, parts)
-	} else {
-		built, err = b.kustomize(start, &releaseFiles{fileSystem{b: b}, slices.Clone(b.releases.all), again})
+	objects, err := build(p, split(p, divide.Defaults))
+	if err == nil && len(p.releases) > 0 {
+		objects, err = annotateReleases(p, objects)
 	}
 	if err != nil {
-		return nil, cmp.Or(b.refused, b.explain(err.Error()))
+		return Output{}, err
 	}
-	if slices.Contains(own.BuildMetadata, types.ManagedByLabelOption) {
-		if err := relabel(built); err != nil {
-			return nil, b.explain(err.Error())
-		}
+	out := Output{Objects: objects, Plain: p.plain}
+	for _, r := range p.releases {
+		out.UsesKubeVersion = out.UsesKubeVersion || r.usesKubeVersion
+		out.Skipped = append(out.Skipped, r.skippedHooks...)
 	}
-	return b.output(built)
+	return out, nil
 }
 
-func (b *builder) kustomize(start string, files filesys.FileSystem) (_ []*resource.Resource, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("kustomize gave up: %v", cause)
-		}
-	}()
-	http.DefaultTransport = offline{b}
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified
-	// The file system is the boundary. RootOnly would forbid ../common/app.env yet allow any base.
-	options.LoadRestrictions = types.LoadRestrictionsNone
-	built, err := krusty.MakeKustomizer(options).Run(files, start)
+// build returns a project's objects as JSON. Without parts, it builds the project whole.
+func build(p project, parts []divide.Part) ([][]byte, error) {
+	built, err := kustomize(p, parts)
 	if err != nil {
 		return nil, err
 	}
-	return built.Resources(), nil
-}
-
-func relabel(built []*resource.Resource) error {
-	for _, r := range built {
-		labels := r.GetLabels()
-		labels[konfig.ManagedbyLabelKey] = managedBy
-		if err := r.SetLabels(labels); err != nil {
-			return err
-		}
+	if err := checkCount(p.root, len(built), p.maxObjects); err != nil {
+		return nil, err
 	}
-	return nil
-}
-
-// look asks about a path once.
-func (b *builder) look(name string) tree.Answer {
-	a, ok := b.answers[name]
-	if !ok {
-		a = b.ask(tree.Query{Path: name})
-		b.answers[name] = a
+	objects, err := encodeObjects(built, p.declarations, p.root)
+	if err != nil {
+		return nil, err
 	}
-	return a
+	return attachEncrypted(p, built, objects)
 }
 
-func (b *builder) checkCount(at place, objects int) error {
-	if objects > b.job.Objects {
-		return at.errorf("has more than %d objects (--max-render-objects)", b.job.Objects)
+func checkCount(at position, objects, limit int) error {
+	if objects > limit {
+		return at.errorf("has more than %d objects (--max-render-objects)", limit)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/source/render/internal/divide"
 	"github.com/nave-gitops/nave/source/render/internal/tree"
 )
 
@@ -70,7 +71,7 @@ func with(files, more map[string]string) map[string]string {
 	return files
 }
 
-func builderOf(t *testing.T, files map[string]string, job Job) *builder {
+func loadFiles(t *testing.T, files map[string]string, job Job) project {
 	t.Helper()
 	fsys := fstest.MapFS{}
 	for name, content := range files {
@@ -78,13 +79,17 @@ func builderOf(t *testing.T, files map[string]string, job Job) *builder {
 	}
 	job.FileBytes, job.Objects = 1<<20, 10_000
 	reader := tree.NewReader(fsys, job.FileBytes)
-	return newBuilder(job, func(q tree.Query) tree.Answer {
+	p, err := load(job, newRepository(func(q tree.Query) tree.Answer {
 		answer, _, err := reader.Answer(t.Context(), q)
 		if err != nil {
 			t.Fatal(err)
 		}
 		return answer
-	})
+	}, job.FileBytes))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
 }
 
 // nested has a folder for each team, with a namespace and a generator of its own. It
@@ -148,21 +153,14 @@ patches: [{patch: '{apiVersion: v1, kind: Namespace, metadata: {name: team-9, la
 		}), Job{Path: "prod", Namespace: "prod", Patches: []v1alpha1.Patch{{Patch: "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web-40}, spec: {replicas: 9}}"}}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			b := builderOf(t, c.files, c.job)
-			got, err := b.run()
-			if parts := b.divide(); err != nil || len(parts) < 3 {
+			p := loadFiles(t, c.files, c.job)
+			parts := split(p, divide.Defaults)
+			got, err := build(p, parts)
+			if err != nil || len(parts) < 3 {
 				t.Fatalf("got %d parts and the error %v", len(parts), err)
 			}
-			start := mounted(c.job.Path)
-			if b.overlay.text != nil {
-				start = overlayEntrance
-			}
-			whole, err := b.kustomize(start, fileSystem{b: b})
-			if err != nil {
-				t.Fatal(err)
-			}
-			want, err := b.output(whole)
-			if diff := cmp.Diff(fmt.Sprintf("%s", want), fmt.Sprintf("%s", got.Objects)); err != nil || diff != "" {
+			want, err := build(p, nil)
+			if diff := cmp.Diff(fmt.Sprintf("%s", want), fmt.Sprintf("%s", got)); err != nil || diff != "" {
 				t.Errorf("%v (-whole +divided):\n%s", err, diff)
 			}
 		})
@@ -170,17 +168,13 @@ patches: [{patch: '{apiVersion: v1, kind: Namespace, metadata: {name: team-9, la
 }
 
 func TestAPartLoadsOnlyTheFoldersThatItNeeds(t *testing.T) {
-	b := builderOf(t, nested(""), Job{Path: "app"})
-	if _, err := b.loadRoot(b.look("app")); err != nil {
-		t.Fatal(err)
-	}
 	loads := 0
-	for _, part := range b.divide() {
-		for i := range teams {
-			if _, has := part[fmt.Sprintf("app/team-%d/kustomization.yaml", i)]; has {
-				loads++
-			}
+	for _, part := range split(loadFiles(t, nested(""), Job{Path: "app"}), divide.Defaults) {
+		root, err := part.ReadFile("app/kustomization.yaml")
+		if err != nil {
+			t.Fatal(err)
 		}
+		loads += strings.Count(string(root), `"team-`)
 	}
 	if loads < teams || loads > 2*teams {
 		t.Errorf("%d folders are loaded %d times in all", teams, loads)
@@ -192,21 +186,29 @@ func TestADividedBuildFindsCollisions(t *testing.T) {
 		"{apiVersion: v1, kind: ServiceAccount, metadata: {name: account-0}}": "ServiceAccount account-0 is also defined at app/accounts.yaml",
 		"{apiVersion: v1, kind: Namespace, metadata: {name: second}}":         "Namespace",
 	} {
-		b := builderOf(t, with(large("- z.yaml\nnamespace: shop\n"), map[string]string{"app/z.yaml": last}), Job{Path: "app"})
-		if _, err := b.run(); err == nil || !strings.Contains(err.Error(), want) || b.divide() == nil {
-			t.Errorf("got the error %v from %d parts, want one with %q", err, len(b.divide()), want)
+		p := loadFiles(t, with(large("- z.yaml\nnamespace: shop\n"), map[string]string{"app/z.yaml": last}), Job{Path: "app"})
+		parts := split(p, divide.Defaults)
+		if _, err := build(p, parts); err == nil || !strings.Contains(err.Error(), want) || parts == nil {
+			t.Errorf("got the error %v from %d parts, want one with %q", err, len(parts), want)
 		}
 	}
 }
 
 func TestADividedBuildFindsACollisionWithAGeneratedName(t *testing.T) {
-	files := with(large("- a\n- z.yaml\n"), map[string]string{
-		"app/a/kustomization.yaml": "configMapGenerator: [{name: generated, literals: [a=new]}]",
-		"app/z.yaml":               "{apiVersion: v1, kind: ConfigMap, metadata: {name: generated-9d75989f58}}",
-	})
-	b := builderOf(t, files, Job{Path: "app"})
-	if _, err := b.run(); err == nil || !strings.Contains(err.Error(), "generated-9d75989f58") || b.divide() == nil {
-		t.Errorf("got the error %v from %d parts", err, len(b.divide()))
+	const name = "generated-9d75989f58"
+	for _, other := range []string{
+		"resources: [z.yaml]",
+		"configMapGenerator: [{name: " + name + ", options: {disableNameSuffixHash: true}}]",
+	} {
+		p := loadFiles(t, with(large("- a\n- z\n"), map[string]string{
+			"app/a/kustomization.yaml": "configMapGenerator: [{name: generated, literals: [a=new]}]",
+			"app/z/kustomization.yaml": other,
+			"app/z/z.yaml":             "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}}",
+		}), Job{Path: "app"})
+		parts := split(p, divide.Defaults)
+		if _, err := build(p, parts); err == nil || !strings.Contains(err.Error(), name) || parts == nil {
+			t.Errorf("got the error %v from %d parts for %s", err, len(parts), other)
+		}
 	}
 }
 
@@ -227,9 +229,9 @@ func TestABuildThatRenamesOrCopiesIsMadeWhole(t *testing.T) {
 		"commonAnnotations: {internal.config.kubernetes.io/needsHashSuffix: enabled}\n",
 		target + "patch: '{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}'\n  options: {allowNameChange: true}",
 	} {
-		b := builderOf(t, with(large(more), map[string]string{"app/node.yaml": "{apiVersion: v1, kind: Node, metadata: {name: a}}"}), Job{Path: "app"})
-		if _, err := b.loadRoot(b.look("app")); err != nil || b.divide() != nil {
-			t.Errorf("got %d parts and the error %v for:\n%s", len(b.divide()), err, more)
+		p := loadFiles(t, with(large(more), map[string]string{"app/node.yaml": "{apiVersion: v1, kind: Node, metadata: {name: a}}"}), Job{Path: "app"})
+		if parts := split(p, divide.Defaults); parts != nil {
+			t.Errorf("got %d parts for:\n%s", len(parts), more)
 		}
 	}
 }

@@ -10,8 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/source/render/internal/manifest"
-	"github.com/nave-gitops/nave/source/render/internal/tree"
+	"github.com/nave-gitops/nave/source/render/manifest"
 )
 
 // hidden makes a comment of a line of an env file's sops block.
@@ -24,23 +23,23 @@ var (
 	envBlock   = lazy(`(?m)^sops_`)
 )
 
-// hideBlock keeps the sops block of an env file from becoming keys of a Secret.
-func hideBlock(file tree.Answer) ([]byte, error) {
+// hideMetadata keeps the sops block of an env file from becoming keys of a Secret.
+func hideMetadata(name string, text []byte) ([]byte, error) {
 	switch {
-	case !bytes.Contains(file.Data, []byte(manifest.EncryptedPrefix)):
-	case envMAC().Match(file.Data):
-		return envBlock().ReplaceAll(file.Data, []byte(hidden+"sops_")), nil
-	case otherMAC().Match(file.Data):
-		return nil, place{file: file.Path}.errorf("is encrypted with its keys, which rendering needs; " +
+	case !bytes.Contains(text, []byte(manifest.EncryptedPrefix)):
+	case envMAC().Match(text):
+		return envBlock().ReplaceAll(text, []byte(hidden+"sops_")), nil
+	case otherMAC().Match(text):
+		return nil, position{file: name}.errorf("is encrypted with its keys, which rendering needs; " +
 			"encrypt it with --input-type dotenv --output-type dotenv, or list it under files")
 	}
-	return file.Data, nil
+	return text, nil
 }
 
 // attachEncrypted adds each SOPS file that the objects have values from to one
 // of them. A MAC covers a file as it was, which cannot be told from what
 // kustomize has made of it.
-func (b *builder) attachEncrypted(resources []*resource.Resource, objects [][]byte) error {
+func attachEncrypted(p project, resources []*resource.Resource, objects [][]byte) ([][]byte, error) {
 	users := map[string][]int{}
 	for i, r := range resources {
 		for _, value := range encryptedValues(r, objects[i]) {
@@ -48,7 +47,7 @@ func (b *builder) attachEncrypted(resources []*resource.Resource, objects [][]by
 		}
 	}
 	if len(users) == 0 {
-		return nil
+		return objects, nil
 	}
 	usersOf := func(text []byte) (all []int) {
 		for _, value := range ciphertext().FindAll(text, -1) {
@@ -56,15 +55,16 @@ func (b *builder) attachEncrypted(resources []*resource.Resource, objects [][]by
 		}
 		return all
 	}
+	isSecret := func(i int) bool { return resources[i].GetKind() == "Secret" }
 	attached := map[int][][]byte{}
-	for _, content := range b.inputs() {
+	for _, content := range filesRead(p) {
 		if len(usersOf(content)) == 0 {
 			continue
 		}
-		for _, file := range b.encryptedFiles(content) {
+		for _, file := range encryptedFiles(content, p.repo.fileBytes) {
 			if all := usersOf(file); len(all) > 0 {
 				// A Secret if there is one, so that its clear values are withheld wherever it is.
-				i := all[max(0, slices.IndexFunc(all, func(i int) bool { return resources[i].GetKind() == "Secret" }))]
+				i := all[max(0, slices.IndexFunc(all, isSecret))]
 				attached[i] = append(attached[i], file)
 			}
 		}
@@ -74,19 +74,19 @@ func (b *builder) attachEncrypted(resources []*resource.Resource, objects [][]by
 		slices.SortFunc(files, bytes.Compare)
 		var err error
 		if objects[i], err = withFiles(objects[i], slices.CompactFunc(files, bytes.Equal)); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return objects, nil
 }
 
-// inputs returns what kustomize was given, and the other files that were read, such as a chart's.
-func (b *builder) inputs() map[string][]byte {
+// filesRead returns what kustomize was given, and the other files that were read, such as a chart's.
+func filesRead(p project) map[string][]byte {
 	all := map[string][]byte{}
-	for name, answer := range b.answers {
+	for name, answer := range p.repo.answers {
 		all[name] = answer.Data
 	}
-	maps.Copy(all, b.files)
+	maps.Copy(all, p.contents)
 	return all
 }
 
@@ -97,7 +97,8 @@ func encryptedValues(r *resource.Resource, object []byte) (values []string) {
 	}
 	if r.GetKind() == "Secret" {
 		for _, encoded := range r.GetDataMap() {
-			if value, _ := base64.StdEncoding.DecodeString(encoded); bytes.HasPrefix(value, []byte(manifest.EncryptedPrefix)) {
+			value, _ := base64.StdEncoding.DecodeString(encoded)
+			if bytes.HasPrefix(value, []byte(manifest.EncryptedPrefix)) {
 				values = append(values, string(value))
 			}
 		}
@@ -110,11 +111,11 @@ func encryptedValues(r *resource.Resource, object []byte) (values []string) {
 
 // encryptedFiles returns the SOPS files in an input. A value
 // that is in none fails at delivery, which can name its object and field.
-func (b *builder) encryptedFiles(content []byte) [][]byte {
+func encryptedFiles(content []byte, fileBytes int64) [][]byte {
 	if bytes.Contains(content, []byte(hidden+"sops_mac=")) {
 		return [][]byte{bytes.ReplaceAll(content, []byte(hidden+"sops_"), []byte("sops_"))}
 	}
-	parsed, _ := manifest.Parse(content, b.job.FileBytes)
+	parsed, _ := manifest.Parse(content, fileBytes)
 	files, _ := parsed.Encrypted()
 	return files
 }

@@ -14,7 +14,8 @@ import (
 // Kustomize's errors are text. These patterns are compiled only once a build has failed.
 var (
 	// Its error starts with a chain of these, one group for each level of bases.
-	chainNoise = lazy(`(?s)^(?:accumulating (?:resources|components)|loading generator plugins|failed to load (?:generator|transformer)` +
+	chainNoise = lazy(`(?s)^(?:accumulating (?:resources|components)|loading generator plugins` +
+		`|failed to load (?:generator|transformer)` +
 		`|accumulation err='accumulating resources from '.*?': is a folder'` +
 		"|trouble configuring builtin \\w+ with config: `\n(?:.*?\n)?`): ")
 	chainFolder = lazy(`(?s)^(recursed accumulation of|recursed merging from|couldn't make target for) path '(.*?)': `)
@@ -31,50 +32,57 @@ func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
-// explain turns an error of kustomize into one that is short, has a place and quotes no value.
-func (b *builder) explain(text string) error {
-	dir, at, cause := b.unchain(text)
+// explain turns an error of kustomize into one that is short, has a position and quotes no value.
+func explain(p project, text string) error {
+	dir, at, cause := unchain(p, text)
 	id, hasID := firstID(cause)
 	switch {
 	case strings.HasPrefix(cause, "may not add resource with an already registered id") && hasID,
 		strings.HasPrefix(cause, "SortOrderTransformer: Failed to append") && hasID:
-		return b.duplicateError(id, at)
+		return p.declarations.duplicateError(id, at)
 	case strings.HasPrefix(cause, "namespace transformation produces ID conflict"):
-		return b.duplicateError(firstObject(cause), at)
+		return p.declarations.duplicateError(firstObject(cause), at)
 	case strings.Contains(cause, "failed to find unique target for patch") && hasID:
-		at = b.patchPlace(at, func(m patchMark) bool { return m.dir == dir && m.kind == id.kind && m.name == id.name })
+		at = findPatch(p.patches, at, func(in string, t patchTarget) bool {
+			return in == dir && t.kind == id.kind && t.name == id.name
+		})
 		if strings.Contains(cause, "multiple matches") {
 			return at.errorf("the patch for %s matches several objects", id)
 		}
 		return at.errorf("the patch for %s matches no object; check its apiVersion, name and namespace", id)
 	case strings.HasPrefix(cause, "missing metadata.name"):
-		at = b.patchPlace(at, func(m patchMark) bool { return m.pointer == "/metadata/name" || m.pointer == "/metadata" })
+		at = findPatch(p.patches, at, func(_ string, t patchTarget) bool {
+			return t.pointer == "/metadata/name" || t.pointer == "/metadata"
+		})
 		return at.errorf("a patch leaves an object without metadata.name")
-	case strings.HasPrefix(cause, "updating name reference") && strings.Contains(cause, "found multiple possible referrals") && hasID:
-		return b.placeOf(id, at).errorf("%s refers to a name that several renamed objects had", id)
+	case strings.HasPrefix(cause, "updating name reference") &&
+		strings.Contains(cause, "found multiple possible referrals") && hasID:
+		return p.declarations.positionOf(id, at).errorf("%s refers to a name that several renamed objects had", id)
 	case strings.Contains(cause, "number of previous names, number of previous namespaces"):
 		return at.errorf("kustomize cannot patch, rename or move an object whose name or namespace holds a comma")
 	case strings.HasPrefix(cause, "merging from generator"):
 		return generatorError(at, cause)
 	case strings.HasPrefix(cause, "kustomize gave up: invalid schema file"):
-		return cmp.Or(b.schema, b.root).errorf("is not an OpenAPI schema")
+		return cmp.Or(schemaPosition(p.kustomizations), p.root).errorf("is not an OpenAPI schema")
 	}
 
 	reason := cmp.Or(Redact(cause), "kustomize cannot build it")
 	if hasID && strings.Contains(reason, id.String()) {
-		if from := b.placeOf(id, at); from != at {
+		if from := p.declarations.positionOf(id, at); from != at {
 			reason += " (see " + from.String() + ")"
 		}
 	}
 	words := strings.FieldsFunc(reason, func(r rune) bool { return strings.ContainsRune(` :"`, r) })
-	at = b.patchPlace(at, func(m patchMark) bool { return m.dir == dir && slices.Contains(words, m.pointer) })
+	at = findPatch(p.patches, at, func(in string, t patchTarget) bool {
+		return in == dir && slices.Contains(words, t.pointer)
+	})
 	return at.errorf("%s", reason)
 }
 
-// unchain returns the innermost kustomization that an error names, the place to blame and the cause.
-func (b *builder) unchain(text string) (dir string, at place, cause string) {
-	dir, at = b.overlay.base, b.root
-	if b.overlay.text != nil {
+// unchain returns the innermost kustomization that an error names, the position to blame and the cause.
+func unchain(p project, text string) (dir string, at position, cause string) {
+	dir, at = p.overlay.base, p.root
+	if p.overlay.text != nil {
 		dir = overlayFolder
 	}
 	for {
@@ -85,55 +93,64 @@ func (b *builder) unchain(text string) (dir string, at place, cause string) {
 		} else if m := chainFolder().FindStringSubmatch(text); m != nil {
 			text = text[len(m[0]):]
 			// A base that cannot be merged is the fault of the kustomization that lists it.
-			if inner, ok := b.unmounted(m[2]); ok && m[1] != "recursed merging from" {
-				dir, at = inner, b.kustomizationPlace(inner)
+			if inner, ok := p.overlay.unmounted(m[2]); ok && m[1] != "recursed merging from" {
+				dir, at = inner, kustomizationPosition(p.kustomizations, inner)
 			}
 		} else if m := chainFile().FindStringSubmatch(text); m != nil {
-			text, at = text[len(m[0]):], place{file: path.Join(dir, m[1])}
-			if entry, ok := b.overlay.target(at.file); ok {
-				at.file = entry
-			}
+			text = text[len(m[0]):]
+			name, _ := p.overlay.unmounted(path.Join(dir, m[1]))
+			at = position{file: name}
 		} else {
 			return dir, at, text
 		}
 	}
 }
 
-func (b *builder) kustomizationPlace(dir string) place {
-	if k, ok := b.visited[visit{dir: dir}]; ok {
-		return place{file: k.file}
+func kustomizationPosition(all []kustomization, dir string) position {
+	if i := slices.IndexFunc(all, func(k kustomization) bool { return k.dir == dir }); i >= 0 {
+		return position{file: all[i].file}
 	}
-	return place{file: dir}
+	return position{file: dir}
 }
 
-func generatorError(at place, cause string) error {
+// schemaPosition returns the OpenAPI schema that kustomize uses, which is the first that it meets.
+func schemaPosition(all []kustomization) position {
+	for _, k := range all {
+		if schema := k.OpenAPI["path"]; schema != "" {
+			return position{file: path.Join(k.dir, schema)}
+		}
+	}
+	return position{}
+}
+
+func generatorError(at position, cause string) error {
 	// The generator's literals come first and could look like this, so take the last.
 	all := generated().FindAllStringSubmatch(cause, -1)
 	if len(all) == 0 {
 		return at.errorf("a generated object cannot be merged with those of its bases")
 	}
 	m := all[len(all)-1]
-	id := identity{m[1], m[3], m[2]}
+	id := objectID{m[1], m[3], m[2]}
 	if m[4] == "exists" {
 		return at.errorf("the generated %s already exists; set behavior to merge or replace", id)
 	}
 	return at.errorf("the generator finds no %s to merge or replace", id)
 }
 
-func firstID(text string) (identity, bool) {
+func firstID(text string) (objectID, bool) {
 	m := resourceID().FindStringSubmatch(text)
 	if m == nil {
-		return identity{}, false
+		return objectID{}, false
 	}
-	return identity{m[1], strings.TrimPrefix(m[3], "[noNs]"), strings.TrimPrefix(m[2], "[noName]")}, true
+	return objectID{m[1], strings.TrimPrefix(m[3], "[noNs]"), strings.TrimPrefix(m[2], "[noName]")}, true
 }
 
 // firstObject identifies the first of the objects that text holds as JSON.
-func firstObject(text string) identity {
+func firstObject(text string) objectID {
 	var o header
 	_, rest, _ := strings.Cut(text, "{")
 	if json.NewDecoder(strings.NewReader("{"+rest)).Decode(&o) != nil {
-		return identity{kind: "an", name: "object"}
+		return objectID{kind: "an", name: "object"}
 	}
-	return identity{o.Kind, o.Metadata.Namespace, o.Metadata.Name}
+	return objectID{o.Kind, o.Metadata.Namespace, o.Metadata.Name}
 }

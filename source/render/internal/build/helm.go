@@ -7,79 +7,48 @@ import (
 	"path"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/types"
-
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/source/render/internal/chart"
 	"github.com/nave-gitops/nave/source/render/internal/tree"
 )
 
-// hasChart reports whether a folder has a Chart.yaml.
-func (b *builder) hasChart(dir string) bool {
-	file := b.look(path.Join(dir, chart.MetadataFile))
+func hasChart(repo repository, dir string) bool {
+	file := repo.lookup(path.Join(dir, chart.MetadataFile))
 	return !file.Missing && !file.Folder
 }
 
-// rendersChart reports whether the Job itself is a chart.
-func (b *builder) rendersChart(folder tree.Answer) bool {
-	return b.job.Helm != nil && b.job.Helm.Chart != nil || folder.Kustomization == "" && b.hasChart(folder.Path)
-}
-
-// loadChart renders the Job's chart, for the overlay to take as its one entry.
-func (b *builder) loadChart(folder tree.Answer) (types.Kustomization, error) {
-	b.root = place{file: folder.Path}
-	settings := cmp.Or(b.job.Helm, &v1alpha1.Helm{})
-	c, err := b.openChart(folder.Path, settings.Chart)
-	if err != nil {
-		return types.Kustomization{}, err
+// openJobChart returns the chart that a Job names, or else the one in its folder, with the Job's settings.
+func openJobChart(job Job, repo repository, dir string) (c *chart.Chart, r chart.Release, err error) {
+	helm, at := cmp.Or(job.Helm, &v1alpha1.Helm{}), position{file: dir}
+	r = chart.Release{Name: cmp.Or(helm.ReleaseName, job.ReleaseName), Namespace: job.Namespace}
+	// The files come first, so that a failed download still shows whether they have changed.
+	if r.Values, err = withValuesFiles(nil, repo, yamlFile{file: dir, dir: dir}, helm.ValuesFiles); err != nil {
+		return nil, r, err
 	}
-	values, err := b.addValuesFiles(nil, source{file: folder.Path, dir: folder.Path}, settings.ValuesFiles...)
-	if err != nil {
-		return types.Kustomization{}, err
-	}
-	if settings.Values != nil {
-		inline, err := chart.ParseValues(b.root.String()+": helm.values", settings.Values.Raw)
-		if err != nil {
-			return types.Kustomization{}, err
-		}
-		values = values.With(inline)
-	}
-	entry := path.Join(folder.Path, chart.MetadataFile)
-	b.overlay.entries = []string{entry}
-	_, err = b.addRelease(entry, c, chart.Release{
-		Name:      cmp.Or(settings.ReleaseName, b.job.ReleaseName),
-		Namespace: b.job.Namespace,
-		Values:    values,
-	})
-	return types.Kustomization{}, err
-}
-
-func (b *builder) openChart(dir string, remote *v1alpha1.HelmChart) (*chart.Chart, error) {
-	switch {
+	switch remote := helm.Chart; {
 	case remote == nil:
-		return chart.LoadFolder(chartSource{b, dir}, dir)
+		c, err = chart.LoadFolder(chartSource{repo, dir}, dir)
 	case remote.URL == "" || remote.Name == "":
-		return nil, b.root.errorf("helm.chart needs a url and a name")
+		err = at.errorf("helm.chart needs a url and a name")
+	default:
+		c, err = chartSource{repo: repo}.open(at, remote.URL, remote.Name, remote.Version)
 	}
-	return b.openRemoteChart(b.root, remote.URL, remote.Name, remote.Version)
+	if err != nil || helm.Values == nil {
+		return c, r, err
+	}
+	inline, err := chart.ParseValues(at.String()+": helm.values", helm.Values.Raw)
+	r.Values = r.Values.With(inline)
+	return c, r, err
 }
 
-func (b *builder) openRemoteChart(at place, repository, name, version string) (*chart.Chart, error) {
-	data, err := b.fetchChart(at, repository, name, version)
-	if err != nil {
-		return nil, err
-	}
-	return chart.LoadArchive(chartSource{b: b}, name, data)
-}
-
-// addValuesFiles merges into values the files that s refers to.
-func (b *builder) addValuesFiles(values chart.Values, s source, refs ...string) (chart.Values, error) {
+// withValuesFiles returns values merged with the files that from refers to.
+func withValuesFiles(values chart.Values, repo repository, from yamlFile, refs []string) (chart.Values, error) {
 	for _, ref := range refs {
-		_, file, err := b.followFile(s, ref)
+		file, err := repo.resolveFile(from, ref)
 		if err != nil {
 			return nil, err
 		}
-		later, err := chart.ParseValues(place{file: file.Path}.String(), file.Data)
+		later, err := chart.ParseValues(file.Path, file.Data)
 		if err != nil {
 			return nil, err
 		}
@@ -88,24 +57,24 @@ func (b *builder) addValuesFiles(values chart.Values, s source, refs ...string) 
 	return values, nil
 }
 
-// checkHelmIsUsed refuses settings that no chart would see. Those of a
+// checkHelmIsUsed refuses settings that no chart would see. The charts of a
 // kustomization take the API versions, and have their own fields for the rest.
-func (b *builder) checkHelmIsUsed() error {
-	switch h := b.job.Helm; {
+func checkHelmIsUsed(job Job, releases []release) error {
+	switch h, at := job.Helm, (position{file: job.Path}); {
 	case h == nil:
-		return nil
-	case len(b.releases.all) == 0:
-		return place{file: b.job.Path}.errorf("is not a Helm chart (a folder with a Chart.yaml and no kustomization); remove the helm settings, or name a chart in them")
-	case len(b.releases.kustomizations) > 0 && (h.ReleaseName != "" || len(h.ValuesFiles) > 0 || h.Values != nil):
-		return place{file: b.job.Path}.errorf("is not a Helm chart; give the release name and the values in the kustomization's helmCharts")
+	case len(releases) == 0:
+		return at.errorf("is not a Helm chart (a folder with a Chart.yaml and no kustomization); " +
+			"remove the helm settings, or name a chart in them")
+	case releases[0].inKustomization && (h.ReleaseName != "" || len(h.ValuesFiles) > 0 || h.Values != nil):
+		return at.errorf("is not a Helm chart; give the release name and the values in the kustomization's helmCharts")
 	}
 	return nil
 }
 
-// A chartSource reads charts through a builder.
+// A chartSource reads charts from a repository.
 type chartSource struct {
-	b *builder
-	// from is a folder of the repository that the charts must be in.
+	repo repository
+	// from is a folder of the Git repository, local or remote, that a chart's folder must be in.
 	from string
 }
 
@@ -113,16 +82,16 @@ func (s chartSource) Folder(dir string) (string, map[string][]byte, error) {
 	if crossesMounts(s.from, dir) {
 		return "", nil, errors.New("its path leads out of the repository")
 	}
-	scan := s.b.ask(tree.Query{Path: dir, Chart: true})
+	scan := s.repo.ask(tree.Query{Path: dir, Chart: true})
 	switch {
 	case scan.Refusal != "":
 		return "", nil, errors.New(scan.Refusal)
 	case !scan.Folder:
-		return "", nil, place{file: dir}.errorf("is a file, not a chart's folder")
+		return "", nil, position{file: dir}.errorf("is a file, not a chart's folder")
 	}
 	files := map[string][]byte{}
 	for _, name := range scan.Entries {
-		file := s.b.look(name)
+		file := s.repo.lookup(name)
 		if file.Refusal != "" {
 			return "", nil, fmt.Errorf("%s (if the chart does not need it, add it to .helmignore)", file.Refusal)
 		}
@@ -131,6 +100,23 @@ func (s chartSource) Folder(dir string) (string, map[string][]byte, error) {
 	return scan.Path, files, nil
 }
 
-func (s chartSource) Archive(from, repository, name, version string) ([]byte, error) {
-	return s.b.fetchChart(place{file: from}, repository, name, version)
+func (s chartSource) Archive(from, url, name, version string) ([]byte, error) {
+	return s.fetch(position{file: from}, url, name, version)
+}
+
+// fetch returns the archive of the chart that the text at a position refers to.
+func (s chartSource) fetch(at position, url, name, version string) ([]byte, error) {
+	archive := s.repo.lookup(tree.Remote{Kind: tree.RemoteChart, URL: url, Name: name, Version: version}.Mount())
+	if archive.Refusal != "" {
+		return nil, at.errorf("%s", archive.Refusal)
+	}
+	return archive.Data, nil
+}
+
+func (s chartSource) open(at position, url, name, version string) (*chart.Chart, error) {
+	data, err := s.fetch(at, url, name, version)
+	if err != nil {
+		return nil, err
+	}
+	return chart.LoadArchive(s, name, data)
 }

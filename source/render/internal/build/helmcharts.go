@@ -3,7 +3,6 @@ package build
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -15,124 +14,95 @@ import (
 	"github.com/nave-gitops/nave/source/render/internal/chart"
 )
 
-// Kustomize would run helm for its helmCharts. So Nave renders them, and
-// kustomize reads a kustomization that lists the output under resources.
-
-// chartResource names the output of an entry of helmCharts.
-func chartResource(index int) string { return fmt.Sprintf("helmCharts[%d]", index) }
-
-// withoutHelmCharts rewrites a kustomization for kustomize.
-func withoutHelmCharts(text []byte) ([]byte, error) {
-	var k types.Kustomization
-	if err := k.Unmarshal(text); err != nil {
-		return nil, err
-	}
-	k.FixKustomization()
-	for i := range k.HelmCharts {
-		k.Resources = append(k.Resources, chartResource(i))
-	}
-	k.HelmCharts, k.HelmGlobals = nil, nil
-	return json.Marshal(k)
+// A helmChart is an entry of a kustomization's helmCharts. Nave renders it, since kustomize would run helm.
+type helmChart struct {
+	types.HelmChart
+	k    kustomization
+	repo repository
 }
 
-// loadHelmCharts renders a kustomization's charts, and adds their objects to its count.
-func (b *builder) loadHelmCharts(k *kustomization, pluginsFor string) error {
-	for i, entry := range k.HelmCharts {
-		if pluginsFor != "" {
-			return k.at("helmCharts").errorf("a chart cannot configure plugins; list this folder under resources")
-		}
-		b.releases.kustomizations[k.dir] = true
-		c, release, err := b.configureChart(k, entry)
-		if err != nil {
-			return err
-		}
-		objects, err := b.addRelease(path.Join(k.dir, chartResource(i)), c, release)
-		if err != nil {
-			return err
-		}
-		k.objects += objects
+// open returns the chart and its settings. Namespace is the one that the entry inherits.
+func (h helmChart) open(namespace string) (*chart.Chart, chart.Release, error) {
+	r := chart.Release{
+		Name:        h.ReleaseName,
+		Namespace:   cmp.Or(h.Namespace, namespace),
+		KubeVersion: h.KubeVersion,
+		APIVersions: h.ApiVersions,
+		SkipCRDs:    !h.IncludeCRDs,
+		SkipHooks:   h.SkipHooks,
+		SkipTests:   h.SkipTests,
 	}
-	return b.checkCount(place{file: k.file}, k.objects)
-}
-
-func (b *builder) configureChart(k *kustomization, entry types.HelmChart) (*chart.Chart, chart.Release, error) {
-	release := chart.Release{
-		Name:        entry.ReleaseName,
-		Namespace:   cmp.Or(entry.Namespace, b.namespace),
-		KubeVersion: entry.KubeVersion,
-		APIVersions: entry.ApiVersions,
-		SkipCRDs:    !entry.IncludeCRDs,
-		SkipHooks:   entry.SkipHooks,
-		SkipTests:   entry.SkipTests,
-	}
-	c, home, err := b.findChart(k, entry)
+	c, home, err := h.find()
 	if err != nil {
-		return nil, release, err
+		return nil, r, err
 	}
-	if entry.NameTemplate != "" {
-		if entry.ReleaseName != "" {
-			return nil, release, k.at(entry.NameTemplate).errorf("set releaseName or nameTemplate, not both")
+	if h.NameTemplate != "" {
+		if h.ReleaseName != "" {
+			return nil, r, h.k.at(h.NameTemplate).errorf("set releaseName or nameTemplate, not both")
 		}
-		if release.Name, err = chart.NameFrom(entry.NameTemplate); err != nil {
-			return nil, release, k.at(entry.NameTemplate).errorf("%v", err)
+		if r.Name, err = chart.NameFrom(h.NameTemplate); err != nil {
+			return nil, r, h.k.at(h.NameTemplate).errorf("%v", err)
 		}
 	}
-	if release.Values, err = b.firstValues(k, entry, c, home); err == nil {
-		release.Values, err = b.addValuesFiles(release.Values, k.source, entry.AdditionalValuesFiles...)
+	values, err := h.values(c, home)
+	if err != nil {
+		return nil, r, err
 	}
-	return c, release, err
+	r.Values, err = withValuesFiles(values, h.repo, h.k.yamlFile, h.AdditionalValuesFiles)
+	return c, r, err
 }
 
-// findChart loads a chart from its home, or fetches it if that folder is missing.
-func (b *builder) findChart(k *kustomization, entry types.HelmChart) (c *chart.Chart, home string, err error) {
-	if entry.Name == "" {
-		return nil, "", k.at("helmCharts").errorf("an entry of helmCharts has no name")
+// find loads the chart from its home, or fetches it if that folder is missing.
+func (h helmChart) find() (c *chart.Chart, home string, err error) {
+	if h.Name == "" {
+		return nil, "", h.k.at("helmCharts").errorf("an entry of helmCharts has no name")
 	}
-	home = cmp.Or(cmp.Or(k.HelmGlobals, &types.HelmGlobals{}).ChartHome, types.HelmDefaultHome)
+	home = cmp.Or(cmp.Or(h.k.HelmGlobals, &types.HelmGlobals{}).ChartHome, types.HelmDefaultHome)
 	if path.IsAbs(home) {
-		return nil, "", k.at(home).errorf("%s is an absolute path; make it relative", home)
+		return nil, "", h.k.at(home).errorf("%s is an absolute path; make it relative", home)
 	}
-	if entry.Repo != "" && entry.Version != "" {
-		home = path.Join(home, entry.Name+"-"+entry.Version)
+	if h.Repo != "" && h.Version != "" {
+		home = path.Join(home, h.Name+"-"+h.Version)
 	}
-	home = path.Join(k.dir, home, entry.Name)
-	if crossesMounts(k.dir, home) {
-		return nil, "", k.at(entry.Name).errorf("the chart's folder is outside the repository")
+	home = path.Join(h.k.dir, home, h.Name)
+	at := h.k.at(h.Name)
+	if crossesMounts(h.k.dir, home) {
+		return nil, "", at.errorf("the chart's folder is outside the repository")
 	}
 
-	switch folder, at := b.look(home), k.at(entry.Name); {
+	switch folder := h.repo.lookup(home); {
 	case folder.Folder:
-		c, err = chart.LoadFolder(chartSource{b, k.dir}, home)
+		c, err = chart.LoadFolder(chartSource{h.repo, h.k.dir}, home)
 	case folder.Refusal != "" && !folder.Missing:
 		err = at.errorf("%s", folder.Refusal)
-	case entry.Repo == "":
+	case h.Repo == "":
 		err = at.errorf("there is no chart at %s, and no repo to fetch it from", home)
-	case entry.Version == "" && entry.Devel:
-		c, err = b.openRemoteChart(at, entry.Repo, entry.Name, ">0.0.0-0")
+	case h.Version == "" && h.Devel:
+		c, err = chartSource{repo: h.repo}.open(at, h.Repo, h.Name, ">0.0.0-0")
 	default:
-		c, err = b.openRemoteChart(at, entry.Repo, entry.Name, entry.Version)
+		c, err = chartSource{repo: h.repo}.open(at, h.Repo, h.Name, h.Version)
 	}
 	return c, home, err
 }
 
-// firstValues returns valuesFile and valuesInline, joined as valuesMerge says.
-func (b *builder) firstValues(k *kustomization, entry types.HelmChart, c *chart.Chart, home string) (chart.Values, error) {
-	if !slices.Contains([]string{"", "override", "merge", "replace"}, entry.ValuesMerge) {
-		return nil, k.at("valuesMerge").errorf("valuesMerge must be override, merge or replace")
+// values returns valuesFile and valuesInline, joined as valuesMerge says.
+func (h helmChart) values(c *chart.Chart, home string) (chart.Values, error) {
+	if !slices.Contains([]string{"", "override", "merge", "replace"}, h.ValuesMerge) {
+		return nil, h.k.at("valuesMerge").errorf("valuesMerge must be override, merge or replace")
 	}
-	name, text, err := b.valuesFile(k, entry, c, home)
+	name, text, err := h.readValuesFile(c, home)
 	if err != nil {
 		return nil, err
 	}
 	values, err := chart.ParseValues(name, text)
-	if err != nil || len(entry.ValuesInline) == 0 {
+	if err != nil || len(h.ValuesInline) == 0 {
 		return values, err
 	}
-	at := k.at("valuesInline")
-	if len(values) == 0 || entry.ValuesMerge == "replace" {
-		text, err = json.Marshal(entry.ValuesInline)
+	at := h.k.at("valuesInline")
+	if len(values) == 0 || h.ValuesMerge == "replace" {
+		text, err = json.Marshal(h.ValuesInline)
 	} else {
-		text, err = mergeValues(text, entry.ValuesInline, entry.ValuesMerge == "merge")
+		text, err = mergeValues(text, h.ValuesInline, h.ValuesMerge == "merge")
 	}
 	if err != nil {
 		return nil, at.errorf("valuesInline cannot be merged with %s; a key may be a mapping in only one of them", name)
@@ -140,17 +110,17 @@ func (b *builder) firstValues(k *kustomization, entry types.HelmChart, c *chart.
 	return chart.ParseValues(at.String(), text)
 }
 
-// valuesFile looks inside the chart first, which kustomize would have unpacked into its home.
-func (b *builder) valuesFile(k *kustomization, entry types.HelmChart, c *chart.Chart, home string) (name string, text []byte, err error) {
+// readValuesFile looks inside the chart first, which kustomize would have unpacked into its home.
+func (h helmChart) readValuesFile(c *chart.Chart, home string) (name string, text []byte, err error) {
 	own, inHome := "values.yaml", true
-	if entry.ValuesFile != "" {
-		own, inHome = strings.CutPrefix(path.Join(k.dir, entry.ValuesFile), home+"/")
+	if h.ValuesFile != "" {
+		own, inHome = strings.CutPrefix(path.Join(h.k.dir, h.ValuesFile), home+"/")
 	}
-	if name, text, ok := c.File(own); inHome && ok || entry.ValuesFile == "" {
+	if name, text, ok := c.File(own); inHome && ok || h.ValuesFile == "" {
 		return name, text, nil
 	}
-	_, file, err := b.followFile(k.source, entry.ValuesFile)
-	return place{file: file.Path}.String(), file.Data, err
+	file, err := h.repo.resolveFile(h.k.yamlFile, h.ValuesFile)
+	return file.Path, file.Data, err
 }
 
 // mergeValues merges as kustomize does, which is not quite as Helm does.

@@ -2,7 +2,6 @@ package build
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -13,14 +12,23 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/resid"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/source/render/internal/manifest"
-	"github.com/nave-gitops/nave/source/render/internal/tree"
+)
+
+// Kustomize sees the repository beside the overlay, since a base may not hold its overlay.
+const (
+	repositoryFolder = "/repository"
+	overlayFolder    = "/overlay"
+	overlayFile      = overlayFolder + "/kustomization.yaml"
+	// overlayLink resolves to overlayFolder, which in turn resolves to the base. So the
+	// overlay names its base ".", and adds nothing to the paths in origin annotations.
+	overlayLink = "/entrance"
 )
 
 // An overlay is the kustomization that Nave writes: it gathers a plain folder or a chart,
 // and holds the Job's namespace, patches and images.
 type overlay struct {
 	types.Kustomization
+	// text is nil if the overlay would add nothing to its base.
 	text []byte
 	// base is the folder under it, if that has a kustomization.
 	base string
@@ -29,108 +37,79 @@ type overlay struct {
 	entries []string
 }
 
-func (b *builder) loadPlain(folder tree.Answer) (types.Kustomization, error) {
-	b.root = place{file: folder.Path}
-	scan := b.ask(tree.Query{Path: folder.Path, Scan: true, Exclude: b.job.Exclude})
-	if scan.Refusal != "" {
-		return types.Kustomization{}, errors.New(scan.Refusal)
+func overlayOnBase(base kustomization) overlay {
+	o := overlay{base: base.dir}
+	// Kustomize heeds these two only in the outermost kustomization.
+	o.SortOptions, o.BuildMetadata = base.SortOptions, base.BuildMetadata
+	if base.Kind == types.ComponentKind {
+		o.Components = []string{"."}
+	} else {
+		o.Resources = []string{"."}
 	}
-	b.overlay.entries = scan.Entries
-	total := 0
-	for _, name := range scan.Entries {
-		objects, err := b.loadEntry(name)
-		if err != nil {
-			return types.Kustomization{}, err
-		}
-		total += objects
-		if err := b.checkCount(b.root, total); err != nil {
-			return types.Kustomization{}, err
-		}
-	}
-	return types.Kustomization{}, nil
+	return o
 }
 
-func (b *builder) loadEntry(name string) (objects int, err error) {
-	entry := b.look(name)
-	if entry.Refusal != "" {
-		return 0, errors.New(entry.Refusal)
+func overlayOnEntries(entries ...string) overlay {
+	o := overlay{entries: entries}
+	for i := range entries {
+		o.Resources = append(o.Resources, strconv.Itoa(i))
 	}
-	if entry.Folder {
-		k, err := b.loadKustomization(entry, "")
-		if err != nil {
-			return 0, err
-		}
-		if k.Kind == types.ComponentKind {
-			return 0, place{file: k.file}.errorf("a plain folder cannot use a Component; exclude it, or add a kustomization that lists it")
-		}
-		return k.objects, nil
-	}
-
-	file, err := b.parse(name, entry)
-	if err != nil {
-		return 0, err
-	}
-	for _, doc := range file.Documents {
-		o := manifest.Identify(doc)
-		if strings.HasPrefix(o.APIVersion, "kustomize.config.k8s.io/") {
-			return 0, file.line(doc.Line).errorf("is a kustomization under another name; rename it to kustomization.yaml, or exclude it")
-		}
-	}
-	if objects, err = b.declare(file); err != nil {
-		return 0, fmt.Errorf("%w (if the file is no manifest, add it to exclude)", err)
-	}
-	return objects, nil
+	return o
 }
 
-// writeOverlay writes the overlay over own, which is empty for a plain folder.
-func (b *builder) writeOverlay(own types.Kustomization) (err error) {
-	k := types.Kustomization{
-		MetaData:  &types.ObjectMeta{Name: "nave"}, // An empty kustomization is an error.
-		Namespace: b.job.Namespace,
-		// Kustomize heeds these two only in the outermost kustomization.
-		SortOptions:   own.SortOptions,
-		BuildMetadata: own.BuildMetadata,
+// withJob returns the finished overlay and the Job's patches, whose errors name root.
+func (o overlay) withJob(job Job, root position) (_ overlay, patches []patch, err error) {
+	if o.base != "" && job.Namespace == "" && len(job.Patches)+len(job.Images) == 0 {
+		return o, nil, nil
 	}
-	switch own.Kind {
-	case types.KustomizationKind:
-		k.Resources = []string{"."}
-	case types.ComponentKind:
-		k.Components = []string{"."}
-	}
-	for i := range b.overlay.entries {
-		k.Resources = append(k.Resources, strconv.Itoa(i))
-	}
-	for i, p := range b.job.Patches {
-		patch := source{file: fmt.Sprintf("%s: patches[%d]", b.root, i)}
-		if patch.File, err = manifest.Parse([]byte(p.Patch), b.job.FileBytes); err != nil {
-			return patch.wrap(err)
+	o.MetaData = &types.ObjectMeta{Name: "nave"} // An empty kustomization is an error.
+	o.Namespace = job.Namespace
+	for i, entry := range job.Patches {
+		f, err := yamlFile{file: fmt.Sprintf("%s: patches[%d]", root, i)}.inline(entry.Patch, job.FileBytes)
+		if err != nil {
+			return o, nil, err
 		}
-		if len(patch.Documents) == 0 {
-			return place{file: patch.file}.errorf("is empty")
+		if len(f.Documents) == 0 {
+			return o, nil, position{file: f.file}.errorf("is empty")
 		}
-		if err := b.markPatch(overlayFolder, patch); err != nil {
-			return err
+		p, err := newPatch(overlayFolder, f)
+		if err != nil {
+			return o, nil, err
 		}
-		k.Patches = append(k.Patches, types.Patch{Patch: string(patch.Text), Target: selector(p.Target)})
+		patches = append(patches, p)
+		o.Patches = append(o.Patches, types.Patch{Patch: string(f.Text), Target: selector(entry.Target)})
 	}
-	for _, image := range b.job.Images {
-		k.Images = append(k.Images, types.Image{
+	for _, image := range job.Images {
+		o.Images = append(o.Images, types.Image{
 			Name: literalVariables(image.Name), NewName: image.NewName, NewTag: image.NewTag, Digest: image.Digest,
 		})
 	}
-	b.overlay.Kustomization = k
-	b.overlay.text, err = json.Marshal(k)
-	return err
+	o.text, err = json.Marshal(o.Kustomization)
+	return o, patches, err
 }
 
-// target returns the path in the repository that a path in the overlay stands for.
-func (o overlay) target(name string) (string, bool) {
-	if name == overlayFolder {
-		return o.base, o.base != ""
+// start returns the folder that kustomize is to build.
+func (o overlay) start() string {
+	if o.text == nil {
+		return mounted(o.base)
+	}
+	return overlayLink
+}
+
+// mounted returns the path that kustomize uses for one in the repository.
+func mounted(name string) string { return path.Join(repositoryFolder, name) }
+
+// unmounted returns the path in the repository for one that kustomize uses, or name if there is none.
+func (o overlay) unmounted(name string) (_ string, inside bool) {
+	if rel, ok := strings.CutPrefix(name+"/", repositoryFolder+"/"); ok {
+		return path.Clean(rel), true
+	}
+	if name == overlayFolder && o.base != "" {
+		return o.base, true
 	}
 	i, err := strconv.Atoi(path.Base(name))
 	if err != nil || path.Dir(name) != overlayFolder || i < 0 || i >= len(o.entries) {
-		return "", false
+		return name, false
 	}
 	return o.entries[i], true
 }

@@ -3,85 +3,76 @@ package build
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/nave-gitops/nave/source/render/internal/manifest"
+	"github.com/nave-gitops/nave/source/render/manifest"
 )
 
-// A patchMark leads from what an error of kustomize mentions to the patch at fault.
-type patchMark struct {
-	place
-	dir        string // the kustomization that applies it
-	kind, name string // of a strategic merge patch
-	pointer    string // of a JSON patch's operation
+// A patch is a strategic merge patch or a JSON patch.
+type patch struct {
+	dir       string // of the kustomization that applies it
+	documents []*yaml.Node
+	targets   []patchTarget
 }
 
-// loadPatch reads a patch that s gives by path or as text.
-func (b *builder) loadPatch(s source, ref, text string) error {
-	var patch source
-	var err error
-	if ref != "" {
-		patch, err = b.load(s, ref)
-	} else {
-		patch, err = b.inline(s, text)
+// A patchTarget leads from what an error of kustomize mentions to the line of the patch at fault.
+type patchTarget struct {
+	at         position
+	kind, name string // of an object in a strategic merge patch
+	pointer    string // of an operation in a JSON patch
+}
+
+// loadPatch loads a patch that a file gives by path or inline.
+func loadPatch(repo repository, from yamlFile, entry types.Patch) (inputs, error) {
+	f, found, err := loadYAML(repo, from, entry.Path)
+	if entry.Path == "" {
+		f, err = from.inline(entry.Patch, repo.fileBytes)
 	}
 	if err != nil {
-		return err
+		return inputs{}, err
 	}
-	return b.markPatch(s.dir, patch)
+	p, err := newPatch(from.dir, f)
+	found.patches = []patch{p}
+	return found, err
 }
 
-func (b *builder) loadMergePatches(s source, entries []types.PatchStrategicMerge) error {
-	for _, entry := range entries {
-		ref, text := string(entry), ""
-		if isInline(ref) {
-			ref, text = "", ref
+func newPatch(dir string, f yamlFile) (patch, error) {
+	p := patch{dir: dir, documents: f.Documents}
+	if len(f.Documents) == 0 || f.Documents[0].Kind != yaml.SequenceNode {
+		objects, err := f.Objects()
+		for _, o := range objects {
+			p.targets = append(p.targets, patchTarget{at: f.line(o.Node.Line), kind: o.Kind, name: o.Name})
 		}
-		if err := b.loadPatch(s, ref, text); err != nil {
-			return err
-		}
+		return p, f.wrap(err)
 	}
-	return nil
+	if bytes.HasPrefix(f.Text, []byte("[")) && !json.Valid(f.Text) {
+		return p, f.line(1).errorf("a patch that starts with [ must be JSON; " +
+			"quote its strings, or write a YAML list with dashes")
+	}
+	for _, op := range f.Documents[0].Content {
+		if op.Kind != yaml.AliasNode && (manifest.Text(op, "op") == "" || manifest.Field(op, "path") == nil) {
+			return p, f.line(op.Line).errorf("an operation of a JSON patch needs op and path")
+		}
+		p.targets = append(p.targets, patchTarget{at: f.line(op.Line), pointer: manifest.Text(op, "path")})
+	}
+	return p, f.checkSingle()
 }
 
-func (b *builder) markPatch(dir string, patch source) error {
-	b.patchDocuments[dir] = append(b.patchDocuments[dir], patch.Documents...)
-	if len(patch.Documents) > 0 && patch.Documents[0].Kind == yaml.SequenceNode {
-		if bytes.HasPrefix(patch.Text, []byte("[")) && !json.Valid(patch.Text) {
-			return patch.line(1).errorf("a patch that starts with [ must be JSON; quote its strings, or write a YAML list with dashes")
-		}
-		for _, op := range patch.Documents[0].Content {
-			at, pointer := patch.line(op.Line), manifest.Text(op, "path")
-			if op.Kind != yaml.AliasNode && (manifest.Text(op, "op") == "" || manifest.Field(op, "path") == nil) {
-				return at.errorf("an operation of a JSON patch needs op and path")
+// findPatch returns the position of the target that matches, or otherwise if that is not just one.
+func findPatch(patches []patch, otherwise position, matches func(dir string, t patchTarget) bool) position {
+	var found []position
+	for _, p := range patches {
+		for _, t := range p.targets {
+			if matches(p.dir, t) {
+				found = append(found, t.at)
 			}
-			b.patches = append(b.patches, patchMark{place: at, dir: dir, pointer: pointer})
-		}
-		return patch.single()
-	}
-	objects, err := patch.Objects()
-	for _, o := range objects {
-		b.patches = append(b.patches, patchMark{place: patch.line(o.Node.Line), dir: dir, kind: o.Kind, name: o.Name})
-	}
-	return patch.wrap(err)
-}
-
-// patchPlace returns the place of the patch that matches, or otherwise if that is not just one.
-func (b *builder) patchPlace(otherwise place, matches func(patchMark) bool) place {
-	var found place
-	for _, mark := range b.patches {
-		switch {
-		case !matches(mark):
-		case found.file != "" && found != mark.place:
-			return otherwise
-		default:
-			found = mark.place
 		}
 	}
-	if found.file == "" {
+	if len(slices.Compact(found)) != 1 {
 		return otherwise
 	}
-	return found
+	return found[0]
 }

@@ -1,18 +1,17 @@
 package build
 
 import (
-	"cmp"
 	"encoding/json"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/nave-gitops/nave/source/render/internal/manifest"
+	"github.com/nave-gitops/nave/source/render/manifest"
 )
 
-// pluginInputs are the fields through which built-in plugins take files or YAML text.
-type pluginInputs struct {
+// pluginFields are the fields through which built-in plugins take files or YAML text.
+type pluginFields struct {
 	types.KvPairSources `json:",inline"`
 
 	Path           string                      `json:"path"`
@@ -24,67 +23,54 @@ type pluginInputs struct {
 	Replacements   []types.ReplacementField    `json:"replacements"`
 }
 
-// loadPluginEntry follows an entry of generators, transformers or validators.
-func (b *builder) loadPluginEntry(s source, entry string) error {
-	if !isInline(entry) {
-		_, err := b.loadResource(s, entry, s.dir, false)
-		return err
-	}
-	inline, err := b.inline(s, entry)
+// loadPlugins loads what the plugins that a file configures refer to.
+func loadPlugins(repo repository, f yamlFile) (inputs, error) {
+	configs, err := f.Objects()
 	if err != nil {
-		return err
+		return inputs{}, f.wrap(err)
 	}
-	return b.loadPlugins(inline)
-}
-
-func (b *builder) loadPlugins(s source) error {
-	configs, err := s.Objects()
-	if err != nil {
-		return s.wrap(err)
-	}
-	for _, config := range configs {
-		if err := b.loadPlugin(s, config); err != nil {
-			return err
+	return loadEach(configs, func(config manifest.Object) (inputs, error) {
+		refs, err := pluginReferences(config, f.line(config.Node.Line))
+		if err != nil {
+			return inputs{}, err
 		}
-	}
-	return nil
+		return refs.load(repo, f)
+	})
 }
 
-func (b *builder) loadPlugin(s source, config manifest.Object) error {
-	at := s.line(config.Node.Line)
+func pluginReferences(config manifest.Object, at position) (r references, _ error) {
 	if config.APIVersion != konfig.BuiltinPluginApiVersion {
-		return at.errorf("%s is a plugin or a function, and Nave runs no outside programs; commit the output of `kustomize build` instead", config.Kind)
+		return r, at.errorf("%s is a plugin or a function, and Nave runs no outside programs; "+
+			"commit the output of `kustomize build` instead", config.Kind)
 	}
-	in, ok := decodeInputs(config)
+	in, ok := decodePlugin(config)
 	if !ok {
-		return at.errorf("a field of this %s has a value of the wrong type", config.Kind)
+		return r, at.errorf("a field of this %s has a value of the wrong type", config.Kind)
 	}
 	switch config.Kind {
 	case "HelmChartInflationGenerator":
-		return at.errorf("Nave runs no HelmChartInflationGenerator; move its fields to the kustomization's helmCharts")
-	case "ConfigMapGenerator", "SecretGenerator":
-		return b.loadPayloads(s, in.KvPairSources, config.Kind == "SecretGenerator")
+		return r, at.errorf("Nave runs no %s; move its fields to the kustomization's helmCharts", config.Kind)
+	case "ConfigMapGenerator":
+		r.configMaps = []types.KvPairSources{in.KvPairSources}
+	case "SecretGenerator":
+		r.secrets = []types.KvPairSources{in.KvPairSources}
 	case "PatchTransformer":
-		return b.loadPatch(s, in.Path, in.Patch)
+		r.patches = []types.Patch{{Path: in.Path, Patch: in.Patch}}
 	case "PatchJson6902Transformer":
-		return b.loadPatch(s, in.Path, in.JSONOp)
+		r.patches = []types.Patch{{Path: in.Path, Patch: in.JSONOp}}
 	case "PatchStrategicMergeTransformer":
-		return cmp.Or(b.loadMergePatches(s, in.Paths), b.loadPatch(s, "", in.Patches))
+		r.patches = append(asPatches(in.Paths), types.Patch{Patch: in.Patches})
 	case "ValueAddTransformer":
-		return b.loadSettings(s, in.TargetFilePath)
+		r.settings = []string{in.TargetFilePath}
 	case "ReplacementTransformer":
-		for _, r := range in.Replacements {
-			if err := b.loadSettings(s, r.Path); err != nil {
-				return err
-			}
-		}
+		r.settings = pathsOf(in.Replacements)
 	}
-	return nil
+	return r, nil
 }
 
-// decodeInputs goes through JSON as kustomize does, which ignores the case of keys.
+// decodePlugin goes through JSON as kustomize does, which ignores the case of keys.
 // It drops the decoders' errors because they quote values.
-func decodeInputs(config manifest.Object) (in pluginInputs, ok bool) {
+func decodePlugin(config manifest.Object) (in pluginFields, ok bool) {
 	var fields map[string]any
 	if config.Node.Decode(&fields) != nil {
 		return in, false

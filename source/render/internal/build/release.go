@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"path"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,83 +16,79 @@ import (
 	"github.com/nave-gitops/nave/source/render/internal/chart"
 )
 
-// releaseAnnotation holds an index into releases.all while kustomize runs. Patches spare keys of this domain.
+// releaseAnnotation holds a release's id while kustomize runs. Patches spare keys of this domain.
 const releaseAnnotation = konfig.ConfigAnnoDomain + "/nave-release"
 
-// idleField marks a skipped hook, which kustomize gets only so that a patch for it finds its target.
+// skippedHookField marks a skipped hook, which kustomize gets only so that a patch for it finds its target.
 // An annotation would not do: a patch that clears those would have the hook delivered.
-const idleField = "naveIdleHook"
+const skippedHookField = "naveIdleHook"
 
-// releases are the charts that a Job has rendered.
-type releases struct {
-	// all are in the order in which kustomize reads them.
-	all []release
-	// kustomizations are the folders whose kustomization has helmCharts.
-	kustomizations  map[string]bool
-	skipped         []string
+// A release is a rendered chart, as a file for kustomize.
+type release struct {
+	file string
+	id   int
+	// inKustomization is true for an entry of helmCharts, and false for the Job's own chart.
+	inKustomization bool
+
+	text []byte
+	// secondText is that of a second render with other random values, if it differs.
+	secondText      []byte
+	skippedHooks    []string
 	usesKubeVersion bool
 }
 
-// A release is one render of a chart, as a file for kustomize.
-type release struct {
-	file string
-	text []byte
-	// again is the text of a second render, if that differs.
-	again []byte
-}
-
-// addRelease renders a chart for kustomize to read as file, and counts its objects.
-func (b *builder) addRelease(file string, c *chart.Chart, r chart.Release) (int, error) {
-	pinned := r.KubeVersion != ""
-	r.KubeVersion = cmp.Or(r.KubeVersion, b.job.KubeVersion)
-	if b.job.Helm != nil {
-		r.APIVersions = slices.Concat(r.APIVersions, b.job.Helm.APIVersions)
+// renderRelease renders a chart into r, which so far says only where the chart stands.
+// An error for too many objects names root.
+func renderRelease(job Job, root position, c *chart.Chart, settings chart.Release, r release) (inputs, error) {
+	pinned := settings.KubeVersion != ""
+	settings.KubeVersion = cmp.Or(settings.KubeVersion, job.KubeVersion)
+	if job.Helm != nil {
+		settings.APIVersions = slices.Concat(settings.APIVersions, job.Helm.APIVersions)
 	}
-	out, err := c.Render(r)
-	if err := cmp.Or(err, b.checkCount(b.root, len(out.Objects))); err != nil {
-		return 0, err
+	out, err := c.Render(settings)
+	if err := cmp.Or(err, checkCount(root, len(out.Objects), job.Objects)); err != nil {
+		return inputs{}, err
 	}
+	found := inputs{objects: len(out.Objects)}
 	for _, o := range out.Objects {
-		b.declared = append(b.declared, declaration{id: identify(o.Unstructured), at: place{file: o.File}})
+		found.declarations = append(found.declarations, declaration{idOf(o.Unstructured), position{file: o.File}})
 	}
-	var idle []chart.Object
-	if len(b.releases.kustomizations) > 0 {
-		idle = out.Idle
+
+	var hooks []chart.Object
+	if r.inKustomization {
+		hooks = out.SkippedObjects
 	}
-	for _, o := range idle {
-		o.Object[idleField] = true
+	for _, o := range hooks {
+		o.Object[skippedHookField] = true
 	}
-	added := release{file: file}
-	if added.text, err = b.releaseText(slices.Concat(out.Objects, idle), r.Namespace); err != nil {
-		return 0, err
-	}
-	if out.Again != nil {
-		if added.again, err = b.releaseText(slices.Concat(out.Again, idle), r.Namespace); err != nil {
-			return 0, err
+	write := func(objects []chart.Object) ([]byte, error) {
+		objects = slices.Concat(objects, hooks)
+		if job.Namespace != "" {
+			setDefaultNamespace(objects, settings.Namespace, r.inKustomization || len(job.Patches) > 0)
 		}
+		return releaseText(objects, r.id)
 	}
-	b.releases.all = append(b.releases.all, added)
-	b.releases.skipped = append(b.releases.skipped, out.Skipped...)
-	b.releases.usesKubeVersion = b.releases.usesKubeVersion || out.UsesKubeVersion && !pinned
-	return len(out.Objects), nil
+	r.text, err = write(out.Objects)
+	if err == nil && out.SecondRender != nil {
+		r.secondText, err = write(out.SecondRender)
+	}
+	r.skippedHooks, r.usesKubeVersion = out.Skipped, out.UsesKubeVersion && !pinned
+	found.releases = []release{r}
+	return found, err
 }
 
-func identify(o *unstructured.Unstructured) identity {
-	return identity{o.GetKind(), o.GetNamespace(), o.GetName()}
+func idOf(o *unstructured.Unstructured) objectID {
+	return objectID{o.GetKind(), o.GetNamespace(), o.GetName()}
 }
 
-// releaseText writes the objects of the next release.
-func (b *builder) releaseText(objects []chart.Object, namespace string) (text []byte, err error) {
-	if b.job.Namespace != "" {
-		b.fillNamespaces(objects, namespace)
-	}
+func releaseText(objects []chart.Object, id int) (text []byte, _ error) {
 	for _, o := range objects {
-		// No `namespace` moves an object with this mark: a chart knows where its objects belong.
+		// No `namespace` moves an object with this annotation: a chart knows where its objects belong.
 		chart.Annotate(o.Unstructured, konfig.HelmGeneratedAnnotation, "true")
-		chart.Annotate(o.Unstructured, releaseAnnotation, strconv.Itoa(len(b.releases.all)))
+		chart.Annotate(o.Unstructured, releaseAnnotation, strconv.Itoa(id))
 		document, err := writeYAML(o.Object)
 		if err != nil {
-			return nil, place{file: o.File}.errorf("%s cannot be written as YAML", identify(o.Unstructured))
+			return nil, position{file: o.File}.errorf("%s cannot be written as YAML", idOf(o.Unstructured))
 		}
 		text = append(append(text, "---\n"...), document...)
 	}
@@ -114,54 +108,29 @@ func writeYAML(object map[string]any) ([]byte, error) {
 	}))
 }
 
-// fillNamespaces puts objects that state no namespace into the release's, as `helm install` does.
-func (b *builder) fillNamespaces(objects []chart.Object, namespace string) {
+// setDefaultNamespace puts objects that state no namespace into the release's, as `helm install` does.
+func setDefaultNamespace(objects []chart.Object, namespace string, mayBePatched bool) {
 	clusterKinds := map[[2]string]bool{}
 	for _, o := range objects {
-		if scope, _, _ := unstructured.NestedString(o.Object, "spec", "scope"); scope == "Cluster" && o.GetKind() == "CustomResourceDefinition" {
+		scope, _, _ := unstructured.NestedString(o.Object, "spec", "scope")
+		if scope == "Cluster" && o.GetKind() == "CustomResourceDefinition" {
 			group, _, _ := unstructured.NestedString(o.Object, "spec", "group")
 			kind, _, _ := unstructured.NestedString(o.Object, "spec", "names", "kind")
 			clusterKinds[[2]string{group, kind}] = true
 		}
 	}
-	patched := len(b.job.Patches)+len(b.releases.kustomizations) > 0
 	for _, o := range objects {
 		gvk := o.GroupVersionKind()
-		if cmp.Or(o.GetNamespace(), namespace) != namespace ||
-			clusterKinds[[2]string{gvk.Group, gvk.Kind}] || resid.NewGvk(gvk.Group, gvk.Version, gvk.Kind).IsClusterScoped() {
+		if cmp.Or(o.GetNamespace(), namespace) != namespace || clusterKinds[[2]string{gvk.Group, gvk.Kind}] ||
+			resid.NewGvk(gvk.Group, gvk.Version, gvk.Kind).IsClusterScoped() {
 			continue
 		}
 		o.SetNamespace(namespace)
-		if patched && !strings.Contains(o.GetName(), ",") {
+		if mayBePatched && !strings.Contains(o.GetName(), ",") {
 			// This is how kustomize remembers a move, so that a patch without the namespace still matches.
 			chart.Annotate(o.Unstructured, konfig.ConfigAnnoDomain+"/previousKinds", gvk.Kind)
 			chart.Annotate(o.Unstructured, konfig.ConfigAnnoDomain+"/previousNames", o.GetName())
 			chart.Annotate(o.Unstructured, konfig.ConfigAnnoDomain+"/previousNamespaces", resid.DefaultNamespace)
 		}
 	}
-}
-
-// releaseFiles adds the releases to the files of one run of kustomize.
-type releaseFiles struct {
-	fileSystem
-	// unread shrinks, since a base that two overlays share has a release for each.
-	unread []release
-	again  bool
-}
-
-func (f *releaseFiles) ReadFile(name string) ([]byte, error) {
-	rel, _ := f.b.unmounted(filepath.ToSlash(name))
-	if i := slices.IndexFunc(f.unread, func(r release) bool { return r.file == rel }); i >= 0 {
-		next := f.unread[i]
-		f.unread = slices.Delete(f.unread, i, i+1)
-		if f.again && next.again != nil {
-			return next.again, nil
-		}
-		return next.text, nil
-	}
-	text, err := f.fileSystem.ReadFile(name)
-	if err == nil && f.b.releases.kustomizations[path.Dir(rel)] && slices.Contains(konfig.RecognizedKustomizationFileNames(), path.Base(rel)) {
-		return withoutHelmCharts(text)
-	}
-	return text, err
 }

@@ -9,8 +9,8 @@ import (
 
 	"sigs.k8s.io/kustomize/api/resource"
 
-	"github.com/nave-gitops/nave/source/render/internal/manifest"
 	"github.com/nave-gitops/nave/source/render/internal/tree"
+	"github.com/nave-gitops/nave/source/render/manifest"
 )
 
 var (
@@ -35,55 +35,44 @@ func parseRepository(ref string) *resource.Origin {
 	return origin
 }
 
-// followRemote is follow for an address. Like kustomize, it takes a URL for a
-// file first and for a repository second, but spares the attempt that must fail.
-func (b *builder) followRemote(s source, ref string, folder bool) (string, tree.Answer, error) {
-	if password().MatchString(ref) {
-		return "", tree.Answer{}, remoteError(s.at(ref), ref, "its URL holds a password; move that to a Secret in spec.credentials")
-	}
-	repository := folder && isRepository(ref)
+// resolveRemote looks up an address. Like kustomize, it takes a URL for a file
+// first and for a repository second, but spares the attempt that must fail.
+func resolveRemote(repo repository, at position, ref string, allowFolder bool) (target, error) {
+	mayClone, isWeb := allowFolder && isRepository(ref), webStart().MatchString(ref)
 	switch {
-	case !webStart().MatchString(ref) && !repository:
-		return "", tree.Answer{}, remoteError(s.at(ref), ref, "a file needs an http or https URL, and a base one of those or an SSH address")
-	case !webStart().MatchString(ref), repository && repositoryMark().MatchString(ref):
-		return b.followRepository(s, ref)
+	case password().MatchString(ref):
+		return target{}, remoteError(at, ref, "its URL holds a password; move that to a Secret in spec.credentials")
+	case !isWeb && !mayClone:
+		return target{}, remoteError(at, ref,
+			"a file needs an http or https URL, and a base one of those or an SSH address")
+	case !isWeb, mayClone && repositoryMark().MatchString(ref):
+		return resolveClone(repo, at, ref)
 	}
-	name := fileMount(ref)
-	file := b.look(name)
-	if repository && !hasManifestExtension(ref) && !b.holdsObjects(file) {
-		name, base, err := b.followRepository(s, ref)
+	file := repo.lookup(fileMount(ref))
+	if mayClone && !hasManifestExtension(ref) && !holdsObjects(file.Data, repo.fileBytes) {
+		base, err := resolveClone(repo, at, ref)
 		// Either may have been meant, so both causes are told, unless they are one.
-		if cause := file.Refusal[strings.LastIndex(file.Refusal, ":")+1:]; err != nil && !strings.HasSuffix(err.Error(), cause) {
+		cause := file.Refusal[strings.LastIndex(file.Refusal, ":")+1:]
+		if err != nil && !strings.HasSuffix(err.Error(), cause) {
 			err = fmt.Errorf("%w; as a file: %s", err, file.Refusal)
 		}
-		return name, base, err
+		return base, err
 	}
 	if file.Refusal != "" {
-		return "", tree.Answer{}, remoteError(s.at(ref), ref, file.Refusal)
+		return target{}, remoteError(at, ref, file.Refusal)
 	}
-	return name, file, nil
+	return file, nil
 }
 
-func (b *builder) followRepository(s source, ref string) (string, tree.Answer, error) {
+func resolveClone(repo repository, at position, ref string) (target, error) {
 	origin := parseRepository(ref)
 	mount := tree.Remote{Kind: tree.RemoteRepository, URL: origin.Repo, Version: origin.Ref}.Mount()
-	name := path.Join(mount, origin.Path)
-	a := b.look(name)
-	if a.Refusal != "" {
-		return "", tree.Answer{}, remoteError(s.at(ref), ref, strings.TrimPrefix(a.Refusal, mount+"/"))
+	t := repo.lookup(path.Join(mount, origin.Path))
+	if t.Refusal != "" {
+		return target{}, remoteError(at, ref, strings.TrimPrefix(t.Refusal, mount+"/"))
 	}
-	b.remotes.add(s.dir, ref, name)
-	return name, a, nil
-}
-
-// fetchChart returns the archive of a chart, which the text at a place refers to.
-func (b *builder) fetchChart(at place, repository, name, version string) ([]byte, error) {
-	chart := tree.Remote{Kind: tree.RemoteChart, URL: repository, Name: name, Version: version}
-	a := b.look(chart.Mount())
-	if a.Refusal != "" {
-		return nil, at.errorf("%s", a.Refusal)
-	}
-	return a.Data, nil
+	t.cloned = true
+	return t, nil
 }
 
 // fileMount spells a URL as kustomize's request will.
@@ -100,8 +89,8 @@ func hasManifestExtension(ref string) bool {
 }
 
 // holdsObjects tells manifests from the page that a Git host shows for a folder.
-func (b *builder) holdsObjects(file tree.Answer) bool {
-	parsed, err := manifest.Parse(file.Data, b.job.FileBytes)
+func holdsObjects(data []byte, fileBytes int64) bool {
+	parsed, err := manifest.Parse(data, fileBytes)
 	if err != nil {
 		return false
 	}
@@ -109,7 +98,7 @@ func (b *builder) holdsObjects(file tree.Answer) bool {
 	return err == nil && len(objects) > 0
 }
 
-func remoteError(at place, ref, cause string) error {
+func remoteError(at position, ref, cause string) error {
 	return at.errorf("%s is remote: %s", tree.WithoutCredentials(ref), cause)
 }
 

@@ -9,6 +9,7 @@ package chart
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -17,6 +18,8 @@ import (
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	helm "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
+
+	"github.com/nave-gitops/nave/api/charset"
 )
 
 // MetadataFile makes a folder a chart.
@@ -56,7 +59,7 @@ func loadFolder(from Source, dir string, dependents []string) (*Chart, error) {
 	}
 	var files []*archive.BufferedFile
 	for name, data := range contents {
-		files = append(files, &archive.BufferedFile{Name: name, Data: bytes.TrimPrefix(data, []byte("\uFEFF"))})
+		files = append(files, &archive.BufferedFile{Name: name, Data: charset.TrimBOM(data)})
 	}
 	slices.SortFunc(files, func(a, b *archive.BufferedFile) int { return cmp.Compare(a.Name, b.Name) })
 	if err := c.load(files); err != nil {
@@ -85,9 +88,15 @@ func unpack(name string, data []byte) (*Chart, error) {
 
 func (c *Chart) load(files []*archive.BufferedFile) (err error) {
 	for _, f := range files {
-		// Helm's errors for these name no line, and may quote a value.
-		if isValuesFile(f.Name) {
-			if _, err := ParseValues(path.Join(c.origin, f.Name), f.Data); err != nil {
+		name, own := path.Join(c.origin, f.Name), pathInOwnChart(f.Name)
+		if isSource(own) {
+			if f.Data, err = decode(name, f.Data); err != nil {
+				return err
+			}
+		}
+		// Helm's errors for values name no line, and may quote a value.
+		if own == "values.yaml" {
+			if _, err := ParseValues(name, f.Data); err != nil {
 				return err
 			}
 		}
@@ -107,13 +116,32 @@ func (c *Chart) load(files []*archive.BufferedFile) (err error) {
 	return nil
 }
 
-// isValuesFile reports whether a file holds the default values of a chart or a subchart.
-func isValuesFile(name string) bool {
+// pathInOwnChart returns a file's path inside the chart or subchart that it belongs to.
+func pathInOwnChart(name string) string {
 	parts := strings.Split(name, "/")
 	for len(parts) > 2 && parts[0] == "charts" && strings.IndexAny(parts[1], "_.") != 0 {
 		parts = parts[2:]
 	}
-	return len(parts) == 1 && parts[0] == "values.yaml"
+	return path.Join(parts...)
+}
+
+// isSource reports whether Helm parses a file. Any other may be binary, and is for templates to read as it is.
+func isSource(name string) bool {
+	if strings.HasPrefix(name, "templates/") || strings.HasPrefix(name, "crds/") {
+		return slices.Contains([]string{".yaml", ".yml", ".json", ".tpl"}, path.Ext(name))
+	}
+	return slices.Contains([]string{
+		MetadataFile, "Chart.lock", "requirements.yaml", "requirements.lock", "values.yaml", "values.schema.json",
+	}, name)
+}
+
+// decode returns the text of a file, which messages call by name.
+func decode(name string, data []byte) ([]byte, error) {
+	text, err := charset.Decode(data)
+	if e, ok := errors.AsType[*charset.Error](err); ok {
+		return nil, fmt.Errorf("%s:%d: %s", name, e.Line, e.Reason)
+	}
+	return text, nil
 }
 
 // File returns one of the chart's files, and its name for messages.

@@ -30,12 +30,12 @@ type Release struct {
 // Output is a rendered chart.
 type Output struct {
 	Objects []Object
-	// Again holds the same objects from a second render, if that differs. It is for [Generated.Mark].
-	Again []Object
+	// SecondRender holds the same objects from a second render, if that differs. It is for [Generated.Mark].
+	SecondRender []Object
 	// Skipped names the hooks that Nave never runs.
 	Skipped []string
-	// Idle are those of the skipped hooks that a patch can name.
-	Idle []Object
+	// SkippedObjects are those of the skipped hooks that a patch can name.
+	SkippedObjects []Object
 	// UsesKubeVersion is false if every version gives these objects.
 	UsesKubeVersion bool
 }
@@ -47,14 +47,14 @@ func (c *Chart) Render(r Release) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	chance := tape{}
-	files, err := c.execute(r, caps, chance.funcs(fresh))
+	randomValues := tape{}
+	files, err := c.execute(r, caps, randomValues.funcs(fresh))
 	if err != nil {
 		return Output{}, err
 	}
 	others := files
-	if len(chance) > 0 {
-		if others, err = c.execute(r, caps, chance.funcs(opposed)); err != nil {
+	if len(randomValues) > 0 {
+		if others, err = c.execute(r, caps, randomValues.funcs(opposed)); err != nil {
 			return Output{}, err
 		}
 	}
@@ -64,7 +64,7 @@ func (c *Chart) Render(r Release) (Output, error) {
 	}
 	if out.UsesKubeVersion = c.helm.Metadata.KubeVersion != "" || c.mentions("Capabilities", r.Values); !out.UsesKubeVersion {
 		// A template can still print or hash all that it sees.
-		without, err := c.execute(r, nil, chance.funcs(repeated))
+		without, err := c.execute(r, nil, randomValues.funcs(repeated))
 		out.UsesKubeVersion = err != nil || !maps.Equal(files, without)
 	}
 	return out, nil
@@ -125,9 +125,10 @@ func (c *Chart) output(r Release, first, second map[string]string) (Output, erro
 		if again, skippedAgain, err = c.objects(r, second); err != nil {
 			return Output{}, err
 		}
-		out.Again = again
+		out.SecondRender = again
 	}
-	out.Skipped, out.Idle = describeSkipped(skipped, skippedAgain), withOwnNames(skipped, skippedAgain, objects)
+	out.Skipped = describeSkipped(skipped, skippedAgain)
+	out.SkippedObjects = withOwnNames(skipped, skippedAgain, objects)
 	return out, settleNames(r.Name, objects, again)
 }
 
@@ -145,9 +146,9 @@ func (c *Chart) mentions(word string, values map[string]any) bool {
 // NameFrom returns the release name that a template gives, as for --name-template.
 func NameFrom(text string) (string, error) {
 	var name strings.Builder
-	chance := tape{} // Sprig counts randInt, shuffle and others as hermetic.
-	t, err := template.New("").Funcs(sprig.HermeticTxtFuncMap()).Funcs(chance.funcs(fresh)).Parse(text)
-	if err != nil || t.Execute(&name, nil) != nil || len(chance) > 0 {
+	randomValues := tape{} // Sprig counts randInt, shuffle and others as hermetic.
+	t, err := template.New("").Funcs(sprig.HermeticTxtFuncMap()).Funcs(randomValues.funcs(fresh)).Parse(text)
+	if err != nil || t.Execute(&name, nil) != nil || len(randomValues) > 0 {
 		return "", errors.New("nameTemplate must be a valid template that gives the same name each time; or set releaseName")
 	}
 	return name.String(), nil

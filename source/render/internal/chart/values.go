@@ -16,7 +16,11 @@ type Values map[string]any
 
 // ParseValues reads a values file, which messages call by name.
 func ParseValues(name string, data []byte) (Values, error) {
-	values, err := loader.LoadValues(bytes.NewReader(data))
+	text, err := decode(name, data)
+	if err != nil {
+		return nil, err
+	}
+	values, err := loader.LoadValues(bytes.NewReader(text))
 	if err != nil {
 		if line, reason, ok := syntaxFault(err); ok {
 			return nil, fmt.Errorf("%s:%s: invalid YAML: %s", name, line, reason)

@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 
 	"helm.sh/helm/v4/pkg/ignore"
+
+	"github.com/nave-gitops/nave/api/charset"
 )
 
 // A chartScanner finds the files that Helm would load from a chart's folder.
@@ -46,7 +49,11 @@ func (r *Reader) ignoreRules(name string) (*ignore.Rules, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, err := ignore.Parse(bytes.NewReader(data))
+	text, err := charset.Decode(data)
+	if e, ok := errors.AsType[*charset.Error](err); ok {
+		return nil, refuse(fmt.Sprintf("%s:%d", name, e.Line), "%s", e.Reason)
+	}
+	rules, err := ignore.Parse(bytes.NewReader(text))
 	if err != nil {
 		return nil, refuse(name, "%v", err)
 	}

@@ -15,6 +15,8 @@ import (
 
 	"github.com/getsops/sops/v3"
 	"github.com/getsops/sops/v3/aes"
+
+	"github.com/nave-gitops/nave/api/charset"
 )
 
 var (
@@ -42,13 +44,16 @@ type Value struct {
 
 // Load parses a file in any format.
 func Load(data []byte) (*File, error) {
-	// Git and editors may have added both. Neither is part of a value.
-	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
+	data, err := charset.Decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("its file cannot be read: %w", err)
+	}
+	// Git and editors may have changed the line ends, which are no part of a value.
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
 	f := &File{Format: formatOf(data)}
 	if !f.Format.bounded(data) {
 		return nil, errNoBlock
 	}
-	var err error
 	if f.tree, err = f.Format.store().LoadEncryptedFile(data); err != nil {
 		return nil, errNoBlock
 	}

@@ -16,6 +16,8 @@ import (
 	pgparmor "github.com/ProtonMail/go-crypto/openpgp/armor"
 	sopsage "github.com/getsops/sops/v3/age"
 	"github.com/getsops/sops/v3/keys"
+
+	"github.com/nave-gitops/nave/api/charset"
 )
 
 const (
@@ -35,7 +37,8 @@ type private struct {
 func parse(secret map[string][]byte) (p private) {
 	for _, name := range slices.Sorted(maps.Keys(secret)) {
 		var fault string
-		switch text := string(secret[name]); {
+		decoded, err := charset.Decode(secret[name])
+		switch text := string(decoded); {
 		case strings.Contains(text, pgpHeader):
 			fault = p.addPGP(text)
 		case strings.Contains(text, "AGE-SECRET-KEY-"):
@@ -46,6 +49,8 @@ func parse(secret map[string][]byte) (p private) {
 			fault = p.addSSH(text)
 		case slices.Contains([]string{"sops.aws-kms", "sops.azure-kv", "sops.gcp-kms", "sops.vault-token"}, name):
 			fault = "is not read, as key services use the controller's identity"
+		case err != nil:
+			fault = "cannot be read: " + err.Error()
 		default:
 			fault = "holds no private key"
 		}
@@ -59,7 +64,7 @@ func parse(secret map[string][]byte) (p private) {
 // addAge reads line by line, so that an indented or a foreign one spoils no other.
 func (p *private) addAge(text string) (fault string) {
 	for line := range strings.Lines(text) {
-		if line = strings.Trim(line, " \t\r\n\uFEFF"); !strings.HasPrefix(line, "AGE-SECRET-KEY-") {
+		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "AGE-SECRET-KEY-") {
 			continue
 		}
 		identities, err := age.ParseIdentities(strings.NewReader(line))

@@ -1,0 +1,70 @@
+package apply
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/apply/internal/fields"
+)
+
+// ownMarks are the fields that Nave adds to a manifest.
+var ownMarks = []fields.Pointer{
+	{"metadata", "labels", v1alpha1.HubLabel},
+	{"metadata", "annotations", v1alpha1.OwnerAnnotation},
+	{"metadata", "annotations", v1alpha1.SpecAnnotation},
+	{"metadata", "annotations", v1alpha1.HookAnnotation},
+}
+
+// objectFor returns the manifest so that it leaves the generated and the ignored fields of live, which may be nil, as they are.
+func (it *item) objectFor(live *unstructured.Unstructured, mark ownerMark) (*unstructured.Unstructured, error) {
+	obj, err := it.object(mark)
+	if err != nil || live == nil || !it.dependsOnLive() {
+		return obj, err
+	}
+	owned, spec := fields.Read(live), obj.GetAnnotations()[v1alpha1.SpecAnnotation]
+	fields.KeepGenerated(obj.Object, live.Object, it.manifest.Generated)
+	owned.LeaveFilled(obj.Object, it.manifest.Blanks)
+	owned.Yield(obj.Object, it.ignored())
+	obj.SetResourceVersion(live.GetResourceVersion())
+	// A rule may cover all labels or annotations.
+	setMark(obj, mark)
+	if spec != "" {
+		obj.SetAnnotations(with(obj.GetAnnotations(), v1alpha1.SpecAnnotation, spec))
+	}
+	return obj, nil
+}
+
+// dependsOnLive reports whether what is sent depends on what the cluster has.
+func (it *item) dependsOnLive() bool {
+	return it.pinned || len(it.ignored())+len(it.manifest.Generated)+len(it.manifest.Blanks) > 0
+}
+
+// object returns the manifest as it is sent, with a mark.
+func (it *item) object(mark ownerMark) (*unstructured.Unstructured, error) {
+	obj, err := it.manifest.Object()
+	if err != nil {
+		return nil, err
+	}
+	obj.SetNamespace(it.ref.Namespace)
+	if spec := SpecDigest(obj); spec != "" {
+		obj.SetAnnotations(with(obj.GetAnnotations(), v1alpha1.SpecAnnotation, spec))
+	}
+	setMark(obj, mark)
+	return obj, nil
+}
+
+func setMark(obj *unstructured.Unstructured, mark ownerMark) {
+	hub, _, _ := strings.Cut(string(mark), "/")
+	obj.SetLabels(with(obj.GetLabels(), v1alpha1.HubLabel, hub))
+	obj.SetAnnotations(with(obj.GetAnnotations(), v1alpha1.OwnerAnnotation, string(mark)))
+}
+
+func with[V any](m map[string]V, key string, value V) map[string]V {
+	if m == nil {
+		m = map[string]V{}
+	}
+	m[key] = value
+	return m
+}

@@ -1,0 +1,97 @@
+package apply
+
+import (
+	"math"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/nave-gitops/nave/apply/internal/manifest"
+)
+
+// parallelism is how many requests one pass has in flight.
+const parallelism = 16
+
+// items are the objects of one pass.
+type items struct {
+	// stale are those that the inventory lists and the order does not want.
+	wanted, stale []*item
+	byManifest    map[*manifest.Manifest]*item
+}
+
+func (all items) list() []*item { return slices.Concat(all.wanted, all.stale) }
+
+// definitionChanged reports whether this pass has applied the CRD of an object.
+func (all items) definitionChanged(it *item) bool {
+	definition := it.manifest.Definition
+	return definition != nil && all.byManifest[definition.CRD].did == applied
+}
+
+// nextBatch returns the objects that nothing holds up any more, and tells the
+// others what they wait for.
+func (all items) nextBatch() []*item {
+	var gate *item
+	for _, it := range all.wanted {
+		if it.manifest.Staged && !it.ready() && (gate == nil || it.manifest.Stage < gate.manifest.Stage) {
+			gate = it
+		}
+	}
+	var batch []*item
+	for _, it := range all.wanted {
+		if it.tried {
+			continue
+		}
+		if blocker := all.blocker(it, gate); blocker != nil {
+			it.wait("waits for " + blocker.ref.String())
+			continue
+		}
+		batch = append(batch, it)
+	}
+	for _, it := range batch {
+		it.tried = true
+	}
+	return batch
+}
+
+// blocker returns an object that must be healthy first. Order matters only to
+// a change: drift is repaired regardless.
+func (all items) blocker(it, gate *item) *item {
+	m := it.manifest
+	if m.Definition != nil {
+		// If the CRD failed, the cluster may still have one that serves.
+		if crd := all.byManifest[m.Definition.CRD]; !crd.ready() && crd.state != failed {
+			return crd
+		}
+	}
+	if !it.changed() {
+		return nil
+	}
+	if m.Staged && gate != nil && gate.manifest.Stage < m.Stage {
+		return gate
+	}
+	for _, dependency := range m.DependsOn {
+		if other := all.byManifest[dependency]; !other.ready() {
+			return other
+		}
+	}
+	return nil
+}
+
+// inParallel calls f for each item.
+func inParallel(list []*item, f func(*item)) { inOrder(list, func(*item) int { return 0 }, f) }
+
+// inOrder calls f for the items of each rank in parallel, the lowest rank first.
+func inOrder(list []*item, rank func(*item) int, f func(*item)) {
+	slices.SortStableFunc(list, func(a, b *item) int { return rank(a) - rank(b) })
+	var group errgroup.Group
+	group.SetLimit(parallelism)
+	current := math.MinInt
+	for _, it := range list {
+		if rank(it) != current {
+			_ = group.Wait() // f reports through its item.
+			current = rank(it)
+		}
+		group.Go(func() error { f(it); return nil })
+	}
+	_ = group.Wait()
+}

@@ -1,0 +1,83 @@
+package apply
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// watches are those that one pass has opened and verified.
+type watches struct {
+	actor
+	byResource map[schema.GroupVersionResource]*subscription
+}
+
+// subscription is the watch of one resource, or why there is none.
+type subscription struct {
+	watch    Watch
+	verified time.Time
+	err      error
+}
+
+func newWatches(a actor) watches {
+	return watches{a, map[schema.GroupVersionResource]*subscription{}}
+}
+
+// subscribe gives items their watch and what that has of them, and returns those that have one. The others fail with reason.
+func (w watches) subscribe(ctx context.Context, list []*item, reason string) []*item {
+	due := make([]*item, 0, len(list))
+	var opening sync.WaitGroup
+	for _, it := range list {
+		// A list that hangs would hold up the repair of every other kind, in every pass.
+		if it.retry.unlisted && w.started.Before(it.retry.retryAt) {
+			it.state = failed
+			continue
+		}
+		due = append(due, it)
+		if resource := it.mapping.Resource; w.byResource[resource] == nil {
+			s := &subscription{}
+			w.byResource[resource] = s
+			opening.Go(func() { *s = w.open(ctx, resource) })
+		}
+	}
+	opening.Wait()
+
+	watched := make([]*item, 0, len(due))
+	for _, it := range due {
+		s := w.byResource[it.mapping.Resource]
+		it.retry.unlisted = s.err != nil
+		if s.err != nil {
+			it.fail(reason, s.err)
+			continue
+		}
+		it.watch = s.watch
+		it.refresh()
+		watched = append(watched, it)
+	}
+	return watched
+}
+
+func (w watches) open(ctx context.Context, resource schema.GroupVersionResource) subscription {
+	watch, err := w.cluster.Watch(ctx, resource)
+	if err != nil {
+		return subscription{err: err}
+	}
+	verified, err := watch.Verify(ctx, w.order.maxAge())
+	return subscription{watch, verified, err}
+}
+
+// retain ends the subscriptions of earlier passes that this one has not needed.
+// It returns when the first of the others must be verified again.
+func (w watches) retain() (next time.Time) {
+	w.cluster.Retain(slices.Collect(maps.Keys(w.byResource)))
+	for _, s := range w.byResource {
+		if s.err == nil {
+			next = earliest(next, s.verified.Add(w.order.interval()))
+		}
+	}
+	return next
+}

@@ -1,0 +1,35 @@
+package clusters
+
+import (
+	"strings"
+
+	"github.com/golang-jwt/jwt/v5"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Account is the ServiceAccount that a token was issued for.
+type Account struct {
+	types.NamespacedName
+	// UID tells the account from a later one of its name. A token from a
+	// Secret of type service-account-token gives none.
+	UID types.UID
+}
+
+// AccountOf reads a token without verifying it. Ok is false unless it is a ServiceAccount's.
+func AccountOf(token string) (_ Account, ok bool) {
+	var claims struct {
+		jwt.RegisteredClaims
+		Kubernetes struct {
+			ServiceAccount struct {
+				UID types.UID `json:"uid"`
+			} `json:"serviceaccount"`
+		} `json:"kubernetes.io"`
+	}
+	_, _, err := jwt.NewParser().ParseUnverified(token, &claims)
+	user, isAccount := strings.CutPrefix(claims.Subject, "system:serviceaccount:")
+	namespace, name, ok := strings.Cut(user, ":")
+	if err != nil || !isAccount || !ok {
+		return Account{}, false
+	}
+	return Account{types.NamespacedName{Namespace: namespace, Name: name}, claims.Kubernetes.ServiceAccount.UID}, true
+}

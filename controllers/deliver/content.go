@@ -1,0 +1,49 @@
+package deliver
+
+import (
+	"errors"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/apply"
+	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/source/sops"
+	"github.com/nave-gitops/nave/source/vars"
+)
+
+// Content is ready to be applied, and may be shared by clusters. It may hold plaintext, so it stays in memory.
+type Content struct {
+	Set          *apply.Set
+	confidential confidential
+}
+
+// Decrypt decrypts objects in place, and returns those that were encrypted.
+type Decrypt func([]*unstructured.Unstructured) ([]*unstructured.Unstructured, error)
+
+// Prepare turns the objects of a Bundle into Content, or returns nil and says why not. It changes them.
+func Prepare(objects []*unstructured.Unstructured, content v1alpha1.Content, decrypt Decrypt) (*Content, Obstacle) {
+	if err := vars.Values(content.Vars).Substitute(objects); err != nil {
+		return nil, Obstacle{Verdict: status.False(v1alpha1.ReasonVariableFailed, err.Error())}
+	}
+	// Variables come first, so that a password which looks like one is left alone.
+	decrypted, err := decrypt(objects)
+	if err != nil {
+		return nil, undecrypted(err)
+	}
+	set, err := apply.NewSet(objects, content.Settings)
+	if err != nil {
+		return nil, Obstacle{Verdict: status.False(v1alpha1.ReasonInvalidSpec, err.Error())}
+	}
+	return &Content{set, confidentialOf(decrypted)}, Obstacle{}
+}
+
+// undecrypted blames the content, unless a key service has failed. That may be an
+// outage or an expired token, which must not roll a release back.
+func undecrypted(err error) Obstacle {
+	if errors.Is(err, sops.ErrService) {
+		// No event says that it is back. All other causes are watched.
+		return Obstacle{Verdict: status.False(v1alpha1.ReasonKeyServiceFailed, err.Error()), Err: err}
+	}
+	return Obstacle{Verdict: status.False(v1alpha1.ReasonDecryptionFailed, err.Error())}
+}

@@ -1,0 +1,33 @@
+package gitsource
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+func TestAwaitTakesOnlyAnAttemptThatBeganLater(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, key := NewStore(), types.NamespacedName{Name: "fleet"}
+		store.Changed = func(types.NamespacedName) {}
+		since, returned := time.Now(), make(chan struct{}, 2)
+		for range 2 {
+			go func() {
+				store.Await(t.Context(), key, since)
+				returned <- struct{}{}
+			}()
+		}
+		for _, step := range []struct {
+			began time.Time
+			want  int
+		}{{since.Add(-time.Second), 0}, {since, 2}} {
+			synctest.Wait()
+			store.put(key, State{Attempted: step.began})
+			if synctest.Wait(); len(returned) != step.want {
+				t.Errorf("an attempt that began %s later let %d go on, want %d", step.began.Sub(since), len(returned), step.want)
+			}
+		}
+	})
+}

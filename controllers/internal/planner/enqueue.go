@@ -1,0 +1,140 @@
+package planner
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/gitsource"
+	"github.com/nave-gitops/nave/controllers/internal/renders"
+	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/internal/trigger"
+	"github.com/nave-gitops/nave/controllers/plan"
+)
+
+// sortingTime bounds how long a commit's Syncs are looked at one by one, before the workers take over.
+const sortingTime = 250 * time.Millisecond
+
+type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+
+// An enqueuer finds the Syncs that an event concerns.
+type enqueuer struct {
+	cache   client.Reader
+	sources *gitsource.Store
+	renders *renders.Cache
+	// namespace is Nave's own.
+	namespace string
+}
+
+// clusterChanged passes what selection, variables, charts and orphaning depend on.
+var clusterChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	before, after := e.ObjectOld.(*v1alpha1.SpokeCluster), e.ObjectNew.(*v1alpha1.SpokeCluster)
+	wasReady := status.Get(before.Status.CommonStatus, v1alpha1.ConditionReady).Status
+	isReady := status.Get(after.Status.CommonStatus, v1alpha1.ConditionReady).Status
+	return trigger.Asked.Update(e) || !maps.Equal(before.Labels, after.Labels) ||
+		before.Status.KubernetesVersion != after.Status.KubernetesVersion || wasReady != isReady
+}}
+
+// debounced enqueues after a delay that grows with the Sync's fleet, so that a
+// thousand clusters' news make a few rounds, and a few writes of its status.
+func (e enqueuer) debounced(syncsOf handler.MapFunc) handler.EventHandler {
+	add := func(ctx context.Context, obj client.Object, q queue) {
+		for _, req := range syncsOf(ctx, obj) {
+			var sync v1alpha1.Sync
+			_ = e.cache.Get(ctx, req.NamespacedName, &sync, client.UnsafeDisableDeepCopy) // One that is missing has no fleet.
+			q.AddAfter(req, min(2*time.Second, 20*time.Millisecond+time.Duration(sync.Status.Clusters.Total)*5*time.Millisecond))
+		}
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, ev event.CreateEvent, q queue) { add(ctx, ev.Object, q) },
+		UpdateFunc: func(ctx context.Context, ev event.UpdateEvent, q queue) { add(ctx, ev.ObjectNew, q) },
+		DeleteFunc: func(ctx context.Context, ev event.DeleteEvent, q queue) { add(ctx, ev.Object, q) },
+	}
+}
+
+func labelledSync(_ context.Context, obj client.Object) []ctrl.Request {
+	name := obj.GetLabels()[v1alpha1.SyncLabel]
+	if name == "" {
+		return nil
+	}
+	return []ctrl.Request{{NamespacedName: types.NamespacedName{Namespace: obj.GetNamespace(), Name: name}}}
+}
+
+func (e enqueuer) everySync(ctx context.Context, _ client.Object) []ctrl.Request {
+	return trigger.Listed(ctx, e.cache, &v1alpha1.SyncList{})
+}
+
+func (e enqueuer) syncsOfTenant(ctx context.Context, tenant client.Object) []ctrl.Request {
+	return trigger.Listed(ctx, e.cache, &v1alpha1.SyncList{}, client.InNamespace(tenant.GetName()))
+}
+
+func (e enqueuer) syncsOfIntervention(ctx context.Context, obj client.Object) []ctrl.Request {
+	if ref := obj.(*v1alpha1.Intervention).Spec.SyncRef; ref != nil {
+		return []ctrl.Request{{NamespacedName: types.NamespacedName{Namespace: obj.GetNamespace(), Name: ref.Name}}}
+	}
+	if obj.GetNamespace() != e.namespace {
+		return nil
+	}
+	return e.everySync(ctx, obj)
+}
+
+// unsettledNeighbours are the Syncs that another Sync's change may concern:
+// those with something to prune or to hand over.
+func (e enqueuer) unsettledNeighbours(ctx context.Context, obj client.Object) []ctrl.Request {
+	var targets v1alpha1.SyncTargetList
+	unsettled := client.MatchingFields{unsettledIndex: isUnsettled}
+	err := e.cache.List(ctx, &targets, client.InNamespace(obj.GetNamespace()), unsettled, client.UnsafeDisableDeepCopy)
+	if err != nil && ctx.Err() == nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Cannot list SyncTargets", "namespace", obj.GetNamespace())
+	}
+	var requests []ctrl.Request
+	for i := range targets.Items {
+		requests = append(requests, labelledSync(ctx, &targets.Items[i])...)
+	}
+	return requests
+}
+
+// wakeSyncsOf wakes the Syncs that name a GitSource. Those whose files have
+// changed come first: the others have only a commit to report.
+func (e enqueuer) wakeSyncsOf(ctx context.Context, source types.NamespacedName, wake func(types.NamespacedName)) {
+	var untouched []types.NamespacedName
+	commit, began := e.sources.Get(source).Snapshot, time.Now()
+	ofSource := client.MatchingFields{sourceIndex: source.Name}
+	for _, req := range trigger.Listed(ctx, e.cache, &v1alpha1.SyncList{}, client.InNamespace(source.Namespace), ofSource) {
+		if commit == nil || time.Since(began) > sortingTime || e.renders.Touched(req.NamespacedName, commit) {
+			wake(req.NamespacedName)
+		} else {
+			untouched = append(untouched, req.NamespacedName)
+		}
+	}
+	for _, sync := range untouched {
+		wake(sync)
+	}
+}
+
+// neighbours returns the Syncs that wait for a Sync, or for whose removal it is waited for.
+func (e enqueuer) neighbours(ctx context.Context, obj client.Object) []ctrl.Request {
+	sync, is := obj.(*v1alpha1.Sync)
+	if !is {
+		key := types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetLabels()[v1alpha1.SyncLabel]}
+		if sync = cachedSync(ctx, e.cache, key); sync == nil {
+			return nil
+		}
+	}
+	requests := dependants(ctx, e.cache, client.ObjectKeyFromObject(sync))
+	for _, key := range plan.DependenciesOf(sync) {
+		if dep := cachedSync(ctx, e.cache, key); dep != nil && (dep.DeletionTimestamp != nil || dep.Status.Clusters.Leaving > 0) {
+			requests = append(requests, ctrl.Request{NamespacedName: key})
+		}
+	}
+	return requests
+}

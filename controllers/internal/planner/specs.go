@@ -1,0 +1,82 @@
+package planner
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/renders"
+	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/plan"
+	"github.com/nave-gitops/nave/source/git"
+)
+
+// ancestorRecheck is how often a Sync looks whether its parent has got its spec. No event tells it of that.
+const ancestorRecheck = time.Second
+
+// A specGate tells whether the Syncs that a hub delivers to itself have the specs that one commit gives them.
+type specGate struct {
+	cache        client.Reader
+	renders      *renders.Cache
+	declarations declarations
+}
+
+// check says why a Sync may not be planned at the source's commit yet, if so, and when to ask again.
+func (g specGate) check(ctx context.Context, s snapshot) (why status.Verdict, recheck time.Time) {
+	lineage := s.graph.Lineage(s.Snapshot)
+	if s.source.Snapshot == nil {
+		if len(lineage) > 1 && s.Release != nil &&
+			!equality.Semantic.DeepEqual(s.Release.Template, s.Sync.Spec.Template) {
+			why = status.False(v1alpha1.ReasonSourceNotReady, "its spec has changed, and the commit that goes with that cannot be fetched")
+		}
+		return why, recheck
+	}
+	// What a parent declares counts only once it has its own spec.
+	for i := len(lineage) - 2; i >= 0; i-- {
+		p, home := plan.Parentage{Child: lineage[i], Parent: lineage[i+1], Revision: s.commit().Revision}, plan.Home(s.Clusters)
+		p.Declared, p.Failure = g.declared(ctx, p.Parent, home, s.source.Snapshot)
+		p.Applied = g.applied(ctx, p.Child, p.Parent, home)
+		if why = p.Check(); why.IsFalse() && i > 0 {
+			return why, s.Now.Add(ancestorRecheck)
+		} else if why.IsFalse() {
+			break
+		}
+	}
+	return why, recheck
+}
+
+// declared returns Parentage.Declared and Parentage.Failure.
+func (g specGate) declared(
+	ctx context.Context, parent *v1alpha1.Sync, home *v1alpha1.SpokeCluster, commit *git.Snapshot,
+) (plan.Declarations, error) {
+	job, err := plan.JobFor(parent, home)
+	if err != nil {
+		return nil, err
+	}
+	result := g.renders.Run(ctx, parent, commit, job)[0]
+	if result.Err != nil {
+		return g.declarations.inFiles(parent, commit, job.Input), result.Err
+	}
+	return g.declarations.inOutput(parent, result)
+}
+
+// applied returns Parentage.Applied.
+func (g specGate) applied(ctx context.Context, child, parent *v1alpha1.Sync, home *v1alpha1.SpokeCluster) string {
+	if applied := child.Annotations[v1alpha1.SpecAnnotation]; applied != "" {
+		return applied
+	}
+	// The annotation comes with the first change to its manifest. Until then, what the hub last had tells.
+	target := cachedTarget(ctx, g.cache, parent, home.Name)
+	if target == nil {
+		return ""
+	}
+	had := target.Spec.Content.Objects
+	if past := target.Spec.LastHealthy; past != nil && !plan.Condition(target, v1alpha1.ConditionSynced).IsTrue() {
+		had = past.Objects
+	}
+	declared, _ := g.declarations.inBundle(ctx, parent, had) // Without the Bundle, it is not known.
+	return declared[client.ObjectKeyFromObject(child)].Digest
+}

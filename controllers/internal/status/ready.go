@@ -1,0 +1,40 @@
+package status
+
+import (
+	"github.com/nave-gitops/nave/api/reasons"
+	"github.com/nave-gitops/nave/api/v1alpha1"
+)
+
+// Delivered says how the content that a cluster has been given stands, whether or not it is the newest.
+func Delivered(synced, healthy Verdict) Verdict {
+	if synced.IsTrue() && !healthy.IsTrue() ||
+		synced.Reason == v1alpha1.ReasonProgressing && healthy.Reason == v1alpha1.ReasonUnhealthy {
+		return healthy
+	}
+	return synced
+}
+
+// Decided returns the planner's reason for which a cluster lacks its newest content, or the zero Verdict.
+func Decided(d v1alpha1.Decision) Verdict {
+	switch {
+	case d.Reason == "":
+		return Verdict{}
+	case reasons.Of(d.Reason).Severity == reasons.OutOfReach:
+		return Unknown(d.Reason, d.Message)
+	}
+	return False(d.Reason, d.Message)
+}
+
+// Ready returns the Ready condition of a SyncTarget: the more urgent of how its delivery stands and what has been decided.
+func Ready(delivered Verdict, d v1alpha1.Decision) Verdict {
+	switch {
+	case d.Reason == "":
+		return delivered
+	// After a rollback the cluster has all that it is meant to have.
+	case d.Reason == v1alpha1.ReasonRolledBack && delivered.IsTrue():
+		return True(d.Reason, d.Message)
+	case !delivered.IsTrue() && reasons.Of(delivered.Reason).State.Compare(reasons.Of(d.Reason).State) < 0:
+		return delivered
+	}
+	return Decided(d)
+}

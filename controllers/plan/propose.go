@@ -1,0 +1,131 @@
+package plan
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/source/bundle"
+)
+
+// Output is a finished render. It is shared, and must not be changed.
+type Output struct {
+	Render v1alpha1.Render
+	Parts  []v1alpha1.BundleSpec
+	// Manifests lists the objects, with their variables unresolved.
+	Manifests
+	// UsesKubeVersion says that it holds only for the version that it was rendered for.
+	UsesKubeVersion bool
+}
+
+// Objects returns a fresh copy of the objects.
+func (o *Output) Objects() ([]*unstructured.Unstructured, error) {
+	parts := map[string]v1alpha1.BundleSpec{}
+	for i, part := range o.Parts {
+		parts[bundle.PartName(o.Render.Bundle, i)] = part
+	}
+	return bundle.Read(o.Render.Bundle, func(name string) (v1alpha1.BundleSpec, error) { return parts[name], nil })
+}
+
+// ErrNoVersion is the Result of a chart that needs a version of Kubernetes which is not known.
+var ErrNoVersion = errors.New("the cluster's version is not known")
+
+// A Result is what a Job gave.
+type Result struct {
+	Job
+	// Output is nil if Err says why there is none.
+	Output *Output
+	Err    error
+	// Refusal, if set, says why the Output cannot be stored.
+	Refusal status.Verdict
+}
+
+// A Proposal is what a commit makes of a Sync's releases.
+type Proposal struct {
+	// Release should be the newest: see NextRelease.
+	Release  *v1alpha1.SyncReleaseSpec
+	Failures Failures
+	// Whole says that no render has failed.
+	Whole bool
+}
+
+// Propose turns the results of the jobs into a release. A failure concerns only its own clusters.
+func (w Snapshot) Propose(commit Commit, results []Result) Proposal {
+	p := Proposal{Failures: Failures{}, Whole: true}
+	var inputs []string
+	rendered, versioned := map[string]v1alpha1.Render{}, dependsOnVersion(w.Release, results)
+	for _, r := range results {
+		input := r.Input.Key
+		if r.Output != nil {
+			input = r.Output.Render.Input
+		}
+		inputs = append(inputs, input)
+		switch {
+		// Where the version counts, a chart may have refused a stand-in that no cluster has.
+		case errors.Is(r.Err, ErrNoVersion), r.Err != nil && versioned && r.Input.KubeVersion == "":
+			for _, cluster := range r.Clusters {
+				p.Failures[cluster.Name] = awaitsVersion(cluster)
+			}
+		case r.Err != nil:
+			p.fail(r.Job, status.False(v1alpha1.ReasonRenderFailed, r.Err.Error()))
+		case r.Refusal.IsFalse():
+			p.fail(r.Job, r.Refusal)
+		default:
+			rendered[input] = r.Output.Render
+		}
+	}
+	p.Release = NextRelease(w.Release, w.Sync, commit, inputs, rendered)
+	return p
+}
+
+func (p *Proposal) fail(job Job, why status.Verdict) {
+	p.Whole = false
+	for _, cluster := range job.Clusters {
+		p.Failures[cluster.Name] = why
+	}
+}
+
+// dependsOnVersion reports whether any render of a Sync differs by the version of Kubernetes. Release may be nil.
+func dependsOnVersion(release *v1alpha1.SyncReleaseSpec, results []Result) bool {
+	return slices.ContainsFunc(results, func(r Result) bool { return r.Output != nil && r.Output.UsesKubeVersion }) ||
+		release != nil && slices.ContainsFunc(release.Renders, func(r v1alpha1.Render) bool {
+			return strings.Contains(r.Input, "@")
+		})
+}
+
+// ProposeWithoutFiles is Propose for a commit that cannot be had, for the reason why. Settings still reach the clusters.
+// It fails those for which the release has nothing, or may not have what the commit gives.
+func (w Snapshot) ProposeWithoutFiles(commit Commit, jobs []Job, why status.Verdict) Proposal {
+	inputs := make([]string, len(jobs))
+	for i, job := range jobs {
+		inputs[i] = job.Input.Key
+	}
+	p := Proposal{Release: NextRelease(w.Release, w.Sync, commit, inputs, nil), Failures: Failures{}}
+	for _, job := range jobs {
+		if p.Release == nil || !commit.Released {
+			p.fail(job, why)
+		} else if _, fit := renderOf(p.Release, job.Input.Key); fit != exact {
+			p.fail(job, why)
+		}
+	}
+	maps.Copy(p.Failures, w.RecordedFailures())
+	return p
+}
+
+// RecordedFailures returns the renders that failed when they were last tried. They stand until they are tried again.
+func (w Snapshot) RecordedFailures() Failures {
+	failures := Failures{}
+	for _, targets := range []map[string]*v1alpha1.SyncTarget{w.Targets, w.Placeholders} {
+		for name, target := range targets {
+			if last := target.Spec.Decision; last.Reason == v1alpha1.ReasonRenderFailed {
+				failures[name] = status.Decided(last)
+			}
+		}
+	}
+	return failures
+}

@@ -1,0 +1,111 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/status"
+)
+
+// A recorder words the decision for the SyncTarget of a selected cluster.
+type recorder struct{ Snapshot }
+
+// step returns the finished decision.
+func (r recorder) step(c *candidate) Step {
+	step := c.Step
+	step.Decision = r.record(c)
+	if step.Spec != nil {
+		step.Spec.Decision = step.Decision
+	}
+	return step
+}
+
+// record returns what a cluster's SyncTarget is to say of the decision. Each
+// change costs two writes to the hub, so it keeps whatever still holds.
+func (r recorder) record(c *candidate) v1alpha1.Decision {
+	var last v1alpha1.Decision
+	if target := cmp.Or(c.Target, c.Placeholder); target != nil {
+		last = target.Spec.Decision
+	}
+	next := v1alpha1.Decision{History: last.History, RollbackTo: last.RollbackTo}
+	outdated := !r.covered(last, c)
+	if outdated {
+		next.History = r.releasedTo(c.cluster)
+	}
+	if r.Sync.Spec.Rollout != nil {
+		next.Wave = r.waveOf(c.cluster)
+	}
+	switch {
+	case c.updated():
+		next.Release = c.Spec.Release
+	case c.id != "":
+		next.Release = ReleaseName(&release{SyncName: r.Sync.Name, Number: next.History[len(next.History)-1].Release})
+	}
+	if !c.updated() {
+		next.RollbackTo = ""
+	} else if outdated || c.ChangesObjects() {
+		next.RollbackTo = cmp.Or(r.rollbackTarget(c), &v1alpha1.PastContent{}).Release
+	}
+	wasRolledBack := last.Reason == v1alpha1.ReasonRolledBack && !outdated || last.History == nil && c.reached()
+	why := r.obstacle(c, next.Release, wasRolledBack)
+	next.Reason, next.Message = why.Reason, status.Text(why.Message)
+	return next
+}
+
+// covered reports whether the history in a record still ends in what the cluster should have.
+func (r recorder) covered(record v1alpha1.Decision, c *candidate) bool {
+	if r.Release == nil || len(record.History) == 0 ||
+		record.History[len(record.History)-1].Release > r.Release.Number {
+		return false
+	}
+	return idOf(record.Wanted()) == c.id
+}
+
+// releasedTo returns the releases at which a cluster's objects change.
+func (w Snapshot) releasedTo(cluster *v1alpha1.SpokeCluster) (history []v1alpha1.ReleasedObjects) {
+	for _, r := range slices.Backward(w.history()) {
+		entry := v1alpha1.ReleasedObjects{Release: r.Number}
+		if content, err := w.contentIn(r, cluster); err == nil {
+			entry.Objects = &content.Objects
+		}
+		if len(history) == 0 || idOf(history[len(history)-1].Objects) != idOf(entry.Objects) {
+			history = append(history, entry)
+		}
+	}
+	return history
+}
+
+func idOf(objects *v1alpha1.Objects) string {
+	if objects == nil {
+		return ""
+	}
+	return objects.ID()
+}
+
+// obstacle says why a cluster lacks the objects of the release wanted. It leaves out how other clusters stand.
+func (r recorder) obstacle(c *candidate, wanted string, wasRolledBack bool) status.Verdict {
+	why := cmp.Or(c.Failure, c.Waiting)
+	switch why.Reason {
+	case v1alpha1.ReasonSourceNotReady, v1alpha1.ReasonProgressing:
+		if c.updated() {
+			return status.Verdict{} // That Git is out of reach is news of the Sync, and not of each of its clusters.
+		}
+	case v1alpha1.ReasonWaitingForWave:
+		why.Message = fmt.Sprintf("gets %s in its turn, with the wave %s", wanted, r.waveOf(c.cluster))
+	case v1alpha1.ReasonRolloutHalted:
+		why.Message = fmt.Sprintf("has not been given %s, since the rollout has stopped at the wave %s",
+			wanted, c.haltedAt)
+	case v1alpha1.ReasonRolledBack:
+		if !wasRolledBack && !c.updated() && !c.ChangesObjects() {
+			why = status.False(v1alpha1.ReasonRolloutHalted, fmt.Sprintf("never got %s, which is held back by a rollback", wanted))
+		}
+	case "":
+		if !c.updated() && c.id != "" {
+			// Decide gives every such cluster a reason, so this is Keep.
+			why = status.False(v1alpha1.ReasonInvalidSpec, fmt.Sprintf("is not given %s while the Sync's spec is invalid", wanted))
+		}
+	}
+	return why
+}

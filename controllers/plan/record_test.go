@@ -1,0 +1,169 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+)
+
+func (s *simulation) wantDecision(cluster, reason, message string) {
+	s.t.Helper()
+	if got := s.Targets[cluster].Spec.Decision; got.Reason != reason || !strings.Contains(got.Message, message) {
+		s.fail("the decision for %s is %+v, want %q and %q", cluster, got, reason, message)
+	}
+}
+
+func (s *simulation) wantWave(i int, state v1alpha1.WaveState, message string) {
+	s.t.Helper()
+	if got := Decide(s.Snapshot).Rollout.Waves[i]; got.State != state || !strings.Contains(got.Message, message) {
+		s.fail("the wave is %+v, want %s and %q", got, state, message)
+	}
+}
+
+func (s *simulation) approveNow() {
+	s.intervene(v1alpha1.InterventionSpec{Action: v1alpha1.ActionApprove, Release: ReleaseName(s.Release), Now: true})
+}
+
+func TestARecordChangesOnlyWithItsClustersLot(t *testing.T) {
+	s := settled(t)
+	s.Sync.Spec.Rollout.Waves[0].Soak.Duration = 10 * time.Minute
+	s.run()
+	untouched, last, orders := s.Targets[staging].Spec.DeepCopy(), s.Targets[prod].Spec.DeepCopy(), 0
+	for range 8 {
+		s.push("good", "canary", "prod")
+		for range 8 {
+			s.carryOut(Decide(s.Snapshot))
+			if now := &s.Targets[prod].Spec; !equality.Semantic.DeepEqual(last, now) {
+				last, orders = now.DeepCopy(), orders+1
+			}
+			for _, name := range s.names() {
+				s.deliver(name, false)
+			}
+			s.Now = s.Now.Add(5 * time.Minute)
+		}
+	}
+	if diff := cmp.Diff(*untouched, s.Targets[staging].Spec); diff != "" {
+		t.Errorf("the target of a cluster that no release changed has changed:\n%s", diff)
+	}
+	if orders != 2*8 {
+		t.Errorf("8 releases took %d writes for a cluster that waits, want one to wait and one to go for each", orders)
+	}
+	if got := last.Decision; got.Release != "shop-9" || got.RollbackTo != "shop-8" || got.Wave != "prod" || got.Reason != "" || last.Behind() {
+		t.Errorf("the decision is %+v", got)
+	}
+}
+
+func TestARollbackTellsTheCanaryFromThoseThatNeverGotTheRelease(t *testing.T) {
+	s := settled(t)
+	s.push("bad", envs...)
+	s.run()
+	s.wantDecision(canary, v1alpha1.ReasonRolledBack, "it crashes")
+	s.wantDecision(prod, v1alpha1.ReasonRolloutHalted, "never got shop-2")
+}
+
+func TestAClusterWithoutContentHasADecisionToo(t *testing.T) {
+	s := settled(t)
+	s.join("unknown")
+	steps := Decide(s.Snapshot).Steps
+	if step := steps[len(steps)-1]; step.Spec != nil || step.Decision.Reason != v1alpha1.ReasonSourceNotReady || step.Decision.Wave != v1alpha1.LastWave {
+		t.Errorf("the step is %+v", step)
+	}
+}
+
+func TestAClusterThatFallsSilentWithTheReleaseKeepsItsSlotAndFails(t *testing.T) {
+	s := settled(t)
+	s.Sync.Spec.Rollout.OnFailure, s.Sync.Spec.Rollout.Waves[0].MaxConcurrent = v1alpha1.FailureHalt, new(intstr.FromInt32(1))
+	s.join("canary")
+	s.run()
+	second := s.names()[1]
+	before := s.has(second)
+
+	s.push("good", envs...)
+	s.carryOut(Decide(s.Snapshot))
+	s.reach(canary, false)
+	s.Now = s.Now.Add(4 * time.Minute)
+	if p := Decide(s.Snapshot); !p.Next.Equal(s.Now.Add(time.Minute)) {
+		t.Errorf("the next round is at %s, want it at the timeout", p.Next)
+	}
+	s.wantWave(0, v1alpha1.WaveProgressing, canary)
+	s.run()
+	s.wantWave(0, v1alpha1.WaveFailed, "has not been seen for 5m0s")
+	s.want(second, before)
+
+	s.reach(canary, true)
+	s.run()
+	s.want(prod, s.bundles["prod"])
+}
+
+func TestAnUrgentReleasePassesOnlyFailuresThatPredateIt(t *testing.T) {
+	for name, test := range map[string]struct {
+		policy  v1alpha1.FailurePolicy
+		earlier string
+		fix     func(*simulation)
+		passes  bool
+	}{
+		"the canary was broken":       {v1alpha1.FailureHalt, "bad", func(s *simulation) { s.push("good", "prod") }, true},
+		"the canary was rolled back":  {v1alpha1.FailureRollback, "bad", func(s *simulation) { s.push("good", "prod") }, true},
+		"the fix breaks the canary":   {v1alpha1.FailureHalt, "good", func(s *simulation) { s.push("bad", envs...) }, false},
+		"the fix breaks it once more": {v1alpha1.FailureHalt, "bad", func(s *simulation) { s.push("bad", envs...) }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := settled(t)
+			s.Sync.Spec.Rollout.OnFailure = test.policy
+			s.push(test.earlier, "canary")
+			s.run()
+			before := s.has(prod)
+			test.fix(s)
+			if s.run(); test.passes {
+				s.wantWave(1, v1alpha1.WavePending, "canary")
+				if message := Decide(s.Snapshot).Rollout.Waves[0].Message; !strings.HasSuffix(message, "nave approve shop -n nave-system --now") {
+					t.Errorf("the wave says %q", message)
+				}
+			}
+			s.want(prod, before)
+			s.approveNow()
+			s.run()
+			if got := s.has(prod) != before; got != test.passes {
+				s.fail("production has the fix: %t", got)
+			}
+		})
+	}
+}
+
+func TestAWaveThatHasPassedSaysWhatFailsNow(t *testing.T) {
+	s := settled(t)
+	s.run(staging)
+	s.wantWave(1, v1alpha1.WavePassed, "is failing now on "+staging)
+}
+
+// checkForesight holds what ForeseeRollback makes of the records against what Decide does with the whole snapshot.
+func (r *referee) checkForesight() {
+	rollback := v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, From: ReleaseName(r.Release)}
+	if r.rand.IntN(3) == 0 {
+		rollback.ClusterName = pick(r.simulation, r.names()...)
+	}
+	if len(r.Earlier) > 0 && r.rand.IntN(3) == 0 {
+		rollback.Release = ReleaseName(pick(r.simulation, r.Earlier...))
+	}
+	var targets []v1alpha1.SyncTarget
+	for _, target := range r.Targets {
+		targets = append(targets, *target)
+	}
+	snapshot := r.Snapshot
+	snapshot.Interventions = []v1alpha1.Intervention{{Spec: rollback}}
+	steps := Decide(snapshot).Steps
+	for _, move := range ForeseeRollback(r.Sync, r.history(), targets, rollback) {
+		step := steps[slices.IndexFunc(steps, func(s Step) bool { return s.Cluster == move.Target.Spec.ClusterName })]
+		held := step.Waiting.Reason == v1alpha1.ReasonRolledBack
+		if r.seen[string(move.Course)]++; held != (move.Course != Unaffected) || held && step.Spec.Content.ID() != move.To.ID() {
+			r.fail("with %+v, %s is foreseen as %s to %s, but gets %s (held: %t)", rollback, step.Cluster, move.Course, move.To.Bundle, step.Spec.Content.Bundle, held)
+		}
+	}
+}

@@ -1,0 +1,211 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/nave-gitops/nave/api/digest"
+	"github.com/nave-gitops/nave/api/v1alpha1"
+)
+
+// errNotRendered means that a release has no Bundle for a cluster.
+var errNotRendered = errors.New("nothing has been rendered for this cluster")
+
+// Commit is the commit that was rendered.
+type Commit struct {
+	Revision, Subject string
+	// Source is a digest of its repository and branch.
+	Source string
+	// Parent and Previous are as in a SyncRelease.
+	Parent, Previous string
+	// Released says that the newest release is known to hold what it gives.
+	Released bool
+}
+
+// NextRelease returns the release that should be the newest: latest itself, a
+// copy with other inputs and the same number, or its successor. Inputs are the
+// keys in use, and rendered holds those that could be rendered; each of the
+// others keeps the Bundle that it had.
+func NextRelease(
+	latest *v1alpha1.SyncReleaseSpec, sync *v1alpha1.Sync, commit Commit,
+	inputs []string, rendered map[string]v1alpha1.Render,
+) *v1alpha1.SyncReleaseSpec {
+	var prev v1alpha1.SyncReleaseSpec
+	if latest != nil {
+		prev = *latest
+	}
+	changed := latest == nil || !equality.Semantic.DeepEqual(prev.Template, sync.Spec.Template)
+	var renders []v1alpha1.Render
+	for _, input := range inputs {
+		if now, ok := rendered[input]; ok {
+			changed = changed || differs(&prev, now, commit, rendered)
+			renders = append(renders, now)
+		} else if kept, ok := keep(&prev, input, rendered); ok {
+			renders = append(renders, kept)
+		}
+	}
+	if !changed {
+		renders = append(renders, unclaimed(&prev, inputs, rendered)...)
+	}
+	slices.SortFunc(renders, func(a, b v1alpha1.Render) int { return cmp.Compare(a.Input, b.Input) })
+	renders = slices.CompactFunc(renders, func(a, b v1alpha1.Render) bool { return a.Input == b.Input })
+	switch {
+	case len(renders) == 0:
+		return latest
+	case changed:
+		next := &v1alpha1.SyncReleaseSpec{
+			SyncName: sync.Name, Number: prev.Number + 1, Revision: commit.Revision, Subject: commit.Subject,
+			Source: commit.Source, Parent: commit.Parent, Previous: commit.Previous,
+			Template: sync.Spec.Template, Renders: renders,
+		}
+		if sync.Spec.Rollout != nil {
+			next.Progress = &v1alpha1.ReleaseProgress{}
+		}
+		return next
+	// Without Git, an input that is dropped could not be had again.
+	case len(rendered) == 0, equality.Semantic.DeepEqual(prev.Renders, renders) && prev.Source == commit.Source:
+		return latest
+	}
+	prev.Renders, prev.Source = renders, commit.Source
+	return &prev
+}
+
+// keep returns the render of a release that stands in for an input that has none now.
+func keep(
+	release *v1alpha1.SyncReleaseSpec, input string, rendered map[string]v1alpha1.Render,
+) (_ v1alpha1.Render, ok bool) {
+	i, fit := renderOf(release, input)
+	if fit == absent {
+		return v1alpha1.Render{}, false
+	}
+	kept := release.Renders[i]
+	_, replaced := rendered[kept.Input]
+	for key := range rendered {
+		// The version has come to count, so the next cluster to be upgraded must not fall back on it.
+		if strings.HasPrefix(key, kept.Input+"@") {
+			kept.Input = input
+			break
+		}
+	}
+	return kept, !replaced
+}
+
+// unclaimed returns the renders that may be those of clusters whose version is unknown,
+// as after a restore. Without them, a commit made since would not be seen as a change.
+func unclaimed(
+	release *v1alpha1.SyncReleaseSpec, inputs []string, rendered map[string]v1alpha1.Render,
+) []v1alpha1.Render {
+	return slices.DeleteFunc(slices.Clone(release.Renders), func(r v1alpha1.Render) bool {
+		anyVersion, _, versioned := strings.Cut(r.Input, "@")
+		_, replaced := rendered[r.Input]
+		return !versioned || replaced || !slices.Contains(inputs, anyVersion+"@")
+	})
+}
+
+// differs reports whether a render is a change to a release, rather than the same
+// release for another input or another version of Kubernetes.
+func differs(
+	release *v1alpha1.SyncReleaseSpec, now v1alpha1.Render, commit Commit, rendered map[string]v1alpha1.Render,
+) bool {
+	anyVersion, _, versioned := strings.Cut(now.Input, "@")
+	var before []v1alpha1.Render
+	for _, r := range release.Renders {
+		switch {
+		case r.Input == now.Input:
+			return r.Bundle != now.Bundle
+		case r.Input == anyVersion, strings.HasPrefix(r.Input, anyVersion+"@"):
+			before = append(before, r)
+		}
+	}
+	if !versioned {
+		return slices.ContainsFunc(before, func(r v1alpha1.Render) bool { return r.Bundle != now.Bundle })
+	}
+	if commit.Released || commit.Revision == release.Revision {
+		return false
+	}
+	// A commit has come with an upgrade, or has made the version count.
+	// Unless a version that stays can tell the two apart, it must not slip past the waves.
+	return len(before) > 0 && !slices.ContainsFunc(before, func(r v1alpha1.Render) bool {
+		_, stays := rendered[r.Input]
+		return stays || r.Bundle == now.Bundle
+	})
+}
+
+// ContentFor returns what a release, which may be nil, gives a cluster. If it was
+// not rendered for the cluster's version, that is what it gives the nearest.
+func ContentFor(release *v1alpha1.SyncReleaseSpec, cluster *v1alpha1.SpokeCluster) (v1alpha1.Content, error) {
+	o, err := releaseContentOf(release, cluster)
+	return o.Content, err
+}
+
+// releaseContent is what a release gives a cluster.
+type releaseContent struct {
+	v1alpha1.Content
+	fit     fit
+	skipped *v1alpha1.SkippedHooks
+	origin  string
+}
+
+func releaseContentOf(release *v1alpha1.SyncReleaseSpec, cluster *v1alpha1.SpokeCluster) (releaseContent, error) {
+	if release == nil {
+		return releaseContent{}, errNotRendered
+	}
+	in, err := InputFor(release.Template, cluster)
+	if err != nil {
+		return releaseContent{}, err
+	}
+	i, fit := renderOf(release, in.At(KubeVersion(cluster)).Key)
+	if fit == absent {
+		return releaseContent{}, errNotRendered
+	}
+	rendered := release.Renders[i]
+	values, err := in.Values.Select(rendered.Variables)
+	if err != nil {
+		return releaseContent{}, err
+	}
+	objects := v1alpha1.Objects{Bundle: rendered.Bundle, Vars: values, Plain: rendered.Plain}
+	content := v1alpha1.Content{Objects: objects, Settings: release.Template.Settings}
+	if release.Template.CreateNamespace {
+		content.CreateNamespace = in.TargetNamespace
+	}
+	return releaseContent{content, fit, rendered.SkippedHooks, originOf(release, in)}, nil
+}
+
+// OriginFor returns SyncTargetSpec.Origin for what a release gives a cluster.
+func OriginFor(release *v1alpha1.SyncReleaseSpec, cluster *v1alpha1.SpokeCluster) string {
+	o, _ := releaseContentOf(release, cluster) // What gives nothing has no origin.
+	return o.origin
+}
+
+func originOf(release *v1alpha1.SyncReleaseSpec, in Input) string {
+	parts := []string{release.Source, in.Path, in.TargetNamespace}
+	if in.Helm != nil && in.Helm.Chart != nil {
+		parts = append(parts, in.Helm.Chart.URL, in.Helm.Chart.Name)
+	}
+	return digest.Of(parts)
+}
+
+// SourceOf returns Commit.Source for the commits of a GitSource, which may be nil.
+// A tag or a pinned commit moves with every release, so it is no part of that.
+func SourceOf(source *v1alpha1.GitSource) string {
+	if source == nil {
+		return ""
+	}
+	return digest.Of([]string{source.Spec.URL, cmp.Or(source.Spec.Ref, &v1alpha1.GitRef{}).Branch})
+}
+
+// ReleaseName returns the name of a SyncRelease.
+func ReleaseName(release *v1alpha1.SyncReleaseSpec) string {
+	return fmt.Sprintf("%s-%d", release.SyncName, release.Number)
+}
+
+// TargetName returns the name of a SyncTarget. The digest tells the Sync "a-b"
+// on the cluster "c" from "a" on "b-c".
+func TargetName(sync, cluster string) string {
+	return sync + "-" + cluster + "-" + digest.Of([]string{sync, cluster})[:8]
+}

@@ -1,0 +1,68 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/apply"
+	"github.com/nave-gitops/nave/controllers/internal/status"
+)
+
+// Validate finds the faults in a Sync that its schema cannot. It returns the zero Verdict if there are none.
+func (g Graph) Validate(sync *v1alpha1.Sync) status.Verdict {
+	err := cmp.Or(validateSpec(sync.Spec), g.validateDependencies(sync), apply.CheckHealthRules(sync.Spec.Health.Rules))
+	if err != nil {
+		return status.False(v1alpha1.ReasonInvalidSpec, err.Error())
+	}
+	return status.Verdict{}
+}
+
+func (g Graph) validateDependencies(sync *v1alpha1.Sync) error {
+	for i, key := range DependenciesOf(sync) {
+		if !g.MayDepend(types.NamespacedName{Namespace: sync.Namespace, Name: sync.Name}, key) {
+			return fmt.Errorf("dependsOn[%d].namespace: may name only Nave's own namespace, %s", i, g.Namespace)
+		}
+	}
+	return nil
+}
+
+func validateSpec(spec v1alpha1.SyncSpec) error {
+	if _, err := metav1.LabelSelectorAsSelector(&spec.ClusterSelector); err != nil {
+		return fmt.Errorf("clusterSelector: %w", err)
+	}
+	for i, o := range spec.Overrides {
+		if _, err := metav1.LabelSelectorAsSelector(&o.ClusterSelector); err != nil {
+			return fmt.Errorf("overrides[%d].clusterSelector: %w", i, err)
+		}
+	}
+	waves := waveSpecs(spec.Rollout)
+	for i := range waves[:len(waves)-1] {
+		if err := validateWave(waves[i], waves[i+1:]); err != nil {
+			return fmt.Errorf("rollout.waves[%d].%w", i, err)
+		}
+	}
+	return nil
+}
+
+func validateWave(v v1alpha1.Wave, later []v1alpha1.Wave) error {
+	if slices.ContainsFunc(later, func(other v1alpha1.Wave) bool { return other.Name == v.Name }) {
+		return fmt.Errorf("name: a later wave is also called %q; the clusters that no wave selects form %q",
+			v.Name, v1alpha1.LastWave)
+	}
+	if _, err := metav1.LabelSelectorAsSelector(&v.ClusterSelector); err != nil {
+		return fmt.Errorf("clusterSelector: %w", err)
+	}
+	for i, window := range v.Windows {
+		// The search spans five years, so any start within this century will do.
+		if _, err := openingAfter(window, time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)); err != nil {
+			return fmt.Errorf("windows[%d].%w", i, err)
+		}
+	}
+	return nil
+}

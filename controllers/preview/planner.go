@@ -1,0 +1,136 @@
+package preview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/renders"
+	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/plan"
+)
+
+// A planner takes Syncs through the steps of package plan, as the controller does.
+type planner struct {
+	Options
+	now      time.Time
+	renders  *renders.Cache
+	library  *library
+	warnings *warnings
+}
+
+// planAll plans the Syncs that use the repository. Origins, which may be nil, are those of the Syncs before the change.
+func (p planner) planAll(ctx context.Context, f *fleet, commit Commit, origins map[key]string) (plans, error) {
+	graph := plan.Graph{
+		Namespace: f.own(), HubName: p.HubName, Get: func(name key) *v1alpha1.Sync { return f.syncs[name] },
+	}
+	all, trees := plans{}, map[key]Tree{}
+	var rendering errgroup.Group
+	rendering.SetLimit(parallelism)
+	for name, sync := range f.syncs {
+		if was, is := origins[name], f.originOf(sync); was != "" && was != is {
+			all[name] = &syncPlan{Snapshot: p.snapshot(f, graph, sync)}
+			all[name].unforeseen = fmt.Sprintf("its source changes from %s to %s; "+
+				"preview that commit with --revision, in a checkout of that repository", was, is)
+		} else if source := f.sourceOf(sync); p.Uses(sync, source) {
+			s, tree := &syncPlan{Snapshot: p.snapshot(f, graph, sync)}, commit.Tree(source != nil && source.Spec.Submodules)
+			all[name], trees[name] = s, tree
+			rendering.Go(func() error {
+				p.plan(ctx, s, graph, tree, plan.Commit{Revision: tree.ID(), Source: plan.SourceOf(source)})
+				return ctx.Err()
+			})
+		}
+	}
+	if err := rendering.Wait(); err != nil {
+		return nil, err
+	}
+	declared := map[key]plan.Parentage{}
+	for name, tree := range trees {
+		if why := all.checkSpec(graph, name, tree, declared); why.IsFalse() {
+			all[name].holdBack(why)
+		}
+	}
+	return all, nil
+}
+
+func (p planner) snapshot(f *fleet, graph plan.Graph, sync *v1alpha1.Sync) plan.Snapshot {
+	name := client.ObjectKeyFromObject(sync)
+	s := plan.Snapshot{
+		Now: p.now, Sync: sync, Access: f.access(sync.Namespace), Clusters: maps.Clone(f.clusters),
+		Targets: f.targets[name], Cycle: graph.Route(name, name),
+	}
+	if releases := f.releases[name]; len(releases) > 0 {
+		s.Release, s.Earlier = releases[0], releases[1:]
+	}
+	for name, cluster := range s.Clusters {
+		if cluster.Status.KubernetesVersion == "" {
+			s.Clusters[name] = cluster.DeepCopy()
+			s.Clusters[name].Status.KubernetesVersion = p.KubeVersion
+		}
+	}
+	for _, iv := range f.interventions {
+		if iv.Spec.SyncRef != nil || iv.Namespace == f.own() {
+			s.Interventions = append(s.Interventions, iv)
+		}
+	}
+	for _, on := range plan.DependenciesOf(sync) {
+		s.Dependencies = append(s.Dependencies, plan.Dependency{
+			Name: plan.NameFor(sync, on), Sync: f.syncs[on], Access: f.access(on.Namespace),
+		})
+	}
+	return s
+}
+
+// plan renders a Sync, and decides for each of its clusters.
+func (p planner) plan(ctx context.Context, s *syncPlan, graph plan.Graph, tree Tree, commit plan.Commit) {
+	// First, since even a Sync that is refused keeps others from pruning what it wants.
+	jobs, failures := s.Resolve()
+	s.results, s.latest = p.render(ctx, s.Sync, tree, jobs), s.Release
+	if err := s.Access.Check(); err != nil {
+		s.refusal = status.False(v1alpha1.ReasonNotPermitted, err.Error())
+		return
+	}
+	if s.refusal = graph.Validate(s.Sync); s.refusal.IsFalse() {
+		return
+	}
+	proposal := s.Propose(commit, s.results)
+	maps.Copy(failures, proposal.Failures)
+	for _, r := range s.results {
+		for _, cluster := range r.Clusters {
+			if r.Err != nil {
+				// The controller would wait for a version that is not known, which a preview cannot.
+				failures[cluster.Name] = status.False(v1alpha1.ReasonRenderFailed, r.Err.Error())
+			}
+		}
+	}
+	if s.latest != nil && proposal.Release.Number != s.latest.Number {
+		s.Earlier = append([]*v1alpha1.SyncReleaseSpec{s.latest}, s.Earlier...)
+	}
+	s.Release, s.Failures, s.orders = proposal.Release, failures, map[string]order{}
+	for _, step := range plan.Decide(s.Snapshot).Steps {
+		s.orders[step.Cluster] = s.orderFor(step)
+	}
+}
+
+// render differs from the controller's in one way: for a cluster whose version is not known, a chart gets Helm's default.
+func (p planner) render(ctx context.Context, sync *v1alpha1.Sync, tree Tree, jobs []plan.Job) []plan.Result {
+	results := p.renders.Run(ctx, sync, tree, jobs...)
+	for i := range results {
+		r := &results[i]
+		if errors.Is(r.Err, plan.ErrNoVersion) {
+			r.Output, r.Err = p.renders.Get(ctx, sync, tree, r.Input)
+			p.warnings.add("the chart of Sync " + sync.Name + " asks for a cluster's version, which is not known, " +
+				"so it saw Helm's default; pass --kube-version")
+		}
+		if r.Err == nil {
+			p.library.add(sync.Namespace, r.Output)
+		}
+	}
+	return results
+}
