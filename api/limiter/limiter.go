@@ -1,13 +1,13 @@
 // Package limiter bounds concurrent work, in all and for each key.
 //
-// Keys take turns: when one releases a slot, its waiters go to the back of the queue.
+// Keys take turns: one that gets or releases a slot goes to the back of the line.
 // One that is at its limit delays no other. A released slot goes straight to a waiter,
-// so a newcomer cannot take it. Nothing is kept of a key that holds no slot.
+// so a newcomer cannot take it. Nothing is kept of a key that neither holds nor awaits a slot.
 package limiter
 
 import (
+	"container/list"
 	"context"
-	"slices"
 	"sync"
 )
 
@@ -17,15 +17,27 @@ type Limiter[K comparable] struct {
 	// Total is how many slots may be held at once, and PerKey how many for one key. Zero means any number.
 	Total, PerKey int
 
-	mu      sync.Mutex
+	mu     sync.Mutex
+	held   int
+	queues map[K]*queue[K]
+	// line holds the queues that wait only because of Total.
+	line list.List
+}
+
+// A queue holds the waiters of one key.
+type queue[K comparable] struct {
+	key     K
 	held    int
-	heldBy  map[K]int
-	waiters []*waiter[K]
+	waiters list.List
+	// place is its element of the line, or nil.
+	place *list.Element
 }
 
 type waiter[K comparable] struct {
-	key     K
 	granted func(release func())
+	queue   *queue[K]
+	// place is its element of the queue, or nil once it has a slot.
+	place *list.Element
 }
 
 // Acquire waits for a slot. Unless ctx ends first, the caller must call release once.
@@ -34,8 +46,8 @@ func (l *Limiter[K]) Acquire(ctx context.Context, key K) (release func(), _ erro
 		return nil, err
 	}
 	slot := make(chan func(), 1)
-	w := &waiter[K]{key, func(release func()) { slot <- release }}
-	if release, ok := l.takeOrQueue(w); ok {
+	w := &waiter[K]{granted: func(release func()) { slot <- release }}
+	if release, ok := l.takeOrQueue(key, w); ok {
 		return release, nil
 	}
 	select {
@@ -53,75 +65,81 @@ func (l *Limiter[K]) Acquire(ctx context.Context, key K) (release func(), _ erro
 // AcquireOrQueue takes a slot if one is free, and never blocks. Otherwise it calls granted later, with a slot that
 // is then the caller's to release. Granted runs inside somebody else's release, so it must return soon.
 func (l *Limiter[K]) AcquireOrQueue(key K, granted func(release func())) (release func(), ok bool) {
-	return l.takeOrQueue(&waiter[K]{key, granted})
+	return l.takeOrQueue(key, &waiter[K]{granted: granted})
 }
 
-func (l *Limiter[K]) takeOrQueue(w *waiter[K]) (release func(), ok bool) {
+func (l *Limiter[K]) takeOrQueue(key K, w *waiter[K]) (release func(), ok bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.hasRoomFor(w) {
-		l.waiters = append(l.waiters, w)
-		return nil, false
+	if l.queues == nil {
+		l.queues = map[K]*queue[K]{}
 	}
-	return l.take(w.key), true
+	q := l.queues[key]
+	if q == nil {
+		q = &queue[K]{key: key}
+		l.queues[key] = q
+	}
+	if below(l.held, l.Total) && below(q.held, l.PerKey) {
+		return l.take(q), true
+	}
+	w.queue, w.place = q, q.waiters.PushBack(w)
+	if q.place == nil {
+		l.requeue(q)
+	}
+	return nil, false
 }
 
 // dequeue reports whether w was still waiting.
 func (l *Limiter[K]) dequeue(w *waiter[K]) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	i := slices.Index(l.waiters, w)
-	if i >= 0 {
-		l.waiters = slices.Delete(l.waiters, i, i+1)
+	if w.place == nil {
+		return false
 	}
-	return i >= 0
+	w.queue.waiters.Remove(w.place)
+	if w.queue.waiters.Len() == 0 {
+		l.requeue(w.queue)
+	}
+	return true
 }
 
-func (l *Limiter[K]) release(key K) {
+func (l *Limiter[K]) release(q *queue[K]) {
 	l.mu.Lock()
 	l.held--
-	l.heldBy[key]--
-	if l.heldBy[key] == 0 {
-		delete(l.heldBy, key)
-	}
-	l.requeue(key)
-	i := slices.IndexFunc(l.waiters, l.hasRoomFor)
-	if i < 0 {
+	q.held--
+	l.requeue(q)
+	if l.line.Len() == 0 {
 		l.mu.Unlock()
 		return
 	}
-	next := l.waiters[i]
-	l.waiters = slices.Delete(l.waiters, i, i+1)
-	release := l.take(next.key)
+	next, _ := l.line.Front().Value.(*queue[K])
+	w, _ := next.waiters.Remove(next.waiters.Front()).(*waiter[K])
+	w.place = nil
+	release := l.take(next)
 	l.mu.Unlock()
-	next.granted(release)
-}
-
-// requeue moves the waiters of a key to the back, or its backlog would keep all later keys waiting. It needs l.mu.
-func (l *Limiter[K]) requeue(key K) {
-	var own []*waiter[K]
-	others := l.waiters[:0]
-	for _, w := range l.waiters {
-		if w.key == key {
-			own = append(own, w)
-		} else {
-			others = append(others, w)
-		}
-	}
-	copy(l.waiters[len(others):], own)
-}
-
-// hasRoomFor needs l.mu.
-func (l *Limiter[K]) hasRoomFor(w *waiter[K]) bool {
-	return (l.Total == 0 || l.held < l.Total) && (l.PerKey == 0 || l.heldBy[w.key] < l.PerKey)
+	w.granted(release)
 }
 
 // take needs l.mu.
-func (l *Limiter[K]) take(key K) (release func()) {
-	if l.heldBy == nil {
-		l.heldBy = map[K]int{}
-	}
+func (l *Limiter[K]) take(q *queue[K]) (release func()) {
 	l.held++
-	l.heldBy[key]++
-	return func() { l.release(key) }
+	q.held++
+	l.requeue(q)
+	return func() { l.release(q) }
 }
+
+// requeue puts a queue at the back of the line, if it belongs there, and drops one that is idle. It needs l.mu.
+func (l *Limiter[K]) requeue(q *queue[K]) {
+	if q.place != nil {
+		l.line.Remove(q.place)
+		q.place = nil
+	}
+	switch waiting := q.waiters.Len() > 0; {
+	case waiting && below(q.held, l.PerKey):
+		q.place = l.line.PushBack(q)
+	case !waiting && q.held == 0:
+		delete(l.queues, q.key)
+	}
+}
+
+func below(held, limit int) bool { return limit == 0 || held < limit }

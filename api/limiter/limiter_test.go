@@ -28,8 +28,8 @@ var acquirers = map[string]acquirer{
 
 func wantIdle(t *testing.T, l *Limiter[byte]) {
 	t.Helper()
-	if l.held != 0 || len(l.heldBy) != 0 || len(l.waiters) != 0 {
-		t.Errorf("an idle Limiter has %d slots held, by %v, and %d waiters", l.held, l.heldBy, len(l.waiters))
+	if l.held != 0 || len(l.queues) != 0 || l.line.Len() != 0 {
+		t.Errorf("an idle Limiter has %d slots held, the queues %v, and %d in line", l.held, l.queues, l.line.Len())
 	}
 }
 
@@ -44,6 +44,7 @@ func TestWhoGetsASlot(t *testing.T) {
 		"a limit for each key":        {0, 1, "a1 a2 b1 -b1 -a1 -a2", "a1 b1 | | a2 |"},
 		"the order of arrival":        {1, 0, "a1 c1 b1 -a1 -c1 -b1", "a1 | c1 | b1 |"},
 		"a full key delays no other":  {2, 1, "a1 b1 a2 c1 -b1 -c1 -a1 -a2", "a1 b1 | c1 | | a2 |"},
+		"turns within one backlog":    {2, 0, "a1 a2 b1 b2 c1 -a1 -a2 -b1 -c1 -b2", "a1 a2 | b1 | c1 | b2 | |"},
 		"a newcomer does not go past": {1, 1, "a1 b1 -a1 a2 -b1 -a2", "a1 | b1 | a2 |"},
 	} {
 		for method, acquire := range acquirers {
