@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	orascontent "oras.land/oras-go/v2/content"
@@ -42,6 +43,21 @@ var errNotFound = errors.New("not found (HTTP 404)")
 type registry struct {
 	*oras.Repository
 	hasCredentials bool
+	responses      *responseRecorder
+}
+
+// A responseRecorder keeps the last response's Retry-After, which the library's errors lack.
+type responseRecorder struct {
+	next       http.RoundTripper
+	retryAfter time.Duration
+}
+
+func (r *responseRecorder) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := r.next.RoundTrip(request)
+	if err == nil {
+		r.retryAfter = httpclient.NewStatusError(response).RetryAfter
+	}
+	return response, err
 }
 
 // registry opens the repository at a, whose path may end in a tag.
@@ -63,6 +79,8 @@ func (t *transfer) registry(a address, s httpclient.Secret) (*registry, error) {
 	if err != nil {
 		return nil, err
 	}
+	responses := &responseRecorder{next: client.Transport}
+	client.Transport = responses
 	repository.TagListMaxPages = maxTagPages
 	// The password also goes to the token service that the registry names. That
 	// gives nothing away, as the registry could ask for the password itself.
@@ -74,7 +92,7 @@ func (t *transfer) registry(a address, s httpclient.Secret) (*registry, error) {
 		// The policy decides. The library's own check would look up any name first.
 		BlockedRealmPrefixes: []netip.Prefix{},
 	}
-	return &registry{repository, credential != auth.EmptyCredential}, nil
+	return &registry{repository, credential != auth.EmptyCredential, responses}, nil
 }
 
 // versions returns the tags that are versions, spelt as versions.
@@ -149,8 +167,10 @@ func (r *registry) explain(err error) error {
 	case errors.Is(err, errdef.ErrNotFound), answered && response.StatusCode == http.StatusNotFound:
 		return errNotFound
 	case answered:
-		host := message.Clip(response.URL.Host)
-		return &httpclient.StatusError{Host: host, Code: response.StatusCode, SentCredentials: r.hasCredentials}
+		return &httpclient.StatusError{
+			Host: message.Clip(response.URL.Host), Code: response.StatusCode,
+			SentCredentials: r.hasCredentials, RetryAfter: r.responses.retryAfter,
+		}
 	case errors.Is(err, auth.ErrBasicCredentialNotFound):
 		return &httpclient.StatusError{Host: r.Reference.Host(), Code: http.StatusUnauthorized}
 	case errors.Is(err, http.ErrSchemeMismatch):

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"oras.land/oras-go/v2/registry/remote/auth"
 
@@ -128,5 +129,26 @@ func TestRegistrysContentIsVerified(t *testing.T) {
 		}})
 		publish(t, server, "shop", "1.0.0")
 		wantError(t, errOf(allowing().With(nil).Chart(t.Context(), server.URL(), "shop", "1.0.0")), c.want)
+	}
+}
+
+func TestARegistryIsLeftAloneAsLongAsItAsks(t *testing.T) {
+	for _, path := range []string{"/token", "/manifests/", "/blobs/"} {
+		server := startRegistry(t, chartserver.Options{Username: "shop", Password: "s3cret", Middleware: intercept(path, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", "120")
+			w.WriteHeader(http.StatusTooManyRequests)
+		})})
+		publish(t, server, "shop", "1.0.0")
+		f := allowing()
+		asksAfter := func(wait time.Duration) bool {
+			f.pass(wait)
+			before := server.Requests()
+			session := f.With(only(server.URL(), "username", "shop", "password", "s3cret"))
+			wantError(t, errOf(session.Chart(t.Context(), server.URL(), "shop", "1.0.0")), "HTTP 429")
+			return server.Requests() > before
+		}
+		if first, early, due := asksAfter(0), asksAfter(119*time.Second), asksAfter(time.Second); !first || early || !due {
+			t.Errorf("%s: asked at first: %t, a second early: %t, when due: %t", path, first, early, due)
+		}
 	}
 }
