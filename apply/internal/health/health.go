@@ -1,5 +1,5 @@
-// Package health judges one live object: through kstatus, with corrections for
-// some kinds, or by a Rule. A verdict depends on the object alone, never on the time.
+// Package health judges one live object: through kstatus, with corrections for some kinds, by what a
+// well-known operator reports, or by a Rule. A verdict depends on the object alone, never on the time.
 package health
 
 import (
@@ -51,6 +51,9 @@ func judge(obj *unstructured.Unstructured) Verdict {
 	obj, err := withNumericGeneration(obj)
 	if err != nil {
 		return unreadable(err)
+	}
+	if op, ok := operatorOf(obj); ok {
+		return op.judge(obj)
 	}
 	if why := outdated(obj); why != "" {
 		return Verdict{Progressing, why}

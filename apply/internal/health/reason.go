@@ -20,8 +20,13 @@ var complaints = []struct{ kind, status string }{
 	{"Ready", "False"}, {"Available", "False"}, {"Reconciling", "True"}, {"Ready", "Unknown"}, {"Available", "Unknown"},
 }
 
-func conditionsOf(obj *unstructured.Unstructured) (all []condition) {
-	for _, c := range list(obj.Object, "status", "conditions") {
+func conditionsOf(obj *unstructured.Unstructured) []condition {
+	return conditionsIn(obj.Object["status"])
+}
+
+// conditionsIn reads the conditions of a status, or of a part of one, such as a Gateway's listener.
+func conditionsIn(status any) (all []condition) {
+	for _, c := range list(status, "conditions") {
 		generation, _ := generationOf(field(c, observedGeneration))
 		all = append(all, condition{text(c, "type"), text(c, "status"), text(c, "reason"), text(c, "message"), generation})
 	}
