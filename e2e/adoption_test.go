@@ -72,11 +72,16 @@ func testAdoption(p *plot, tool formerTool) {
 	web := webWith("ports: [{containerPort: 80}]", "readinessProbe: {httpGet: {port: 80}}", "env: [{name: A, value: a}, {name: B, value: b}]")
 	service := "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {type: NodePort, selector: {app: web}, ports: [{port: 80}]}\n"
 	rest := []string{service, batchJob("once", "job:1"), manifest.Secret("keys", "a", "1", "b", "2")}
+	deployment, keys := p.live("Deployment", "web"), p.live("Secret", "keys")
+	// The cluster counts only the templates that its controller has seen, so each is waited for.
+	const revision = `metadata.annotations.deployment\.kubernetes\.io/revision`
 	// The first tag makes the pull policy default to Always, and that stays.
 	tool.deliver(p, true, append(rest, strings.Replace(web, "web:1", "web:latest", 1))...)
+	deployment.WaitValue(revision, "1")
 	tool.deliver(p, false, web)
+	deployment.WaitValue(revision, "2")
 	p.kubectl("", "rollout", "restart", "deployment/web")
-	deployment, keys := p.live("Deployment", "web"), p.live("Secret", "keys")
+	deployment.WaitValue(revision, "3")
 	all := harness.Objects{deployment, keys, p.live("Service", "web"), p.live("Job", "once")}
 	wantKept := all.Remember()
 	template, address := deployment.Value("spec.template"), p.live("Service", "web").Value("spec")
@@ -85,7 +90,7 @@ func testAdoption(p *plot, tool formerTool) {
 	p.WaitReady()
 	wantKept()
 	deployment.WantValue("spec.template", template)
-	deployment.WantValue(`metadata.annotations.deployment\.kubernetes\.io/revision`, "3")
+	deployment.WantValue(revision, "3")
 	p.live("Service", "web").WantValue("spec", address)
 	all.WantValue(`metadata.annotations.kubectl\.kubernetes\.io/last-applied-configuration`, "")
 	for field, marks := range map[string]map[string]string{"labels": tool.labels, "annotations": tool.annotations} {

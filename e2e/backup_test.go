@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -177,9 +178,13 @@ func TestARefusedAdoptionLeavesNoBackup(t *testing.T) {
 	p.kubectl(manifest.Secret("x", "k", "old")+"immutable: true\n", "create", "-f", "-")
 	p.sync(manifest.Secret("x", "k", "new"))
 	p.waitRefused(v1alpha1.ReasonInvalidManifest, "immutable")
-	if all := p.backups("", ""); len(all) > 0 {
-		t.Errorf("want no backup, got %q", all)
-	}
+	// Each retry makes a copy, and deletes it once the apply is refused.
+	p.f.Eventually(func() error {
+		if all := p.backups("", ""); len(all) > 0 {
+			return fmt.Errorf("want no backup, got %q", all)
+		}
+		return nil
+	})
 }
 
 func TestAnApplyThatLosesNothingLeavesNoBackup(t *testing.T) {

@@ -63,6 +63,7 @@ func TestKubectlShowsEachKindWithItsColumns(t *testing.T) {
 	spoke := f.Spokes[0]
 	app := f.NewApp(colour("red"), harness.Only(spoke))
 	revision := app.WaitReady().Status.Revision
+	app.Source.Wait(harness.Ready) // The Sync gets a commit before the GitSource's status does.
 	get := func(kind, name string) harness.Result {
 		return f.Hub.Kubectl("get", kind, name, "-n", harness.Namespace, "-o", "wide")
 	}

@@ -111,6 +111,7 @@ func TestADependencyThatCannotBeMetIsReported(t *testing.T) {
 	platform.Edit(harness.DependsOn(platform))
 	platform.Wait(awaitsDependency(v1alpha1.ReasonDependencyCycle, name+" -> "+name), stalled)
 	platform.Edit(harness.DependsOn(shop.App))
+	platform.Wait() // Otherwise the commit could reach the planner before the cycle does.
 	shop.Push(colour("blue"))
 	for _, app := range []*harness.App{shop.App, platform} {
 		app.Wait(awaitsDependency(v1alpha1.ReasonDependencyCycle, shop.Name, name), stalled)

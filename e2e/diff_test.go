@@ -286,6 +286,7 @@ func TestADiffStartsFromWhatAPausedOrRolledBackClusterHas(t *testing.T) {
 	source.Nave("diff").OK("held back by a rollback", "No change")
 
 	app.Edit(func(s *v1alpha1.Sync) { s.Spec.Suspend = true })
+	app.Wait() // Otherwise the commit could reach the planner before the suspension does.
 	app.Push(version("3"))
 	app.WaitFor(func(s *v1alpha1.Sync) error {
 		if s.Status.Revision != source.Revision {

@@ -139,6 +139,7 @@ func TestEscapeSequencesStayText(t *testing.T) {
 	p.liveGadget().WaitExists()
 	p.liveGadget().Patch("kubectl-edit", fmt.Sprintf(`spec: {tags: {%+q: x}}`, "from-key"+escapes))
 	p.WaitEvent("DriftRepaired", "from-key")
+	p.waitRepaired("from-key", "kubectl-edit") // The Event is recorded before the status is written.
 	p.f.Nave("status", p.Name).OK("from-spoke", "from-git", "from-key")
 
 	texts := map[string]string{}

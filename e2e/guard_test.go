@@ -26,7 +26,8 @@ func (p *plot) createOwned(owner harness.Object, kind, name, text string) harnes
 func (p *plot) installGadgets() {
 	p.t.Helper()
 	p.spoke.Apply(p.gadgetCRD("Namespaced", gadgetVersion("v1", true, "")))
-	p.spoke.Kubectl("wait", "--for=condition=Established", "crd/gadgets."+p.group()).OK()
+	// `kubectl wait` fails on a new CRD whose conditions are still null.
+	p.live("CustomResourceDefinition", "gadgets."+p.group()).WaitValue(`status.conditions[?(@.type=="Established")].status`, "True")
 }
 
 // claimingStatefulSet has the claim data-db-0, which goes with it.

@@ -90,6 +90,8 @@ func TestOnlyAChartFollowsEachClustersVersion(t *testing.T) {
 	})
 	plain, chart := source.NewApp(harness.Path("plain"), harness.Selecting("env", "dev")), source.NewApp(harness.Path("chart"), harness.Selecting("env", "dev"))
 	f.Hub.Create(silent)
+	// The controller's first status would overwrite a version that the test had set.
+	f.Hub.Object("SpokeCluster", "", silent.Name).WaitValue("status.observedGeneration", "1")
 	bundleOf := func(app *harness.App) string {
 		for _, target := range app.Targets() {
 			if target.Spec.ClusterName == silent.Name {
