@@ -49,6 +49,13 @@ func (team tenant) reach(t *testing.T, addresses ...string) {
 	team.f.Hub.Object("Tenant", "", team.name).Patch(harness.Manager, string(patch))
 }
 
+// confine is reach, and returns once the controller refuses the other ports of loopback.
+func (team tenant) confine(t *testing.T, addresses ...string) {
+	t.Helper()
+	team.reach(t, addresses...)
+	team.repo(colour("red")).Register().Wait(notPermitted("spec.allowedHosts of Tenant " + team.name))
+}
+
 // countingServer is a web server that counts its connections.
 type countingServer struct {
 	*httptest.Server
@@ -145,7 +152,7 @@ func TestATenantsSourceLeadsToNoOtherHost(t *testing.T) {
 	home := team.repo(colour("red"))
 	home.Link("library", other.URL+"/library.git", strings.Repeat("1", 40))
 	home.Commit(nil)
-	team.reach(t, home.Repo.URL(), redirector.URL)
+	team.confine(t, home.Repo.URL(), redirector.URL)
 	secret := func(data map[string]string) *v1alpha1.LocalRef {
 		_, ref := home.Secret(data)
 		return ref
@@ -189,7 +196,7 @@ func TestATenantsCommitStatusesGoOnlyToAnAllowedHost(t *testing.T) {
 	api := &forgeserver.API{Project: "repo", Token: "right-token"}
 	server := startCounting(t, f, api.Middleware(http.NotFoundHandler()))
 	source := team.repo(colour("red"))
-	team.reach(t, source.Repo.URL())
+	team.confine(t, source.Repo.URL())
 	_, token := source.Secret(map[string]string{"token": api.Token})
 	app := source.Register(func(s *v1alpha1.GitSource) {
 		s.Spec.CommitStatus = &v1alpha1.CommitStatus{Provider: "gitlab", APIURL: server.URL + "/api/v4", SecretRef: token}

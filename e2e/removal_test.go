@@ -148,6 +148,7 @@ func TestATeardownNeedsNoGitAndRemovesResourcesBeforeTheirOperator(t *testing.T)
 	app.Wait(harness.Synced)
 	resource, claim := app.Object(spoke, "Gizmo."+group, "g"), app.Object(spoke, "PersistentVolumeClaim", "data")
 	resource.Patch("operator", `{metadata: {finalizers: [example.com/operator]}}`)
+	app.Settle() // The order of the deletions follows from what the watch has shown.
 	operator := harness.Objects{
 		app.Object(spoke, "Deployment", "operator"), app.Object(spoke, "Role", "operator"), spoke.Object("CustomResourceDefinition", "", "gizmos."+group),
 	}
