@@ -135,9 +135,13 @@ func TestDeletingWhatNaveReadsOrWritesLeavesTheSpokeAlone(t *testing.T) {
 		f.Hub.Kubectl("delete", kinds, "-n", harness.Namespace, "-l", v1alpha1.SyncLabel+"="+app.Name).OK("deleted")
 		app.Settle()
 		app.Target(spoke).Wait(harness.Ready)
-		if len(app.Releases()) == 0 || len(app.Bundles()) == 0 {
-			t.Errorf("after deleting %s, the Sync lacks its release or its Bundle", kinds)
-		}
+		// Each kind has its own watch, so the planner may answer a request before it sees the deletion.
+		f.Eventually(func() error {
+			if len(app.Releases()) == 0 || len(app.Bundles()) == 0 {
+				return fmt.Errorf("after deleting %s, the Sync lacks its release or its Bundle", kinds)
+			}
+			return nil
+		})
 	}
 	f.Hub.Object("GitSource", harness.Namespace, app.Source.Name).Delete()
 	app.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonSourceNotReady))

@@ -43,6 +43,8 @@ func TestApproveNowSkipsTheGatesForOneRelease(t *testing.T) {
 	app.EditWave(1, func(w *v1alpha1.Wave) { w.Approval = true })
 	app.Push(colour("blue"))
 	app.WaitWaves(v1alpha1.WaveSoaking, v1alpha1.WavePending)
+	// A cluster shows as Pending until its own status has caught up with the decision.
+	app.Target(f.Spokes[1]).Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonWaitingForWave))
 	f.Nave("status", app.Name, "--cluster", f.Spokes[1].Name).OK("Waiting", "gets "+app.Name+"-2 in its turn")
 
 	f.Nave("approve", app.Name, "--now", "--yes").OK("Skip the soak of the wave canary", "Skip the approval of the wave production")

@@ -77,6 +77,7 @@ func TestAHubManagesItselfFromTheSample(t *testing.T) {
 
 	t.Log("An object moves to a Sync that the same commit declares, even if that is created late.")
 	f.Nave("suspend", "hub", "-n", harness.Namespace).OK()
+	hub.Target(f.Hub).WaitSuspended()
 	hub.SettlePlan()
 	source.Push(andFiles(mapFiles("apps/shop/other"), harness.Files{
 		"hub/syncs/blog.yaml":     strings.NewReplacer("name: shop", "name: blog", "apps/shop", "apps/blog").Replace(files["hub/syncs/shop.yaml"]),
@@ -125,6 +126,7 @@ func TestASyncIsPlannedOnlyWithTheSpecThatItsCommitGivesIt(t *testing.T) {
 
 	t.Log("While the spec has not come, neither do the files.")
 	f.Nave("suspend", "hub").OK()
+	hub.Target(f.Hub).WaitSuspended()
 	hub.SettlePlan()
 	revision := source.Push(version("3"))
 	shop.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonSpecPending, "Sync hub", revision[:7]))

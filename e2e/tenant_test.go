@@ -52,6 +52,11 @@ func (team tenant) allowIn(namespace string) {
 	})
 }
 
+// waitAllowed waits until the spoke's authorizer, which reads from a cache, knows the tenant's role.
+func (team tenant) waitAllowed() {
+	waitAnswers(team.f, team.spoke, team.user(), team.name, map[string]string{"patch configmaps": "yes"})
+}
+
 func (team tenant) user() string { return "system:serviceaccount:" + team.name + ":deployer" }
 
 // repo is a repository whose GitSource, once registered, is the tenant's.
@@ -112,6 +117,7 @@ func TestATenantActsAsItsAccountOnItsClustersAlone(t *testing.T) {
 func TestATenantDeliversNothingThatItsAccountMayNot(t *testing.T) {
 	f := harness.Shared(t)
 	team := newTenant(f)
+	team.waitAllowed()
 	other, wantUntouched := team.neighbour()
 	fresh := f.NewName()
 	app := team.newApp(harness.Files{"all.yaml": manifest.Join(
@@ -138,6 +144,7 @@ func TestATenantDeliversNothingThatItsAccountMayNot(t *testing.T) {
 func TestATenantLearnsNothingOfObjectsThatItMayNotTouch(t *testing.T) {
 	f := harness.Shared(t)
 	team := newTenant(f)
+	team.waitAllowed()
 	other := f.NewApp(harness.Files{"a.yaml": manifest.Join(manifest.ConfigMap("x-owned"), manifest.ConfigMap("x-dying"))}, harness.Only(team.spoke))
 	other.WaitReady()
 	team.spoke.Apply(manifest.In(other.Namespace, manifest.ConfigMap("x-unmanaged")))

@@ -337,6 +337,8 @@ func TestAnUnreachableClusterIsNeitherASuccessNorAFailure(t *testing.T) {
 
 	lost.Stop()
 	lost.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonUnreachable))
+	// Until its cache has the outage, the planner would give the canary the release, and then could not skip it.
+	asCanary.Target(lost).Wait(harness.Unknown(v1alpha1.ConditionReady).Because(v1alpha1.ReasonUnreachable))
 	inProd.Push(colour("blue"))
 	asCanary.Push(colour("blue"))
 	wantSkipped(t, inProd.WaitWaves(v1alpha1.WavePassed, v1alpha1.WavePassed)[1], lost)
@@ -385,14 +387,27 @@ func TestRolloutsAndRollbacksOutliveTheControllerAndGit(t *testing.T) {
 	resumed.restsAt("blue", "blue", "red")
 	withoutGit.restsAt("blue", "blue", "blue")
 
+	// A status can be read before the audit log has its write.
+	waitLogged := func(since func() harness.Requests, perTarget int) {
+		f.Eventually(func() error {
+			reports := since().Writes().Where(func(r harness.Request) bool { return r.Resource == "synctargets" && r.Subresource == "status" })
+			if want := perTarget * len(apps) * len(f.Spokes); len(reports) < want {
+				return fmt.Errorf("want %d answers of SyncTargets, got:%s", want, reports)
+			}
+			return nil
+		})
+	}
 	// A pass that is asked for writes its answer, and must write no more than that.
+	onHub := f.Hub.Mark()
 	for _, app := range apps {
 		app.Settle()
 	}
-	onHub := f.Hub.Mark()
+	waitLogged(onHub, 2)
+	onHub = f.Hub.Mark()
 	for _, app := range apps {
 		app.SettlePlan()
 	}
+	waitLogged(onHub, 1)
 	idle := onHub().Writes().Where(func(r harness.Request) bool { return r.Group == v1alpha1.GroupVersion.Group })
 	answers := idle.Where(func(r harness.Request) bool { return r.Subresource == "status" && r.Resource != "synctargets" })
 	passedOn := idle.Where(func(r harness.Request) bool { return r.Resource == "synctargets" })
