@@ -119,9 +119,9 @@ func TestARepositoryThatCannotBeFetchedCountsAtItsLastCommit(t *testing.T) {
 	}
 }
 
-func TestAnotherSyncsSlowRenderDelaysThePruneButNotTheApplies(t *testing.T) {
-	f := harness.Exclusive(t)
-	app, spoke := readyOnOneSpoke(f, keepFiles())
+// stalledApp returns a Sync of the source whose render has begun, and fails once answer is called.
+func stalledApp(t *testing.T, f *harness.Fleet, source *harness.Source) (_ *harness.App, answer func()) {
+	t.Helper()
 	charts := &stall{ended: make(chan struct{})}
 	charts.begun.Store(true)
 	var asked atomic.Bool
@@ -129,18 +129,25 @@ func TestAnotherSyncsSlowRenderDelaysThePruneButNotTheApplies(t *testing.T) {
 		asked.Store(true)
 		charts.wrap(http.NotFoundHandler()).ServeHTTP(w, r)
 	}))
-	defer server.Close()
-	answer := sync.OnceFunc(func() { close(charts.ended) })
-	defer answer()
-	slow := app.Source.NewApp(harness.Only(spoke), func(s *v1alpha1.Sync) {
+	t.Cleanup(server.Close)
+	slow := source.NewApp(harness.Only(f.Spokes[0]), func(s *v1alpha1.Sync) {
 		s.Spec.Helm = &v1alpha1.Helm{Chart: &v1alpha1.HelmChart{URL: server.URL, Name: "slow", Version: "1.0.0"}}
 	})
+	answer = sync.OnceFunc(func() { close(charts.ended) })
+	t.Cleanup(answer)
 	f.Eventually(func() error {
 		if !asked.Load() {
 			return errors.New("the other Sync's render has not begun")
 		}
 		return nil
 	})
+	return slow, answer
+}
+
+func TestAnotherSyncsSlowRenderDelaysThePruneButNotTheApplies(t *testing.T) {
+	f := harness.Exclusive(t)
+	app, spoke := readyOnOneSpoke(f, keepFiles())
+	slow, answer := stalledApp(t, f, app.Source)
 
 	app.Push(mapFiles("e"), "x.yaml")
 	app.Wait(harness.Not(v1alpha1.ConditionSynced).Because(v1alpha1.ReasonProgressing, "have been rendered"))
@@ -150,4 +157,28 @@ func TestAnotherSyncsSlowRenderDelaysThePruneButNotTheApplies(t *testing.T) {
 	slow.Delete()
 	app.WaitReady()
 	mapsOn(app, spoke, "x").WantAbsent()
+}
+
+func TestAHoldStandsWhileAnotherSyncIsRendered(t *testing.T) {
+	f := harness.Exclusive(t)
+	spoke := f.Spokes[0]
+	app := f.NewApp(andFiles(mapFiles("a", "b"), harness.Files{"claim.yaml": prunableClaim("data")}), harness.Only(spoke))
+	app.Wait(harness.Synced)
+	claim := app.Object(spoke, "PersistentVolumeClaim", "data")
+	wantKept := harness.Objects{claim}.Remember()
+	app.Push(nil, "claim.yaml")
+	held := app.Target(spoke).Wait(pruneHeld())
+	_, answer := stalledApp(t, f, f.NewSource(mapFiles("other")))
+
+	app.Reconcile()
+	if now := app.Target(spoke).Wait(); now.Generation != held.Generation || now.Status.Hold == nil {
+		t.Fatalf("the order went from generation %d to %d, and the hold is %+v", held.Generation, now.Generation, now.Status.Hold)
+	}
+
+	t.Log("The approval waits for the render, since that Sync may want the claim.")
+	approveHolds(f, app, "--hold", held.Status.Hold.ID).OK()
+	app.Wait(harness.Not(v1alpha1.ConditionSynced).Because(v1alpha1.ReasonProgressing, "have been rendered"))
+	wantKept()
+	answer()
+	claim.WaitGone()
 }

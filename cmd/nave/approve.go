@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
@@ -112,6 +113,10 @@ func (o *approveOptions) run(ctx context.Context, con *console) error {
 	}
 	con.out.Holds(result.Holds)
 	con.out.Clearances(result.Waves)
+	if i := slices.IndexFunc(snapshot.Targets, func(t v1alpha1.SyncTarget) bool { return o.awaitsPrune(&t) }); i >= 0 {
+		spec := snapshot.Targets[i].Spec
+		con.stderr.Warning("more may be held on " + spec.ClusterName + " once " + spec.DeferPrune)
+	}
 	for _, r := range snapshot.Rollbacks() {
 		con.stderr.Warning("an approval does not lift the rollback of " + r.String() + "; this does: " + r.RetryCommand())
 	}
@@ -128,8 +133,8 @@ func (o *approveOptions) read(ctx context.Context, con *console, h *hub.Client) 
 	stranger := fmt.Errorf("cluster %q is not among those that Sync %s delivers to", o.Cluster, o.Sync)
 	// A cluster that has been deleted may still have a hold, so it need not exist.
 	s, err := fleet.Read(ctx, h, fleet.Scope{Namespace: o.Namespace, Sync: o.Sync})
-	if err == nil && !emptyingsListed(s) {
-		s, err = awaitSnapshot(ctx, con, h, o.Sync, emptyingsListed)
+	if ready := o.holdsListed(); err == nil && !ready(s) {
+		s, err = awaitSnapshot(ctx, con, h, o.Sync, ready)
 	}
 	if err != nil {
 		return nil, err
@@ -138,6 +143,27 @@ func (o *approveOptions) read(ctx context.Context, con *console, h *hub.Client) 
 		return nil, cmp.Or(s.Require("SyncTarget"), stranger)
 	}
 	return s, s.Require("SyncTarget")
+}
+
+// holdsListed returns a test for whether the clusters have said what is held. A
+// deferred prune shows no hold, so the test waits for what each of those comes to.
+func (o *approveOptions) holdsListed() func(*fleet.Snapshot) bool {
+	deferred := sets.New[string]()
+	return func(s *fleet.Snapshot) bool {
+		ready := emptyingsListed(s)
+		for _, t := range s.Targets {
+			if o.awaitsPrune(&t) {
+				deferred.Insert(t.Name)
+			}
+			ready = ready && (!deferred.Has(t.Name) || listed(&t))
+		}
+		return ready
+	}
+}
+
+// awaitsPrune reports whether the options concern a target whose prune is deferred.
+func (o *approveOptions) awaitsPrune(target *v1alpha1.SyncTarget) bool {
+	return target.Spec.DeferPrune != "" && !o.onlyWaves() && (o.Cluster == "" || o.Cluster == target.Spec.ClusterName)
 }
 
 // emptyingsListed reports whether each cluster whose emptying is held has said what would go, or that it cannot.

@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
 
 // newHeldFleet has a Sync with a prune held on eu-1 and eu-2, a removal held on us-1, and no hold on ap-1.
@@ -86,5 +87,33 @@ func TestApproveWritesNothingWhenInDoubt(t *testing.T) {
 	nave(t, "approve", "typo", "-n", ns, "--yes").fails(1, `Sync "typo" not found`)
 	if all := interventions(t, ns); len(all) > 0 {
 		t.Errorf("got %v, want no Intervention", all)
+	}
+}
+
+func TestApproveAwaitsWhatADeferredPruneComesTo(t *testing.T) {
+	snapshot := func(deferral string, generation, observed int64) *fleet.Snapshot {
+		var target v1alpha1.SyncTarget
+		target.Spec.ClusterName, target.Spec.DeferPrune = "eu-1", deferral
+		target.Generation, target.Status.ObservedGeneration = generation, observed
+		return &fleet.Snapshot{Syncs: []v1alpha1.Sync{{}}, Targets: []v1alpha1.SyncTarget{target}}
+	}
+	history := []*fleet.Snapshot{snapshot("", 2, 1), snapshot("rendered", 3, 3), snapshot("", 4, 3), snapshot("", 4, 4)}
+	for name, c := range map[string]struct {
+		options approveOptions
+		want    []bool
+	}{
+		"all holds":       {approveOptions{}, []bool{true, false, false, true}},
+		"that cluster":    {approveOptions{Scope: fleet.Scope{Cluster: "eu-1"}}, []bool{true, false, false, true}},
+		"another cluster": {approveOptions{Scope: fleet.Scope{Cluster: "us-1"}}, []bool{true, true, true, true}},
+		"a wave":          {approveOptions{wave: "production"}, []bool{true, true, true, true}},
+	} {
+		var got []bool
+		ready := c.options.holdsListed()
+		for _, s := range history {
+			got = append(got, ready(s))
+		}
+		if diff := cmp.Diff(c.want, got); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
 	}
 }

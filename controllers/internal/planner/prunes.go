@@ -103,7 +103,7 @@ func (c pruneCheck) complete(ctx context.Context, step plan.Step) (recheck time.
 	switch {
 	case !refetched:
 		spec.DeferPrune = "the sources that may want it have been fetched"
-	case rendering && !settled(step):
+	case rendering && !settled(step) && (isNew || !held(step)):
 		spec.DeferPrune = "the other Syncs that may want it have been rendered"
 	case slices.ContainsFunc(spec.Skipped, func(commits v1alpha1.SkippedCommits) bool { return commits.Failure == "" }):
 		spec.DeferPrune = "the commits that the cluster skipped have been searched for a keep"
@@ -122,4 +122,12 @@ func mayPrune(step plan.Step) bool {
 func settled(step plan.Step) bool {
 	return plan.Condition(step.Target, v1alpha1.ConditionSynced).IsTrue() &&
 		!step.Spec.Empties() && equality.Semantic.DeepEqual(step.Spec.Content, step.Target.Spec.Content)
+}
+
+// held reports whether a step repeats an order whose prune waits for a person. To defer
+// it would hide the hold at each commit of another Sync, so only its approval is deferred.
+func held(step plan.Step) bool {
+	was, hold := &step.Target.Spec, step.Target.Status.Hold
+	return hold != nil && hold.ID != step.Spec.Approved && was.DeferPrune == "" &&
+		equality.Semantic.DeepEqual(step.Spec.Content, was.Content)
 }

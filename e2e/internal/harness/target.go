@@ -115,8 +115,7 @@ func (a *App) SettlePlan() {
 	if a.f.Hub.Object("GitSource", a.Source.Namespace, a.Source.Name).Exists() {
 		a.Source.Fetch()
 	}
-	token := a.f.request(&v1alpha1.Sync{}, a.Key())
-	a.WaitFor(func(s *v1alpha1.Sync) error { return handled(s.Status.CommonStatus, token) })
+	a.Reconcile()
 	a.waitTargets(func(target *v1alpha1.SyncTarget) error {
 		// The planner asks Git in the background, and gives another order once it has the answer.
 		if target.Spec.DeferPrune != "" {
@@ -127,6 +126,13 @@ func (a *App) SettlePlan() {
 		}
 		return checkAll(target, target.Status.CommonStatus, nil)
 	})
+}
+
+// Reconcile asks for the Sync to be planned, and waits until it has been.
+func (a *App) Reconcile() {
+	a.f.t.Helper()
+	token := a.f.request(&v1alpha1.Sync{}, a.Key())
+	a.WaitFor(func(s *v1alpha1.Sync) error { return handled(s.Status.CommonStatus, token) })
 }
 
 func (a *App) waitTargets(check func(*v1alpha1.SyncTarget) error) {
