@@ -64,15 +64,15 @@ func (s *store[T]) put(key types.NamespacedName, next entry[T], fromWatch bool) 
 	if fromWatch && !overtaken {
 		s.position = next.version
 	}
+	late := stale && fromWatch && !known && next.value != absent
 	switch {
+	case late:
+		s.noteDeleted(key, next.value) // A list has shown it gone, but not how it ended.
 	case stale:
 	case next.value == absent:
 		delete(s.entries, key)
-		if s.deleted == nil {
-			s.deleted = lru.New(recentlyDeleted)
-		}
 		if known {
-			s.deleted.Add(key, prev.value)
+			s.noteDeleted(key, prev.value)
 		}
 	default:
 		s.entries[key] = next
@@ -83,7 +83,17 @@ func (s *store[T]) put(key types.NamespacedName, next entry[T], fromWatch bool) 
 	s.mu.Unlock()
 	if !stale && prev.value != next.value {
 		s.changed(prev.value, next.value)
+	} else if late {
+		s.changed(next.value, absent)
 	}
+}
+
+// noteDeleted needs s.mu.
+func (s *store[T]) noteDeleted(key types.NamespacedName, last T) {
+	if s.deleted == nil {
+		s.deleted = lru.New(recentlyDeleted)
+	}
+	s.deleted.Add(key, last)
 }
 
 func (s *store[T]) advance(position string) {
@@ -112,6 +122,11 @@ func (s *store[T]) replace(position string, next map[types.NamespacedName]entry[
 	for key := range s.meanwhile {
 		if e, known := prev[key]; known && older(position, e.version) {
 			next[key] = e
+		}
+	}
+	for key, e := range prev {
+		if _, listed := next[key]; !listed {
+			s.noteDeleted(key, e.value)
 		}
 	}
 	s.entries, s.position = maps.Clone(next), position

@@ -9,7 +9,11 @@ import (
 
 func TestAnEventThatAListHasOvertakenRevivesNothing(t *testing.T) {
 	key := types.NamespacedName{Name: "wall"}
-	s := store[string]{changed: func(before, after string) { t.Errorf("%q became %q", before, after) }}
+	s := store[string]{changed: func(before, after string) {
+		if after != "" {
+			t.Errorf("%q became %q", before, after)
+		}
+	}}
 	s.replace("20", map[types.NamespacedName]entry[string]{})
 	s.put(key, entry[string]{"10", "red"}, true)
 	s.put(key, entry[string]{"15", "blue"}, false)
@@ -69,5 +73,21 @@ func TestAListOfARestoredClusterIsNews(t *testing.T) {
 		if got := s.agrees(s.reached(), test.position, maps.All(test.listed)); got != test.agrees {
 			t.Errorf("%s: the store agrees: %t", name, got)
 		}
+	}
+}
+
+func TestTheLastStateOfAnObjectThatAListShowsGoneIsKept(t *testing.T) {
+	job := types.NamespacedName{Name: "job"}
+	var changes int
+	s := store[string]{changed: func(_, _ string) { changes++ }}
+	s.replace("10", map[types.NamespacedName]entry[string]{job: {"10", "running"}})
+	s.replace("20", map[types.NamespacedName]entry[string]{})
+	if got := s.lastSeen(job); got != "running" {
+		t.Errorf("after the list it was last %q", got)
+	}
+	s.put(job, entry[string]{"15", "complete"}, true)
+	s.put(job, entry[string]{"16", ""}, true)
+	if got := s.lastSeen(job); got != "complete" || changes != 2 {
+		t.Errorf("after the late events it was last %q, with %d changes", got, changes)
 	}
 }
