@@ -9,7 +9,7 @@ import (
 )
 
 func TestEachClusterGetsItsOwnPath(t *testing.T) {
-	f := harness.Shared(t)
+	f := harness.Exclusive(t)
 	overlay := func(env string) string { return manifest.Kustomization("../base") + "nameSuffix: -" + env + "\n" }
 	app := f.NewApp(harness.Files{
 		"base/kustomization.yaml": manifest.Kustomization("settings.yaml"),
@@ -41,7 +41,7 @@ func TestEachClusterGetsItsOwnPath(t *testing.T) {
 }
 
 func TestVariablesAreResolvedPerClusterFromOneRender(t *testing.T) {
-	f := harness.Shared(t)
+	f := harness.Exclusive(t)
 	app := f.NewApp(harness.Files{
 		"settings.yaml": manifest.ConfigMap("settings",
 			"where", "${cluster.name} ${cluster.labels.env} ${cluster.vars.region}",

@@ -233,7 +233,7 @@ func logLinesWith(t *testing.T, c *harness.Controller, word string) (lines []log
 }
 
 func TestEachStepOfADeliveryIsLoggedWithItsReconcileID(t *testing.T) {
-	f := harness.Shared(t)
+	f := harness.Exclusive(t)
 	app, _ := readyOnOneSpoke(f, colour("red"))
 	app.Settle()
 

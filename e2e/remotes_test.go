@@ -40,7 +40,7 @@ func remoteBase(name, value string) harness.Files {
 }
 
 func TestRemoteBasesAndFilesAreDeliveredFromAllowedHostsAlone(t *testing.T) {
-	f := harness.Shared(t)
+	f := harness.Exclusive(t)
 	spoke := f.Spokes[0]
 	web := f.NewRepo(gitserver.Options{Username: "reader", Password: "sesame"}, remoteBase("moving", "red"))
 	ssh := f.NewRepo(gitserver.Options{SSH: true}, remoteBase("pinned", "red"))

@@ -57,7 +57,7 @@ func TestTheLastVerifiedCommitIsEnforcedThroughARestart(t *testing.T) {
 }
 
 func TestNothingNewComesFromACommitThatNoLongerVerifies(t *testing.T) {
-	f := harness.Shared(t)
+	f := harness.Exclusive(t)
 	dev, ops := newSigner(t, "dev@example.com"), newSigner(t, "ops@example.com")
 	source := f.NewRepo(gitserver.Options{SSH: true}, colour("red"))
 	source.Sign(dev)

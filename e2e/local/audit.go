@@ -46,8 +46,8 @@ type Request struct {
 	LabelSelector string
 	DryRun        bool
 	Code          int
-	// Answered is when the response ended, or the watch began.
-	Answered time.Time
+	// Received is when it arrived, and Answered when the response ended or the watch began.
+	Received, Answered time.Time
 }
 
 // Requests returns all requests answered so far, in order, except those of the
@@ -101,7 +101,7 @@ func (l *auditLog) add(line []byte) error {
 	var event struct {
 		AuditID, Stage, RequestURI, Verb, UserAgent string
 
-		StageTimestamp time.Time
+		RequestReceivedTimestamp, StageTimestamp time.Time
 
 		User, ImpersonatedUser struct {
 			Username string
@@ -139,6 +139,7 @@ func (l *auditLog) add(line []byte) error {
 		LabelSelector: uri.Query().Get("labelSelector"),
 		DryRun:        uri.Query().Has("dryRun") || len(event.RequestObject.DryRun) > 0,
 		Code:          event.ResponseStatus.Code,
+		Received:      event.RequestReceivedTimestamp,
 		Answered:      event.StageTimestamp,
 	})
 	return nil

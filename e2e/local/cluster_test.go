@@ -153,10 +153,10 @@ func TestRequestsHoldsEachRequestOnce(t *testing.T) {
 		if ofAccount := strings.HasPrefix(r.User, "system:serviceaccount:"); ofAccount != (r.Credential != "") {
 			t.Errorf("the credential of %q is %q", r.User, r.Credential)
 		}
-		if r.Answered.Before(began) || r.Answered.After(time.Now()) {
-			t.Errorf("request %d was answered at %s, and the test began at %s", i, r.Answered, began)
+		if r.Received.Before(began) || r.Answered.Before(r.Received) || r.Answered.After(time.Now()) {
+			t.Errorf("request %d lasted from %s to %s, and the test began at %s", i, r.Received, r.Answered, began)
 		}
-		got[i].Credential, got[i].Answered = "", time.Time{}
+		got[i].Credential, got[i].Received, got[i].Answered = "", time.Time{}, time.Time{}
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("requests (-want +got):\n%s", diff)

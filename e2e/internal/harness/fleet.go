@@ -73,6 +73,7 @@ var (
 
 // Shared makes the test parallel, and returns the fleet that all such tests
 // share: three spokes with workloads. The test may change only what it makes.
+// It cannot count renders or fetches, since another test's prune causes those too.
 func Shared(t *testing.T) *Fleet {
 	t.Helper()
 	t.Parallel()

@@ -44,6 +44,16 @@ func (o Object) client() (dynamic.ResourceInterface, error) {
 	return all, nil
 }
 
+// awaitClient allows for discovery, which learns of a CRD only after its resources are served.
+func (o Object) awaitClient() (objects dynamic.ResourceInterface) {
+	o.c.f.t.Helper()
+	o.c.f.Eventually(func() (err error) {
+		objects, err = o.client()
+		return err
+	})
+	return objects
+}
+
 func (o Object) read() (*unstructured.Unstructured, error) {
 	objects, err := o.client()
 	if err != nil {
@@ -61,8 +71,10 @@ func isAbsent(err error) bool { return apierrors.IsNotFound(err) || errors.Is(er
 // Get returns the object, which must exist.
 func (o Object) Get() *unstructured.Unstructured {
 	o.c.f.t.Helper()
-	obj, err := o.read()
-	o.c.f.must(err)
+	obj, err := o.awaitClient().Get(o.c.f.ctx, o.name, metav1.GetOptions{})
+	if err != nil {
+		o.c.f.t.Fatalf("%s: %v", o, err)
+	}
 	return obj
 }
 
@@ -105,24 +117,20 @@ func valueAt(obj *unstructured.Unstructured, path string) (string, error) {
 // manager such as "kubectl-edit". A list is a JSON patch.
 func (o Object) Patch(manager, patch string) {
 	o.c.f.t.Helper()
-	objects, err := o.client()
-	o.c.f.must(err)
 	body, err := yaml.YAMLToJSON([]byte(patch))
 	o.c.f.must(err)
 	kind := types.MergePatchType
 	if json.Unmarshal(body, new([]json.RawMessage)) == nil {
 		kind = types.JSONPatchType
 	}
-	_, err = objects.Patch(o.c.f.ctx, o.name, kind, body, metav1.PatchOptions{FieldManager: manager})
+	_, err = o.awaitClient().Patch(o.c.f.ctx, o.name, kind, body, metav1.PatchOptions{FieldManager: manager})
 	o.c.f.must(err)
 }
 
 // Delete deletes the object, and does not wait for it to go.
 func (o Object) Delete() {
 	o.c.f.t.Helper()
-	objects, err := o.client()
-	o.c.f.must(err)
-	o.c.f.must(objects.Delete(o.c.f.ctx, o.name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}))
+	o.c.f.must(o.awaitClient().Delete(o.c.f.ctx, o.name, metav1.DeleteOptions{PropagationPolicy: new(metav1.DeletePropagationBackground)}))
 }
 
 // WaitFor waits until the object exists and passes check.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/nave-gitops/nave/e2e/internal/provider"
 )
@@ -23,7 +24,7 @@ func (c *Cluster) Mark() (since func() Requests) {
 	c.f.t.Helper()
 	before, err := c.cluster.Requests()
 	c.f.must(err)
-	start := len(before)
+	start, marked := len(before), time.Now()
 	return func() (made Requests) {
 		c.f.t.Helper()
 		all, err := c.cluster.Requests()
@@ -32,7 +33,8 @@ func (c *Cluster) Mark() (since func() Requests) {
 			// The CLI has the controller's user agent, but not its account.
 			controller := strings.HasPrefix(r.UserAgent, "nave") && strings.HasPrefix(r.User, "system:serviceaccount:")
 			probe := r.Path == "/version" || r.Verb == "get" && r.Path == "/api/v1/namespaces/kube-system"
-			if (controller || r.User == provider.ControllerUser) && !probe {
+			// A write can be read before it is in the log.
+			if (controller || r.User == provider.ControllerUser) && !probe && !r.Received.Before(marked) {
 				made = append(made, Request{c.Name, r})
 			}
 		}
