@@ -11,6 +11,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 
 	"github.com/nave-gitops/nave/source/internal/message"
+	"github.com/nave-gitops/nave/source/internal/version"
 )
 
 // Ref selects a commit. At most one field is set; none means the remote's HEAD.
@@ -125,13 +126,13 @@ func selectHighest(versions string) (selector, error) {
 				continue
 			}
 			// Strictly, or a tag such as 20240131 would outrank every release.
-			version, err := semver.StrictNewVersion(strings.TrimPrefix(tag, "v"))
-			if err != nil || !constraint.Check(version) {
+			parsed, err := semver.StrictNewVersion(strings.TrimPrefix(tag, "v"))
+			if err != nil || !constraint.Check(parsed) {
 				continue
 			}
 			// Names break a tie, so that every poll chooses alike.
-			if highest == nil || cmp.Or(version.Compare(highest), strings.Compare(name, best)) > 0 {
-				best, highest = name, version
+			if highest == nil || cmp.Or(version.Compare(parsed, highest), strings.Compare(name, best)) > 0 {
+				best, highest = name, parsed
 			}
 		}
 		if highest == nil {

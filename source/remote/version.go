@@ -8,6 +8,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/nave-gitops/nave/source/internal/message"
+	"github.com/nave-gitops/nave/source/internal/version"
 )
 
 // A release is one version of a chart, and where its archive is.
@@ -55,13 +56,13 @@ func (v versions) choose(releases []release) (release, error) {
 		if r.version == v.text && v.text != "" {
 			return r, nil
 		}
-		version, err := semver.NewVersion(r.version)
-		if err != nil || !v.constraint.Check(version) {
+		parsed, err := semver.NewVersion(r.version)
+		if err != nil || !v.constraint.Check(parsed) {
 			continue
 		}
 		// Spelling breaks a tie, so that the order of a listing does not matter.
-		if highest == nil || cmp.Or(version.Compare(highest), strings.Compare(r.version, best.version)) > 0 {
-			best, highest = r, version
+		if highest == nil || cmp.Or(version.Compare(parsed, highest), strings.Compare(r.version, best.version)) > 0 {
+			best, highest = r, parsed
 		}
 	}
 	switch {
