@@ -23,7 +23,7 @@ func (v Values) Substitute(objects []*unstructured.Unstructured) error {
 }
 
 // Uses lists the variables that objects use, without their defaults, which may
-// be secret. It refuses a malformed placeholder.
+// be secret. It refuses a malformed or misspelt placeholder.
 func Uses(objects []*unstructured.Unstructured) ([]v1alpha1.Variable, error) {
 	firstUser := map[v1alpha1.Variable]string{}
 	for _, obj := range objects {
@@ -40,6 +40,10 @@ func Uses(objects []*unstructured.Unstructured) ([]v1alpha1.Variable, error) {
 		}
 		err := rewrite(obj, func(s string) (any, error) {
 			_, err := expand(s, note)
+			// A CRD's descriptions quote the syntax of other tools.
+			if err == nil && obj.GetKind() != "CustomResourceDefinition" {
+				err = checkSpelling(s)
+			}
 			return s, err
 		})
 		if err != nil {

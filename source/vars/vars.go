@@ -2,7 +2,7 @@
 // ${cluster.vars.KEY} and ${vars.KEY}.
 //
 // It works on parsed strings, in one pass, so a value arrives verbatim and can
-// neither change a type nor add a field. All other $ text is left alone.
+// neither change a type nor add a field. Other $ text is left alone.
 package vars
 
 import (
@@ -17,6 +17,23 @@ type Values map[string]string
 
 // placeholder captures the name. A second $ before it is the escape.
 var placeholder = regexp.MustCompile(`\$?\$\{(cluster\.name|(?:cluster\.labels|cluster\.vars|vars)\.[\w./-]+)(?:(?::-|\|)[^}]*)?\}`)
+
+// lookalike matches what was meant to be a placeholder, and captures the part that holds no value.
+var lookalike = regexp.MustCompile(`(?i)\$?\$\{(\s*(?:clusters?\.name\s*\}|clusters?\.(?:labels?|vars?)[.\[]|vars?\.))[^}]*\}?`)
+
+// checkSpelling refuses a placeholder that would be delivered as text because of a slip.
+func checkSpelling(s string) error {
+	if !strings.Contains(s, "${") {
+		return nil
+	}
+	for _, m := range lookalike.FindAllStringSubmatch(placeholder.ReplaceAllString(s, ""), -1) {
+		if !strings.HasPrefix(m[0], "$$") {
+			return fmt.Errorf("%q starts no variable: write ${cluster.name}, ${cluster.labels.KEY}, ${cluster.vars.KEY} or "+
+				"${vars.KEY}; if it is text, annotate the object with nave.dev/substitute: \"false\"", "${"+m[1])
+		}
+	}
+	return nil
+}
 
 const (
 	typeInt  = "int"

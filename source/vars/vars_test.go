@@ -203,3 +203,17 @@ func FuzzPlanningAgreesWithDelivery(f *testing.F) {
 		}
 	})
 }
+
+func TestAMisspeltVariableIsRefusedAndOtherTextIsNot(t *testing.T) {
+	for text, refused := range map[string]bool{
+		"${cluster.label.env}": true, "${cluster.var.x}": true, "a ${var.x} b": true, "${ vars.x }": true, "${Cluster.Name}": true,
+		"${cluster.labels[env]}": true, "${vars.x": true, "${vars.x} ${vars.secret word}": true,
+		"${vars.x}": false, "$${vars.x}": false, "$${var.x}": false, "${vars[@]} ${var[0]} ${VAR}": false,
+		"${cluster.routing.allocation}": false, "${{ vars.on }}": false,
+	} {
+		_, err := vars.Uses(holding(text))
+		if message := fmt.Sprint(err); strings.Contains(message, "starts no variable") != refused || strings.Contains(message, "secret") {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
