@@ -3,7 +3,10 @@ package render_test
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/nave-gitops/nave/source/render"
 )
@@ -89,4 +92,24 @@ func TestLinksThatMultiplyPathsDoNotStallTheScan(t *testing.T) {
 		f[fmt.Sprintf("40/%d.md", i)] = ""
 	}
 	wantPrefix(t, mustRefuse(t, f.snapshot(), app, render.Limits{}), "app: holds more than 200000 files and folders")
+}
+
+func TestExcludeIsRefusedWhereItWouldDoNothing(t *testing.T) {
+	for _, tree := range []files{chartOf(configMap("a")), {"app/kustomization.yaml": "resources: [a.yaml]", "app/a.yaml": configMap("a")}} {
+		message := mustRefuse(t, tree.snapshot(), render.Input{Path: "app", Exclude: []string{"a.yaml"}}, render.Limits{})
+		if !strings.Contains(message, "exclude is for plain folders") {
+			t.Error(message)
+		}
+	}
+}
+
+func TestAPlainFoldersValuesAreThoseThatKubectlReads(t *testing.T) {
+	text := configMap("a") + `values: [2024-03-01, 2024-03-01 10:00:00, 2024-03-01T10:00:00+02:00, "2024-03-01", &day 2001-1-2, *day,
+  yes, No, on, "off", y, !!str yes, 0644, 0o17, 0x1F, 0b11, 1_000, 1e3, 1.50, +1, "08", 12:30, ~, True]
+`
+	var want map[string]any
+	if err := yaml.Unmarshal([]byte(text), &want); err != nil {
+		t.Fatal(err)
+	}
+	wantField(t, mustRender(t, files{"app/a.yaml": text}.snapshot(), app).Objects[0], want["values"], "values")
 }

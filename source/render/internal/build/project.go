@@ -49,6 +49,10 @@ func load(job Job, repo repository) (project, error) {
 	if err := cmp.Or(err, checkHelmIsUsed(job, p.releases)); err != nil {
 		return project{}, err
 	}
+	if len(job.Exclude) > 0 && !p.plain {
+		return project{}, p.root.errorf("exclude is for plain folders, and would leave nothing out here; " +
+			"remove it, and change the kustomization or the chart's values")
+	}
 	p.repo, p.maxObjects = repo, job.Objects
 	if p.contents, err = p.inputs.contents(); err != nil {
 		return project{}, err
@@ -114,6 +118,9 @@ func loadPlainEntry(l *loader, entry target) (inputs, error) {
 			return inputs{}, f.line(document.Line).errorf("is a kustomization under another name; " +
 				"rename it to kustomization.yaml, or exclude it")
 		}
+	}
+	if f.File, err = f.AsKubectlReads(); err != nil {
+		return inputs{}, f.wrap(err)
 	}
 	found, err := manifestInput(f)
 	if err != nil {
