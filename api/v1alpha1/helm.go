@@ -16,6 +16,9 @@ type Helm struct {
 	// +kubebuilder:validation:items:MaxLength=1024
 	// +optional
 	ValuesFiles []string `json:"valuesFiles,omitempty"`
+	// IgnoreMissingValuesFiles skips those of valuesFiles that the repository lacks.
+	// +optional
+	IgnoreMissingValuesFiles *bool `json:"ignoreMissingValuesFiles,omitempty"`
 	// Values win over those in files. They are not secret.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
@@ -50,6 +53,11 @@ type HelmChart struct {
 	// +kubebuilder:validation:XValidation:rule=`self.contains('${') || self.matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')`,message="must be an exact version such as 1.2.3, not a range"
 	// +optional
 	Version string `json:"version,omitempty"`
+	// Digest is that of the chart's archive, or of its manifest in a registry. It takes the place of the
+	// digest in the repository's index. An override that gives another url, name or version does not inherit it.
+	// +kubebuilder:validation:Pattern=`^sha256:[0-9a-f]{64}$`
+	// +optional
+	Digest string `json:"digest,omitempty"`
 	// SecretRef names a Secret with credentials for the repository. An override
 	// that gives another url does not inherit it.
 	// +optional

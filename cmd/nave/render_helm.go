@@ -25,6 +25,7 @@ func (f *helmFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.chart.URL, "chart-url", "", "Chart repository to render a chart from, in place of DIR")
 	flags.StringVar(&f.chart.Name, "chart-name", "", "Name of the chart at --chart-url")
 	flags.StringVar(&f.chart.Version, "chart-version", "", "Version of the chart at --chart-url")
+	flags.StringVar(&f.chart.Digest, "chart-digest", "", "Digest that the chart at --chart-url must have, as sha256:HEX")
 	cmd.MarkFlagsRequiredTogether("chart-url", "chart-name", "chart-version")
 }
 

@@ -35,6 +35,7 @@ func resolveHelm(layers []*v1alpha1.Helm, variables vars.Values) (*v1alpha1.Helm
 	for _, layer := range layers {
 		helm.ReleaseName = cmp.Or(layer.ReleaseName, helm.ReleaseName)
 		helm.ValuesFiles = append(helm.ValuesFiles, layer.ValuesFiles...)
+		helm.IgnoreMissingValuesFiles = cmp.Or(layer.IgnoreMissingValuesFiles, helm.IgnoreMissingValuesFiles)
 		helm.APIVersions = append(helm.APIVersions, layer.APIVersions...)
 		helm.Chart = mergeChart(helm.Chart, layer.Chart)
 	}
@@ -53,11 +54,15 @@ func mergeChart(base, over *v1alpha1.HelmChart) *v1alpha1.HelmChart {
 	if base == nil || over == nil {
 		return cmp.Or(base, over.DeepCopy())
 	}
+	before := [3]string{base.URL, base.Name, base.Version}
 	if over.URL != "" && over.URL != base.URL {
 		base.URL, base.SecretRef = over.URL, nil // It was meant for another server.
 	}
 	base.Name = cmp.Or(over.Name, base.Name)
 	base.Version = cmp.Or(over.Version, base.Version)
+	if over.Digest != "" || before != [3]string{base.URL, base.Name, base.Version} {
+		base.Digest = over.Digest
+	}
 	base.SecretRef = cmp.Or(over.SecretRef.DeepCopy(), base.SecretRef)
 	return base
 }

@@ -99,3 +99,18 @@ func TestUnusableHelmSettingsAreAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheSameChartInheritsADigest(t *testing.T) {
+	for override, want := range map[string]string{
+		"{version: 1.0.0}": "a", "{secretRef: {name: charts}}": "a", "{digest: b}": "b",
+		"{version: 1.0.1}": "", "{name: other}": "", `{url: "https://example.org"}`: "", "{version: 1.0.1, digest: b}": "b",
+	} {
+		in := inputOf(t, templateOf(t, `
+helm: {chart: {url: "https://example.com", name: shop, version: 1.0.0, digest: a}}
+overrides: [{clusterSelector: {}, helm: {chart: `+override+`}}]
+`), spoke("eu", "prod"))
+		if got := in.Helm.Chart.Digest; got != want {
+			t.Errorf("%s: got %q, want %q", override, got, want)
+		}
+	}
+}

@@ -2,12 +2,13 @@ package remote
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
+
+	"github.com/opencontainers/go-digest"
 
 	"github.com/nave-gitops/nave/source/internal/httpclient"
 	"github.com/nave-gitops/nave/source/internal/message"
@@ -24,12 +25,12 @@ func (c *chart) archive(ctx context.Context, r release) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", a, err)
 	}
 	k := key{
-		kind: "archive", url: a.url.String(), detail: r.version + " " + r.digest,
+		kind: "archive", url: a.url.String(), detail: r.version + " " + r.digest + " " + c.digest,
 		identity: secret.Digest(), pinned: true,
 	}
 	l := lookup{k, a, c.policy}
 	got, err := c.session.get(ctx, l, func(ctx context.Context, t *transfer, _ content) (content, error) {
-		data, err := t.archive(ctx, a, secret, r.digest)
+		data, err := t.archive(ctx, a, secret, digests{listed: r.digest, demanded: c.digest})
 		return content{data: data}, err
 	})
 	if err != nil {
@@ -51,7 +52,7 @@ func (c *chart) locate(r release) (address, error) {
 			u.RawQuery = c.listing.url.RawQuery
 		}
 	}
-	if u.Scheme == "http" && c.listing.scheme == "https" && r.digest == "" {
+	if u.Scheme == "http" && c.listing.scheme == "https" && r.digest+c.digest == "" {
 		return address{}, errors.New("the index gives an unencrypted URL and no digest to check the archive by")
 	}
 	return parseAddress(u.String(), "https", "http", "oci")
@@ -73,21 +74,37 @@ func (c *chart) secretFor(ctx context.Context, a address) (httpclient.Secret, er
 	return c.secret.Authorities(), nil
 }
 
-func (t *transfer) archive(ctx context.Context, a address, s httpclient.Secret, digest string) ([]byte, error) {
+// digests are what the index and the caller say of an archive. Either may be empty.
+type digests struct{ listed, demanded string }
+
+// check takes the digests of the archive, which comes last, and of the manifests that led to it.
+func (want digests) check(have ...digest.Digest) error {
+	archive := have[len(have)-1]
+	switch {
+	case want.demanded != "" && !slices.Contains(have, digest.Digest(want.demanded)):
+		return fmt.Errorf("it has the digest %s, not %s", have[0], message.Clip(want.demanded))
+	case want.demanded == "" && want.listed != "" && !strings.EqualFold(strings.TrimPrefix(want.listed, "sha256:"), archive.Encoded()):
+		return fmt.Errorf("the archive does not have the digest that the index gives, %s; "+
+			"to accept it, set helm.chart.digest to %s", message.Clip(want.listed), archive)
+	}
+	return nil
+}
+
+func (t *transfer) archive(ctx context.Context, a address, s httpclient.Secret, want digests) ([]byte, error) {
 	if a.scheme == "oci" {
 		r, err := t.registry(a, s)
 		if err != nil {
 			return nil, err
 		}
-		return r.pull(ctx, t.fileLimit())
+		// A registry verifies its own content, whatever an index says.
+		return r.pull(ctx, t.fileLimit(), digests{demanded: want.demanded})
 	}
 	got, err := t.download(ctx, download{from: a, secret: s, limit: t.fileLimit(), verbatim: true}, content{})
 	if err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256(got.data)
-	if digest != "" && !strings.EqualFold(strings.TrimPrefix(digest, "sha256:"), hex.EncodeToString(sum[:])) {
-		return nil, fmt.Errorf("the archive does not have the digest that the index gives, %s", message.Clip(digest))
+	if err := want.check(digest.FromBytes(got.data)); err != nil {
+		return nil, err
 	}
 	return got.data, nil
 }

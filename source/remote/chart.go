@@ -12,7 +12,7 @@ import (
 )
 
 // Chart returns the archive of a chart's highest version in a range, which may
-// be exact or empty. The repository is an https, http or oci URL.
+// be exact or empty, and may end in @ and a digest. The repository is an https, http or oci URL.
 func (s *Session) Chart(ctx context.Context, repository, name, version string) ([]byte, error) {
 	a, err := parseAddress(repository, "https", "http", "oci")
 	if err != nil {
@@ -22,6 +22,7 @@ func (s *Session) Chart(ctx context.Context, repository, name, version string) (
 	if s.named == (chartName{repository, name}) {
 		c.policy = s.policy
 	}
+	version, c.digest, _ = strings.Cut(version, "@")
 	data, err := c.fetch(ctx, version)
 	if err != nil {
 		return nil, fmt.Errorf("fetch chart %q from %s: %w", message.Clip(name), a, err)
@@ -34,7 +35,9 @@ type chart struct {
 	session    *Session
 	repository address
 	name       string
-	policy     egress.Policy
+	// digest is the one that the caller demands, if any.
+	digest string
+	policy egress.Policy
 	// listing tells its versions: an index.yaml, or its repository in a registry.
 	listing address
 	secret  httpclient.Secret // for listing

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/opencontainers/go-digest"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	orascontent "oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
@@ -33,11 +35,15 @@ const (
 
 const (
 	maxManifestBytes = 4 << 20
+	maxIndexEntries  = 32
 	maxTagPages      = 1000
 	maxVersions      = 100_000
 )
 
-var errNotFound = errors.New("not found (HTTP 404)")
+var (
+	errNotFound = errors.New("not found (HTTP 404)")
+	errNoChart  = errors.New("the artifact is not a Helm chart")
+)
 
 // A registry is one repository of an OCI registry, for one download.
 type registry struct {
@@ -116,33 +122,58 @@ func (r *registry) versions(ctx context.Context) ([]string, error) {
 }
 
 // pull returns the chart that the address's tag names.
-func (r *registry) pull(ctx context.Context, most limit) ([]byte, error) {
-	descriptor, body, err := r.FetchReference(ctx, r.Reference.ReferenceOrDefault())
-	if err != nil {
-		return nil, r.explain(err)
-	}
-	defer body.Close()
-	data, err := r.read(body, descriptor, limit{maxManifestBytes, "the limit for a manifest"})
+func (r *registry) pull(ctx context.Context, most limit, want digests) ([]byte, error) {
+	archive, way, err := r.findArchive(ctx, r.Reference.ReferenceOrDefault(), true)
 	if err != nil {
 		return nil, err
 	}
-	var manifest ocispec.Manifest
-	err = json.Unmarshal(data, &manifest)
-	i := slices.IndexFunc(manifest.Layers, func(layer ocispec.Descriptor) bool {
-		return layer.MediaType == chartLayerType || layer.MediaType == legacyChartLayerType
-	})
-	if err != nil || i < 0 || manifest.Config.MediaType != chartConfigType || manifest.Layers[i].Digest.Validate() != nil {
-		return nil, errors.New("the artifact is not a Helm chart")
-	}
-	if err := most.check(manifest.Layers[i].Size); err != nil {
+	if err := cmp.Or(most.check(archive.Size), want.check(way...)); err != nil {
 		return nil, err
 	}
-	layer, err := r.Blobs().Fetch(ctx, manifest.Layers[i])
+	layer, err := r.Blobs().Fetch(ctx, archive)
 	if err != nil {
 		return nil, r.explain(err)
 	}
 	defer layer.Close()
-	return r.read(layer, manifest.Layers[i], most)
+	return r.read(layer, archive, most)
+}
+
+// findArchive returns a chart's layer, and the digests on the way from reference to it. An
+// image index leads to the first chart that it lists, beside which it may have images or signatures.
+func (r *registry) findArchive(
+	ctx context.Context, reference string, mayBeIndex bool,
+) (none ocispec.Descriptor, way []digest.Digest, _ error) {
+	descriptor, body, err := r.FetchReference(ctx, reference)
+	if err != nil {
+		return none, nil, r.explain(err)
+	}
+	defer body.Close()
+	data, err := r.read(body, descriptor, limit{maxManifestBytes, "the limit for a manifest"})
+	if err != nil {
+		return none, nil, err
+	}
+	var manifest struct {
+		ocispec.Manifest
+		Manifests []ocispec.Descriptor `json:"manifests"`
+	}
+	if json.Unmarshal(data, &manifest) != nil {
+		return none, nil, errNoChart
+	}
+	for _, layer := range manifest.Layers {
+		isArchive := layer.MediaType == chartLayerType || layer.MediaType == legacyChartLayerType
+		if isArchive && manifest.Config.MediaType == chartConfigType && layer.Digest.Validate() == nil {
+			return layer, []digest.Digest{descriptor.Digest, layer.Digest}, nil
+		}
+	}
+	entries := slices.DeleteFunc(manifest.Manifests, func(entry ocispec.Descriptor) bool {
+		return !mayBeIndex || entry.Digest.Validate() != nil || cmp.Or(entry.ArtifactType, chartConfigType) != chartConfigType
+	})
+	for _, entry := range entries[:min(len(entries), maxIndexEntries)] {
+		if layer, rest, err := r.findArchive(ctx, entry.Digest.String(), false); !errors.Is(err, errNoChart) {
+			return layer, append([]digest.Digest{descriptor.Digest}, rest...), err
+		}
+	}
+	return none, nil, errNoChart
 }
 
 // read returns what descriptor describes, with its size and digest verified.

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/opencontainers/go-digest"
 	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/nave-gitops/nave/e2e/local/chartserver"
@@ -151,4 +152,32 @@ func TestARegistryIsLeftAloneAsLongAsItAsks(t *testing.T) {
 			t.Errorf("%s: asked at first: %t, a second early: %t, when due: %t", path, first, early, due)
 		}
 	}
+}
+
+func TestAChartIsFoundBehindAnImageIndex(t *testing.T) {
+	server := startRegistry(t, chartserver.Options{ImageIndex: true})
+	wantChart(t, allowing().With(nil), server.URL(), "1.0.0", publish(t, server, "shop", "1.0.0"))
+}
+
+func TestADemandedDigestMustBeTheArchivesOrAManifests(t *testing.T) {
+	other := digest.FromString("other").String()
+	onBoth(t, func(t *testing.T, start func(chartserver.Options) chartServer) {
+		t.Helper()
+		server := start(chartserver.Options{})
+		want, s := publish(t, server, "shop", "1.0.0"), allowing().With(nil)
+		wantChart(t, s, server.URL(), "1.0.0", want)
+		wantChart(t, s, server.URL(), "1.0.0@"+digest.FromString(want).String(), want)
+		err := errOf(s.Chart(t.Context(), server.URL(), "shop", "1.0.0@"+other))
+		wantError(t, err, "it has the digest sha256:", "not "+other)
+		wantChart(t, s, server.URL(), "1.0.0@"+digest.DigestRegexp.FindString(strings.SplitAfter(err.Error(), "it has")[1]), want)
+	})
+}
+
+func TestADemandedDigestReplacesAStaleOneInTheIndex(t *testing.T) {
+	server, s := startRepository(t, chartserver.Options{}), allowing().With(nil)
+	server.Put("/shop.tgz", []byte("archive"))
+	server.Put("/index.yaml", indexOf("shop.tgz", digest.FromString("earlier").Encoded()))
+	truth := digest.FromString("archive").String()
+	wantError(t, errOf(s.Chart(t.Context(), server.URL(), "shop", "1.0.0")), "helm.chart.digest to "+truth)
+	wantChart(t, s, server.URL(), "1.0.0@"+truth, "archive")
 }

@@ -238,3 +238,32 @@ func TestTemplatesSeeNoClusterAndNoDNS(t *testing.T) {
 	tree := chartOf(showing("a", `list (lookup "v1" "Secret" "a" "b") (getHostByName "localhost") .Release.IsInstall .Release.Revision`))
 	wantShown(t, mustRender(t, tree.snapshot(), app), "[map[]  true 1]")
 }
+
+func TestMissingValuesFilesAreSkippedOnRequestAndNoticedWhenTheyCome(t *testing.T) {
+	tree := chartOf(showing("a", ".Values.a")).with(files{"app/common.yaml": "a: common"})
+	in := withValues("{}", "common.yaml", "eu/1.yaml")
+	mustRefuse(t, tree.snapshot(), in, render.Limits{})
+	in.Helm.IgnoreMissingValuesFiles = new(true)
+	result := mustRender(t, tree.snapshot(), in)
+	wantShown(t, result, "common")
+
+	in.Helm.ValuesFiles = []string{"../envs/eu.yaml"}
+	if mustRender(t, tree.snapshot(), in).Reads.Unchanged(tree.with(files{"envs/eu.yaml": "a: eu"}).snapshot()) {
+		t.Error("the file's arrival would cause no render")
+	}
+	in.Helm.ValuesFiles = []string{"../../outside.yaml"}
+	mustRefuse(t, tree.snapshot(), in, render.Limits{})
+}
+
+func TestTheFirstOfTwoCRDsOfOneNameCounts(t *testing.T) {
+	crd := func(from string) string {
+		return "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n" +
+			"metadata: {name: as.example.com, annotations: {from: " + from + "}}\n"
+	}
+	result := mustRender(t, chartOf("").with(files{
+		"app/charts/one/Chart.yaml": chartFile("one", "1.0.0"), "app/charts/one/crds/a.yaml": crd("one"),
+		"app/charts/two/Chart.yaml": chartFile("two", "1.0.0"), "app/charts/two/crds/a.yaml": crd("two"),
+	}).snapshot(), app)
+	wantNames(t, result, "as.example.com")
+	wantField(t, result.Objects[0], "one", "metadata", "annotations", "from")
+}

@@ -26,6 +26,7 @@ type Remotes interface {
 	// Repository returns a Git repository at a branch, a tag or a commit; with no ref, at its HEAD.
 	Repository(ctx context.Context, url, ref string) (fs.FS, error)
 	// Chart returns the archive of a chart's highest version in a range, which may be exact or empty.
+	// It may end in @ and the digest that the chart must have.
 	Chart(ctx context.Context, repository, name, version string) ([]byte, error)
 }
 

@@ -18,6 +18,7 @@ import (
 
 const (
 	manifestType = "application/vnd.oci.image.manifest.v1+json"
+	indexType    = "application/vnd.oci.image.index.v1+json"
 	configType   = "application/vnd.cncf.helm.config.v1+json"
 	layerType    = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
 
@@ -74,12 +75,38 @@ func (r *Registry) Publish(files map[string]string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	tag := strings.ReplaceAll(chart.Version, "+", "_")
-	return archive, r.create(http.MethodPut, repository+"/manifests/"+tag, manifestType, encoded)
+	tag := repository + "/manifests/" + strings.ReplaceAll(chart.Version, "+", "_")
+	if r.opts.ImageIndex {
+		return archive, r.createIndex(repository, tag, []byte(`{"schemaVersion": 2, "layers": []}`), encoded)
+	}
+	return archive, r.create(http.MethodPut, tag, manifestType, encoded)
+}
+
+func (r *Registry) createIndex(repository, tag string, manifests ...[]byte) error {
+	index := struct {
+		SchemaVersion int          `json:"schemaVersion"`
+		Manifests     []descriptor `json:"manifests"`
+	}{SchemaVersion: 2}
+	for _, manifest := range manifests {
+		d := describe(manifestType, manifest)
+		if err := r.create(http.MethodPut, repository+"/manifests/"+d.Digest, manifestType, manifest); err != nil {
+			return err
+		}
+		index.Manifests = append(index.Manifests, d)
+	}
+	encoded, err := json.Marshal(index)
+	if err != nil {
+		return err
+	}
+	return r.create(http.MethodPut, tag, indexType, encoded)
+}
+
+func describe(mediaType string, content []byte) descriptor {
+	return descriptor{mediaType, fmt.Sprintf("sha256:%x", sha256.Sum256(content)), len(content)}
 }
 
 func (r *Registry) upload(repository, mediaType string, blob []byte) (descriptor, error) {
-	d := descriptor{mediaType, fmt.Sprintf("sha256:%x", sha256.Sum256(blob)), len(blob)}
+	d := describe(mediaType, blob)
 	return d, r.create(http.MethodPost, repository+"/blobs/uploads/?digest="+d.Digest, "application/octet-stream", blob)
 }
 

@@ -19,6 +19,8 @@ type Options struct {
 	Username, Password string
 	// NoTokens makes a Registry ask for basic authentication instead.
 	NoTokens bool
+	// ImageIndex makes a registry put each chart behind an image index, after an image.
+	ImageIndex bool
 	// TLS serves HTTPS, with a certificate from the authority that CA returns.
 	TLS bool
 	// Middleware wraps the handler, to observe or disturb requests.

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
+
+	"k8s.io/utils/ptr"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/source/render/internal/chart"
@@ -22,7 +25,13 @@ func openJobChart(job Job, repo repository, dir string) (c *chart.Chart, r chart
 	helm, at := cmp.Or(job.Helm, &v1alpha1.Helm{}), position{file: dir}
 	r = chart.Release{Name: cmp.Or(helm.ReleaseName, job.ReleaseName), Namespace: job.Namespace}
 	// The files come first, so that a failed download still shows whether they have changed.
-	if r.Values, err = withValuesFiles(nil, repo, yamlFile{file: dir, dir: dir}, helm.ValuesFiles); err != nil {
+	files := helm.ValuesFiles
+	if ptr.Deref(helm.IgnoreMissingValuesFiles, false) {
+		files = slices.DeleteFunc(slices.Clone(files), func(ref string) bool {
+			return !isURL(ref) && !path.IsAbs(ref) && repo.lookup(path.Join(dir, ref)).Missing
+		})
+	}
+	if r.Values, err = withValuesFiles(nil, repo, yamlFile{file: dir, dir: dir}, files); err != nil {
 		return nil, r, err
 	}
 	switch remote := helm.Chart; {
@@ -30,6 +39,8 @@ func openJobChart(job Job, repo repository, dir string) (c *chart.Chart, r chart
 		c, err = chart.LoadFolder(chartSource{repo, dir}, dir)
 	case remote.URL == "" || remote.Name == "":
 		err = at.errorf("helm.chart needs a url and a name")
+	case remote.Digest != "":
+		c, err = chartSource{repo: repo}.open(at, remote.URL, remote.Name, remote.Version+"@"+remote.Digest)
 	default:
 		c, err = chartSource{repo: repo}.open(at, remote.URL, remote.Name, remote.Version)
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,7 +51,7 @@ func (c *Chart) objects(r Release, files map[string]string) (objects, skipped []
 	return separateHooks(objects), skipped, nil
 }
 
-// crds returns what the crds/ folders hold. A subchart with two aliases gives its own once.
+// crds returns what the crds/ folders hold. Of several with one name Helm creates the first, and skips the others.
 func (c *Chart) crds() (crds []Object, err error) {
 	for _, file := range c.helm.CRDObjects() {
 		found, err := c.parse(file.Filename, string(file.File.Data))
@@ -60,9 +59,7 @@ func (c *Chart) crds() (crds []Object, err error) {
 			return nil, err
 		}
 		for _, o := range found {
-			same := func(other Object) bool {
-				return other.GetName() == o.GetName() && reflect.DeepEqual(other.Object, o.Object)
-			}
+			same := func(other Object) bool { return other.GetName() == o.GetName() && other.GetKind() == o.GetKind() }
 			if !slices.ContainsFunc(crds, same) {
 				crds = append(crds, o)
 			}
