@@ -79,7 +79,7 @@ func (it *item) leave() {
 
 // changedFields names the fields in which live differs from the result of an apply, but for Nave's own marks.
 func (it *item) changedFields(live, result *unstructured.Unstructured) (paths []string) {
-	for _, field := range fields.Drift(fields.Read(live), fields.Read(result), it.ignored()) {
+	for _, field := range fields.Drift(it.fieldsOf(live), it.fieldsOf(result), it.ignored()) {
 		if !slices.ContainsFunc(ownMarks, func(mark fields.Pointer) bool { return field.Path == "."+strings.Join(mark, ".") }) {
 			paths = append(paths, field.Path)
 		}

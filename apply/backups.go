@@ -66,7 +66,25 @@ func (b backups) save(ctx context.Context, it *item, live *unstructured.Unstruct
 	if err != nil {
 		return savedCopy{}, err
 	}
-	if saved.threatened = saved.values.Threatened(next.Object); len(saved.threatened) == 0 {
+	saved.threatened = saved.values.Threatened(next.Object)
+	return b.store(ctx, it, live, saved)
+}
+
+// saveRuledOut copies live, if a value would be lost with the fields that its manifest rules out.
+func (b backups) saveRuledOut(
+	ctx context.Context, it *item, live *unstructured.Unstructured, ruledOut []fields.Leftover,
+) (savedCopy, error) {
+	if len(ruledOut) == 0 || !it.changed() {
+		return savedCopy{}, nil
+	}
+	values := fields.Read(live).ForeignFields()
+	return b.store(ctx, it, live, savedCopy{values: values, threatened: values.In(ruledOut)})
+}
+
+func (b backups) store(
+	ctx context.Context, it *item, live *unstructured.Unstructured, saved savedCopy,
+) (_ savedCopy, err error) {
+	if len(saved.threatened) == 0 {
 		return savedCopy{}, nil
 	}
 	saved.name = backup.Name(live)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/fields"
+	"github.com/nave-gitops/nave/apply/internal/manifest"
 )
 
 // ownMarks are the fields that Nave adds to a manifest.
@@ -23,7 +24,8 @@ func (it *item) objectFor(live *unstructured.Unstructured, mark ownerMark) (*uns
 	if err != nil || live == nil || !it.dependsOnLive() {
 		return obj, err
 	}
-	owned, spec := fields.Read(live), obj.GetAnnotations()[v1alpha1.SpecAnnotation]
+	owned, spec := it.fieldsOf(live), obj.GetAnnotations()[v1alpha1.SpecAnnotation]
+	owned.YieldToSpared(obj.Object)
 	fields.KeepGenerated(obj.Object, live.Object, it.manifest.Generated)
 	owned.LeaveFilled(obj.Object, it.manifest.Blanks)
 	owned.Yield(obj.Object, it.ignored())
@@ -36,9 +38,18 @@ func (it *item) objectFor(live *unstructured.Unstructured, mark ownerMark) (*uns
 	return obj, nil
 }
 
+// emptied returns the fields of live that an apply would drop with their last entry, though the manifest has them.
+func (p policy) emptied(it *item, live *unstructured.Unstructured) []fields.Emptied {
+	obj, err := it.objectFor(live, p.mark)
+	if err != nil || !manifest.Custom(manifest.KindOf(it.ref)) {
+		return nil
+	}
+	return fields.Read(live).Emptied(obj.Object)
+}
+
 // dependsOnLive reports whether what is sent depends on what the cluster has.
 func (it *item) dependsOnLive() bool {
-	return it.pinned || len(it.ignored())+len(it.manifest.Generated)+len(it.manifest.Blanks) > 0
+	return it.pinned || len(it.ignored())+len(it.ignoredManagers())+len(it.manifest.Generated)+len(it.manifest.Blanks) > 0
 }
 
 // object returns the manifest as it is sent, with a mark.

@@ -99,8 +99,34 @@ func (c client) get(ctx context.Context, a address) (*unstructured.Unstructured,
 func (c client) apply(
 	ctx context.Context, a address, obj *unstructured.Unstructured, m mode,
 ) (_ *unstructured.Unstructured, created bool, _ error) {
-	r := a.object(c.rest.Patch(types.ApplyPatchType)).Param("fieldManager", fields.Manager).Param("force", "true")
-	return send(ctx, r, obj.Object, m)
+	request := func() *rest.Request {
+		return a.object(c.rest.Patch(types.ApplyPatchType)).Param("fieldManager", fields.Manager).Param("force", "true")
+	}
+	result, created, err := send(ctx, request(), obj.Object, m)
+	// Any other write would have dropped the nulls that the schema does not allow, and only the server knows that.
+	if refused := refusedNulls(err); len(refused) > 0 {
+		if obj = obj.DeepCopy(); fields.DropNulls(obj.Object, refused.Has) {
+			return send(ctx, request(), obj.Object, m)
+		}
+	}
+	return result, created, err
+}
+
+// empty gives fields of the object their empty values, if that is still at version.
+func (c client) empty(
+	ctx context.Context, a address, version string, all []fields.Emptied,
+) (*unstructured.Unstructured, error) {
+	patch := []map[string]any{{"op": "replace", "path": "/metadata/resourceVersion", "value": version}}
+	for _, field := range all {
+		patch = append(patch, map[string]any{"op": "replace", "path": field.Path, "value": field.Empty})
+	}
+	raw, err := json.Marshal(patch)
+	if err != nil {
+		return nil, err
+	}
+	r := a.object(c.rest.Patch(types.JSONPatchType)).Param("fieldManager", fields.Manager)
+	obj, _, err := send(ctx, r.Body(raw), nil, forReal)
+	return obj, err
 }
 
 func (c client) create(ctx context.Context, a address, obj *unstructured.Unstructured, m mode) error {

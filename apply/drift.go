@@ -122,7 +122,7 @@ func (it *item) compare(live, result *unstructured.Unstructured) (_ v1alpha1.Dri
 	if live == nil {
 		return drift, true
 	}
-	all := fields.Drift(fields.Read(live), fields.Read(result), it.ignored())
+	all := fields.Drift(it.fieldsOf(live), it.fieldsOf(result), it.ignored())
 	drift.Fields = all[:min(len(all), maxDriftedFields)]
 	return drift, len(all) > 0
 }

@@ -128,7 +128,13 @@ func (d dryRunner) tryApply(
 	ctx context.Context, it *item, step *Step, live *unstructured.Unstructured,
 ) (*Comparison, error) {
 	result, err := d.send(ctx, it, live, dryRun)
+	if isImmutable(err) {
+		result, err = d.sendAsAdmitted(ctx, it, live, dryRun, err)
+	}
 	switch {
+	case d.hasRemedy(ctx, it, live, err):
+		step.Note = "removes fields that the manifest rules out"
+		return nil, nil
 	case apierrors.IsNotFound(err) && d.prospect.Arriving.Has(ref{Kind: "Namespace", Name: it.ref.Namespace}):
 		step.Note = "not tried: its Namespace does not exist yet"
 		return nil, nil
@@ -152,6 +158,12 @@ func (d dryRunner) tryApply(
 		return nil, err
 	}
 	return it.comparison(live, result), err
+}
+
+// hasRemedy reports whether a pass would get past the refusal of a dry run, by a write that comes before the apply.
+func (d dryRunner) hasRemedy(ctx context.Context, it *item, live *unstructured.Unstructured, refusal error) bool {
+	empties := live != nil && missesValue(refusal) && len(d.emptied(it, live)) > 0
+	return empties || len(d.ruledOut(ctx, it, live, refusal)) > 0
 }
 
 func (d dryRunner) tryRecreation(ctx context.Context, it *item, step *Step, cause error) error {

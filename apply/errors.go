@@ -12,9 +12,9 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/apply/internal/fields"
 	"github.com/nave-gitops/nave/apply/internal/manifest"
 )
 
@@ -65,18 +65,33 @@ func isStaleVersion(err error) bool { return err != nil && staleVersion.MatchStr
 // isImmutable reports whether immutability is the only fault that the server found.
 func isImmutable(err error) bool {
 	causes := causesOf(err)
-	return apierrors.IsInvalid(err) && len(causes) > 0 &&
+	// A webhook chooses its own status, and need not give causes.
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && len(causes) == 0 {
+		_, reason, denied := strings.Cut(status.Error(), " denied the request")
+		return denied && immutable.MatchString(reason)
+	}
+	return len(causes) > 0 && (apierrors.IsInvalid(err) || apierrors.IsForbidden(err)) &&
 		!slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return !immutable.MatchString(c.Message) })
 }
 
-// forbiddenFields returns the fields that the server says may not be there.
-func forbiddenFields(err error) (forbidden []fields.Pointer) {
+// refusedNulls returns the fields that the server says may not be null.
+func refusedNulls(err error) (refused sets.Set[string]) {
 	for _, cause := range causesOf(err) {
-		if cause.Type == metav1.CauseTypeForbidden {
-			forbidden = append(forbidden, strings.Split(cause.Field, "."))
+		if cause.Type == metav1.CauseTypeTypeInvalid && strings.Contains(cause.Message, `"null"`) {
+			refused = refused.Union(sets.New(cause.Field))
 		}
 	}
-	return forbidden
+	return refused
+}
+
+// missesValue reports whether all that the server has found are fields that are null or absent.
+func missesValue(err error) bool {
+	nulls, causes := refusedNulls(err), causesOf(err)
+	faults := slices.DeleteFunc(slices.Clone(causes), func(c metav1.StatusCause) bool {
+		// A cause without a field says that rules were not checked, because of the others.
+		return nulls.Has(c.Field) || c.Type == metav1.CauseTypeFieldValueRequired || c.Field == "<nil>"
+	})
+	return len(causes) > 0 && len(faults) == 0 && apierrors.IsInvalid(err)
 }
 
 func causesOf(err error) []metav1.StatusCause {

@@ -34,6 +34,7 @@ type item struct {
 	retry     retryState
 	reading   reading
 	diagnosis diagnosis
+	scaling   scaling
 
 	state state
 	// tried says that the pass has done what it can for this object.
@@ -46,6 +47,8 @@ type item struct {
 	created bool
 	// decided says that the stale object is no part of a prune that has yet to pass.
 	decided bool
+	// outdated says that the stale object has changed since its deletion was decided, and may have gained a finalizer.
+	outdated bool
 	// heldRecreation says that the object is guarded, and cannot be applied unless it is recreated.
 	heldRecreation bool
 	// scaleDown is the hold on the claims that applying the manifest would delete.
@@ -107,10 +110,11 @@ func (it *item) changed() bool { return it.entry.Digest != it.manifest.Digest }
 // fingerprint is that of the live object under the present ignore rules: a
 // baseline from other rules may hold a change that now counts.
 func (it *item) fingerprint() string {
-	if len(it.manifest.Ignored) == 0 {
+	rules := slices.Concat(slices.Concat(it.manifest.Ignored...), it.manifest.IgnoredManagers)
+	if len(rules) == 0 {
 		return it.live.fingerprint
 	}
-	return shortDigest(slices.Concat(fields.Pointer{it.live.fingerprint}, slices.Concat(it.manifest.Ignored...)))
+	return shortDigest(slices.Insert(rules, 0, it.live.fingerprint))
 }
 
 // atBaseline reports whether the live object is as the last apply left it.
@@ -135,6 +139,22 @@ func (it *item) ignored() []fields.Pointer {
 		ignored = append(ignored, replicasPointer)
 	}
 	return ignored
+}
+
+// aksEnforcer adds to the namespaceSelector of every webhook on AKS, and does so again after each change.
+const aksEnforcer = "admissionsenforcer"
+
+// ignoredManagers returns the field managers whose fields an apply must leave as they are.
+func (it *item) ignoredManagers() []string {
+	if it.manifest.Phase == manifest.Interceptors && !it.changed() {
+		return append(slices.Clip(it.manifest.IgnoredManagers), aksEnforcer)
+	}
+	return it.manifest.IgnoredManagers
+}
+
+// fieldsOf reads a version of the object by its managers.
+func (it *item) fieldsOf(obj *unstructured.Unstructured) fields.Object {
+	return fields.Read(obj).Sparing(it.ignoredManagers())
 }
 
 // frozen returns the mark that forbids changing the live object, or "". A mark that

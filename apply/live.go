@@ -31,6 +31,7 @@ type Live struct {
 	ended health.State
 	// undated is set for a custom resource whose status names no generation.
 	undated     health.Undated
+	replicas    health.Replicas
 	terminating bool
 	// decrypted says that the object holds values that were encrypted in Git.
 	decrypted bool
@@ -68,7 +69,8 @@ func reduce(obj *unstructured.Unstructured) Live {
 		uid:          obj.GetUID(),
 		owner:        unique.Make(annotations[v1alpha1.OwnerAnnotation]).Value(),
 		fingerprint:  owned.Fingerprint(),
-		health:       health.Of(obj),
+		health:       health.Of(obj, func(path ...string) bool { return owned.Owns(path) }),
+		replicas:     health.ReplicasOf(obj),
 		ended:        health.Ended(obj),
 		undated:      undated,
 		terminating:  obj.GetDeletionTimestamp() != nil,
@@ -110,14 +112,18 @@ func (l Live) Owner() string { return l.owner }
 
 func (l Live) exists() bool { return l.uid != "" }
 
-// OnlyProgressed reports whether nothing but the message of its health differs from before.
+// OnlyProgressed reports whether nothing differs from before but the message of its health, and Pods that it has gained.
 func (l Live) OnlyProgressed(before Live) bool {
 	l.health.Message, l.ruling.verdict.Message = before.health.Message, before.ruling.verdict.Message
+	if l.replicas.Available >= before.replicas.Available {
+		l.replicas = before.replicas
+	}
 	return l == before
 }
 
 // sameContent reports whether only the health of an object has changed.
 func (l Live) sameContent(other Live) bool {
 	l.health, l.ruling, l.ended, l.undated = other.health, other.ruling, other.ended, other.undated
+	l.replicas = other.replicas
 	return l == other
 }

@@ -65,7 +65,7 @@ func (f fieldManagers) takeOver(t fields.Takeover) remedy {
 func (f fieldManagers) take(
 	ctx context.Context, it *item, live *unstructured.Unstructured, t fields.Takeover,
 ) (*unstructured.Unstructured, error) {
-	owned := fields.Read(live)
+	owned := it.fieldsOf(live)
 	entries, err := owned.Take(t)
 	if err != nil || entries == nil {
 		return nil, err
@@ -97,6 +97,22 @@ func (f fieldManagers) migrate(
 	if live, err = f.setManagers(ctx, it, live.GetResourceVersion(), entries); err != nil {
 		return nil, err
 	}
+	return f.send(ctx, it, live, forReal)
+}
+
+// empty is the remedy for the maps and lists that an apply would drop or make null, against their schema.
+func (f fieldManagers) empty(
+	ctx context.Context, it *item, live *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
+	emptied := f.emptied(it, live)
+	if len(emptied) == 0 {
+		return nil, nil
+	}
+	live, err := f.client.empty(ctx, it.address(), live.GetResourceVersion(), emptied)
+	if err != nil {
+		return nil, err
+	}
+	it.watch.Observe(live)
 	return f.send(ctx, it, live, forReal)
 }
 

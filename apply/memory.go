@@ -17,6 +17,7 @@ type memory struct {
 	retries   map[ref]retryState
 	readings  map[ref]reading
 	diagnoses map[ref]diagnosis
+	scalings  map[ref]scaling
 	// survey and recreations are what is known to go along with the objects that wait to be pruned or recreated.
 	survey, recreations survey
 }
@@ -24,7 +25,7 @@ type memory struct {
 // follow forgets what does not hold for the next pass.
 func (m *memory) follow(order Order, next purpose) {
 	if order.Now || order.Generation != m.generation || next != m.purpose {
-		*m = memory{generation: order.Generation, purpose: next, readings: m.readings}
+		*m = memory{generation: order.Generation, purpose: next, readings: m.readings, scalings: m.scalings}
 	}
 }
 
@@ -32,13 +33,16 @@ func (m *memory) follow(order Order, next purpose) {
 func (m *memory) remember(list []*item) {
 	retryTogether(list)
 	m.retries, m.readings = map[ref]retryState{}, map[ref]reading{}
-	m.diagnoses = map[ref]diagnosis{}
+	m.diagnoses, m.scalings = map[ref]diagnosis{}, map[ref]scaling{}
 	for _, it := range list {
 		if it.retry != (retryState{}) {
 			m.retries[it.ref] = it.retry
 		}
 		if it.reading != (reading{}) {
 			m.readings[it.ref] = it.reading
+		}
+		if it.scaling != (scaling{}) {
+			m.scalings[it.ref] = it.scaling
 		}
 		if it.diagnosis != (diagnosis{}) {
 			m.diagnoses[it.ref] = it.diagnosis

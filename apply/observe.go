@@ -42,6 +42,7 @@ func (a *Applier) Observe(ctx context.Context, order Order) (Report, error) {
 		}
 	})
 	applyRules(ctx, act, found, a.memory.readings)
+	followScaling(found, a.memory.scalings, act.started)
 	a.memory.remember(delivered)
 	report := reportOn(items{wanted: delivered}, act.policy)
 	report.due(watches.retain())

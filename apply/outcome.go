@@ -19,6 +19,8 @@ func (it *item) health() health.Verdict {
 		}
 	case it.live.exists() && it.rule != nil:
 		return it.live.ruling.verdict
+	case it.live.exists() && !it.scaling.until.IsZero():
+		return health.Verdict{State: health.Healthy}
 	case it.live.exists():
 		return it.live.health
 	case it.entry.Outcome == inventory.Failed:
@@ -70,6 +72,8 @@ func (it *item) noteOutcome() {
 	case !it.live.exists(), it.live.uid != it.entry.UID:
 	case it.live.terminating && it.entry.Outcome == inventory.Running:
 		state = it.live.ended
+	case it.rule == nil && manifest.KindOf(it.ref) == health.Job:
+		state = it.live.ended // One that Git suspends is healthy, but has not run.
 	case it.judged():
 		state = it.health().State
 	}

@@ -75,6 +75,7 @@ func (a *Applier) applyWanted(
 		}
 		executor.execute(ctx, changes, all)
 		applyRules(ctx, w.actor, batch, a.memory.readings)
+		followScaling(batch, a.memory.scalings, w.started)
 	}
 	return inventoryLost, nil
 }

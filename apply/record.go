@@ -3,7 +3,6 @@ package apply
 import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/nave-gitops/nave/apply/internal/fields"
 	"github.com/nave-gitops/nave/apply/internal/inventory"
 )
 
@@ -33,7 +32,7 @@ func (p policy) record(it *item, result *unstructured.Unstructured) {
 	if it.live.terminating {
 		it.entry.Digest = "" // It has to be created again.
 		it.wait(it.live.health.Message)
-	} else if !p.repairsDrift(it) && fields.Read(result).HasAdditions(it.ignored()) {
+	} else if !p.repairsDrift(it) && it.fieldsOf(result).HasAdditions(it.ignored()) {
 		it.entry.Fingerprint = "" // The baseline must not hide drift that was left in place.
 	}
 }

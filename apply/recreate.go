@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -55,11 +54,11 @@ func (r recreator) recreateIfAllowed(ctx context.Context, it *item, cause error)
 
 // judge reads the object, and asks whether it may go and could be created again.
 func (r recreator) judge(ctx context.Context, it *item, cause error) (deletion.Verdict, error) {
-	next, err := r.checkReplacement(ctx, it)
+	live, err := r.read(ctx, it)
 	if err != nil {
 		return deletion.Verdict{}, err
 	}
-	live, err := r.read(ctx, it)
+	next, err := r.checkReplacement(ctx, it, live)
 	if err != nil {
 		return deletion.Verdict{}, err
 	}
@@ -77,19 +76,6 @@ func (r recreator) judge(ctx context.Context, it *item, cause error) (deletion.V
 		return verdict, fmt.Errorf("%w (not replaced, since %s)", cause, verdict.Cause)
 	}
 	return verdict, nil
-}
-
-// checkReplacement returns the new object, if that could be created once the old one has gone.
-func (r recreator) checkReplacement(ctx context.Context, it *item) (*unstructured.Unstructured, error) {
-	obj, err := it.object(r.mark)
-	if err != nil {
-		return nil, err
-	}
-	// The server finds that the name is taken only once the object has passed all checks.
-	if err := r.client.create(ctx, it.address(), obj, dryRun); err != nil && !apierrors.IsAlreadyExists(err) {
-		return nil, fmt.Errorf("not replaced, since the new object would be refused: %w", err)
-	}
-	return obj, nil
 }
 
 // selectsPodsOf reports whether a workload would adopt the Pods of another.

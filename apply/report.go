@@ -100,6 +100,7 @@ func (r *Report) add(it *item) {
 	}
 	r.due(it.retry.retryAt)
 	r.due(it.reading.retryAt)
+	r.due(it.scaling.until)
 	if it.listed && it.live.terminating && it.entry.UID == it.live.uid {
 		r.Terminating++
 	}

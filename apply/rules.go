@@ -7,18 +7,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/health"
 )
 
 // rereadPause is the time between attempts to read an object for its rule.
 const rereadPause = 5 * time.Second
-
-// CheckHealthRules says why rules cannot be used, if so. It is cheap to repeat.
-func CheckHealthRules(rules []v1alpha1.HealthRule) error {
-	_, err := health.Compile(rules)
-	return err
-}
 
 // Reducer sums up objects for the watches, which Syncs share, so that each is
 // judged by its owner's health rules. It only saves requests: a pass reads an

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -18,6 +19,12 @@ type Set struct {
 	manifests, skipped []*manifest.Manifest
 	digest             string
 	rules              health.Rules
+}
+
+// CheckSettings says why settings cannot be used, if so. It is cheap to repeat.
+func CheckSettings(settings v1alpha1.Settings) error {
+	_, err := health.Compile(settings.Health.Rules)
+	return cmp.Or(err, manifest.CheckIgnoreRules(settings.Drift.Ignore))
 }
 
 // NewSet prepares objects, and changes them in doing so.

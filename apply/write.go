@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nave-gitops/nave/apply/internal/fields"
+	"github.com/nave-gitops/nave/apply/internal/manifest"
 )
 
 // conflictAttempts bounds the writes that lose a race with a status update.
@@ -70,12 +71,51 @@ func (w writer) writeOnce(
 	if isStaleVersion(err) {
 		result, err = w.managers.sendAgain(ctx, it, err, w.managers.migrate)
 	}
+	if missesValue(err) {
+		result, err = w.managers.sendAgain(ctx, it, err, w.managers.empty)
+	}
 	if apierrors.IsInvalid(err) {
 		// The fault may lie in a field that Git would replace, were it Nave's.
-		result, err = w.managers.sendAgain(ctx, it, err, w.managers.takeOver(fields.Takeover{Forbidden: forbiddenFields(err)}))
+		result, err = w.managers.sendAgain(ctx, it, err, w.takeOver(err))
+	}
+	if isImmutable(err) {
+		result, err = w.sendAsAdmitted(ctx, it, live, forReal, err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return w.managers.ownAlone(ctx, it, result)
+	if result, err = w.managers.ownAlone(ctx, it, result); err != nil {
+		return nil, err
+	}
+	return w.restoreEmpty(ctx, it, result)
+}
+
+// restoreEmpty applies a custom resource once more, if the apply has dropped a map or a list with its last entry.
+func (w writer) restoreEmpty(
+	ctx context.Context, it *item, result *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
+	if it.created || !manifest.Custom(manifest.KindOf(it.ref)) {
+		return result, nil
+	}
+	obj, err := it.objectFor(result, w.mark)
+	if err != nil || !fields.LacksEmpty(result.Object, obj.Object) {
+		return result, err
+	}
+	return w.sendObject(ctx, it, obj, forReal)
+}
+
+// takeOver returns the remedy for a refusal that takes what Nave may, and whatever the manifest rules out.
+func (w writer) takeOver(refusal error) remedy {
+	return func(ctx context.Context, it *item, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		ruledOut := w.ruledOut(ctx, it, live, refusal)
+		saved, err := w.backups.saveRuledOut(ctx, it, live, ruledOut)
+		if err != nil {
+			return nil, err
+		}
+		result, err := w.managers.takeOver(fields.Takeover{RuledOut: ruledOut})(ctx, it, live)
+		if len(saved.threatened) > 0 {
+			w.backups.settle(ctx, it, saved, result, err)
+		}
+		return result, err
+	}
 }

@@ -137,12 +137,21 @@ type DriftSettings struct {
 }
 
 // IgnoreRule leaves some fields of some objects to other writers.
+// +kubebuilder:validation:XValidation:rule="has(self.paths) || has(self.managers)",message="must have paths or managers"
 type IgnoreRule struct {
 	// Target selects the objects. Without it, the rule holds for all.
 	// +optional
 	Target *Selector `json:"target,omitempty"`
-	// Paths are JSON pointers, such as /spec/replicas.
+	// Paths are JSON pointers, such as /spec/replicas. A * stands for every key or item.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:items:Pattern=`^/.+`
-	Paths []string `json:"paths"`
+	// +optional
+	Paths []string `json:"paths,omitempty"`
+	// Managers are field managers, whose fields are ignored too.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=128
+	// +optional
+	Managers []string `json:"managers,omitempty"`
 }

@@ -650,6 +650,11 @@ func (in *Helm) DeepCopyInto(out *Helm) {
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}
+	if in.IgnoreMissingValuesFiles != nil {
+		in, out := &in.IgnoreMissingValuesFiles, &out.IgnoreMissingValuesFiles
+		*out = new(bool)
+		**out = **in
+	}
 	if in.Values != nil {
 		in, out := &in.Values, &out.Values
 		*out = new(runtime.RawExtension)
@@ -737,6 +742,11 @@ func (in *IgnoreRule) DeepCopyInto(out *IgnoreRule) {
 	}
 	if in.Paths != nil {
 		in, out := &in.Paths, &out.Paths
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
+	if in.Managers != nil {
+		in, out := &in.Managers, &out.Managers
 		*out = make([]string, len(*in))
 		copy(*out, *in)
 	}

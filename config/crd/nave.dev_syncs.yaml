@@ -207,8 +207,19 @@ spec:
                       description: IgnoreRule leaves some fields of some objects to
                         other writers.
                       properties:
+                        managers:
+                          description: Managers are field managers, whose fields are
+                            ignored too.
+                          items:
+                            maxLength: 128
+                            minLength: 1
+                            type: string
+                          maxItems: 32
+                          minItems: 1
+                          type: array
                         paths:
                           description: Paths are JSON pointers, such as /spec/replicas.
+                            A * stands for every key or item.
                           items:
                             pattern: ^/.+
                             type: string
@@ -245,9 +256,10 @@ spec:
                                 API version.
                               type: string
                           type: object
-                      required:
-                      - paths
                       type: object
+                      x-kubernetes-validations:
+                      - message: must have paths or managers
+                        rule: has(self.paths) || has(self.managers)
                     type: array
                   interval:
                     default: 10m
@@ -346,6 +358,12 @@ spec:
                     description: Chart names a chart in a chart repository. The path
                       then only anchors valuesFiles.
                     properties:
+                      digest:
+                        description: |-
+                          Digest is that of the chart's archive, or of its manifest in a registry. It takes the place of the
+                          digest in the repository's index. An override that gives another url, name or version does not inherit it.
+                        pattern: ^sha256:[0-9a-f]{64}$
+                        type: string
                       name:
                         description: Name is the chart's name.
                         maxLength: 253
@@ -384,6 +402,10 @@ spec:
                         - message: must be an exact version such as 1.2.3, not a range
                           rule: self.contains('${') || self.matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')
                     type: object
+                  ignoreMissingValuesFiles:
+                    description: IgnoreMissingValuesFiles skips those of valuesFiles
+                      that the repository lacks.
+                    type: boolean
                   releaseName:
                     description: ReleaseName is what templates see as .Release.Name.
                       Without it, that is the Sync's name.
@@ -502,6 +524,12 @@ spec:
                           description: Chart names a chart in a chart repository.
                             The path then only anchors valuesFiles.
                           properties:
+                            digest:
+                              description: |-
+                                Digest is that of the chart's archive, or of its manifest in a registry. It takes the place of the
+                                digest in the repository's index. An override that gives another url, name or version does not inherit it.
+                              pattern: ^sha256:[0-9a-f]{64}$
+                              type: string
                             name:
                               description: Name is the chart's name.
                               maxLength: 253
@@ -541,6 +569,10 @@ spec:
                                   a range
                                 rule: self.contains('${') || self.matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')
                           type: object
+                        ignoreMissingValuesFiles:
+                          description: IgnoreMissingValuesFiles skips those of valuesFiles
+                            that the repository lacks.
+                          type: boolean
                         releaseName:
                           description: ReleaseName is what templates see as .Release.Name.
                             Without it, that is the Sync's name.

@@ -120,8 +120,19 @@ spec:
                           description: IgnoreRule leaves some fields of some objects
                             to other writers.
                           properties:
+                            managers:
+                              description: Managers are field managers, whose fields
+                                are ignored too.
+                              items:
+                                maxLength: 128
+                                minLength: 1
+                                type: string
+                              maxItems: 32
+                              minItems: 1
+                              type: array
                             paths:
                               description: Paths are JSON pointers, such as /spec/replicas.
+                                A * stands for every key or item.
                               items:
                                 pattern: ^/.+
                                 type: string
@@ -160,9 +171,10 @@ spec:
                                     the API version.
                                   type: string
                               type: object
-                          required:
-                          - paths
                           type: object
+                          x-kubernetes-validations:
+                          - message: must have paths or managers
+                            rule: has(self.paths) || has(self.managers)
                         type: array
                       interval:
                         default: 10m

@@ -16,7 +16,7 @@ import (
 
 // Validate finds the faults in a Sync that its schema cannot. It returns the zero Verdict if there are none.
 func (g Graph) Validate(sync *v1alpha1.Sync) status.Verdict {
-	err := cmp.Or(validateSpec(sync.Spec), g.validateDependencies(sync), apply.CheckHealthRules(sync.Spec.Health.Rules))
+	err := cmp.Or(validateSpec(sync.Spec), g.validateDependencies(sync), apply.CheckSettings(sync.Spec.Settings))
 	if err != nil {
 		return status.False(v1alpha1.ReasonInvalidSpec, err.Error())
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/yaml"
 )
 
@@ -129,9 +130,13 @@ func TestTake(t *testing.T) {
 		"before tracking":  {other: "before-first-apply Update v1" + both, want: []string{"before-first-apply .b", "nave .a"}},
 		"another version":  {other: "kubectl Apply v0" + both + labels, want: []string{"nave .a .metadata.labels.x"}},
 		"keeping the spec": {other: "kubectl Apply v1" + both + labels, takeover: Takeover{KeepSpec: true}, want: []string{"nave .a .metadata.labels.x"}},
-		"a forbidden default": {
-			content: "b: 1, c: {d: 1}", other: "operator Update v1 f:b: {}",
-			takeover: Takeover{Forbidden: pointers("/b", "/c", "/absent")}, want: []string{"operator .b", "nave .a .c"},
+		"what is ruled out": {
+			content: "b: 1, c: {d: 1}", other: "operator Update v1 f:b: {}, f:e: {}", want: []string{"operator .e", "nave .a .b .c"},
+			takeover: Takeover{RuledOut: []Leftover{{path: fieldpath.MakePathOrDie("b")}, {path: fieldpath.MakePathOrDie("c")}}},
+		},
+		"a program that links Helm": {
+			other:    "terraform-provider-helm_v2.17.0_x5 Update v1 f:b: {}, f:metadata: {f:annotations: {f:meta.helm.sh/release-name: {}}}",
+			takeover: Takeover{Adopt: true}, want: []string{"nave .a .b .metadata.annotations.meta.helm.sh/release-name"},
 		},
 		"a Secret's key":           {content: "kind: Secret, data: {x: eA==}", other: "helm Update v1 f:data: {f:x: {}}", takeover: Takeover{Adopt: true}},
 		"a key of stringData":      {content: "kind: Secret, data: {x: eA==}", other: "kubectl Apply v1 f:stringData: {f:x: {}, f:gone: {}}"},

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+	"sigs.k8s.io/structured-merge-diff/v6/value"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/marks"
@@ -49,6 +50,8 @@ type Object struct {
 type owner struct {
 	metav1.ManagedFieldsEntry
 	set *fieldpath.Set
+	// linksHelm says that the manager installs charts, and spared that its fields are left to it.
+	linksHelm, spared bool
 }
 
 // Read parses obj's managedFields.
@@ -63,9 +66,38 @@ func Read(obj *unstructured.Unstructured) Object {
 		if o.is("Secret") {
 			set = o.asStored(set)
 		}
-		o.owners = append(o.owners, owner{entry, set})
+		o.owners = append(o.owners, owner{ManagedFieldsEntry: entry, set: set})
+	}
+	findHelm(o.owners)
+	return o
+}
+
+// Sparing returns the object with the fields of some managers left to them.
+func (o Object) Sparing(managers []string) Object {
+	o.owners = slices.Clone(o.owners)
+	for i, other := range o.owners {
+		o.owners[i].spared = other.Manager != Manager && slices.Contains(managers, other.Manager)
 	}
 	return o
+}
+
+// YieldToSpared takes out of manifest the fields that a spared manager has set.
+func (o Object) YieldToSpared(manifest map[string]any) {
+	ours, theirs := o.union(owner.ours), o.union(func(other owner) bool { return other.spared })
+	for path := range theirs.Leaves().All() {
+		last := len(path) - 1
+		// What Nave owns too has Git's value, and an item needs its keys.
+		if covers(ours, path) || last > 0 && isKey(path[last-1], nameOf(path[last])) {
+			continue
+		}
+		if holder, ok := at(manifest, path[:last]).(map[string]any); ok {
+			delete(holder, nameOf(path[last]))
+		}
+	}
+}
+
+func isKey(item fieldpath.PathElement, name string) bool {
+	return item.Key != nil && slices.ContainsFunc(*item.Key, func(key value.Field) bool { return key.Name == name })
 }
 
 // asStored turns keys of a Secret's stringData into those of its data. The
@@ -100,7 +132,7 @@ func (o owner) ours() bool {
 func (o owner) notOurs() bool { return !o.ours() }
 
 func (o owner) byHand() bool {
-	return strings.HasPrefix(o.Manager, "kubectl") && o.Subresource == ""
+	return strings.HasPrefix(o.Manager, "kubectl") && o.Subresource == "" && !o.spared
 }
 
 func (o Object) union(include func(owner) bool) *fieldpath.Set {
@@ -133,10 +165,24 @@ func (o Object) added(ignored []Pointer) *fieldpath.Set {
 
 // spared returns the paths of set that Nave leaves to their manager.
 func (o Object) spared(set *fieldpath.Set, ignored []Pointer) []fieldpath.Path {
-	paths := slices.Concat(exempt, o.othersData())
+	paths := slices.Concat(exempt, o.othersData(), o.caBundles(set))
 	for _, pointer := range ignored {
 		if path, ok := pointer.in(set, o.content); ok {
 			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// caBundles returns the paths of set at which an injector, which may be a Job that runs kubectl, puts a certificate.
+func (o Object) caBundles(set *fieldpath.Set) (paths []fieldpath.Path) {
+	group, _, _ := strings.Cut(o.version, ".k8s.io/")
+	if group != "admissionregistration" && group != "apiextensions" && group != "apiregistration" {
+		return nil
+	}
+	for path := range set.All() {
+		if nameOf(path[len(path)-1]) == "caBundle" {
+			paths = append(paths, path.Copy())
 		}
 	}
 	return paths

@@ -1,6 +1,7 @@
 package fields
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,31 @@ func ParsePointer(s string) Pointer {
 		p[i] = unescape.Replace(p[i])
 	}
 	return p
+}
+
+// Expand returns a pointer for each key or item of manifest that a * in p stands for.
+// One at the end is dropped, so that it also covers what the manifest lacks.
+func (p Pointer) Expand(manifest any) (all []Pointer) {
+	i := slices.Index(p, "*")
+	switch {
+	case i < 0:
+		return []Pointer{p}
+	case i == len(p)-1 && i > 0:
+		return []Pointer{p[:i]}
+	}
+	var tokens []string
+	switch node, _ := p[:i].get(manifest); node := node.(type) {
+	case map[string]any:
+		tokens = slices.Sorted(maps.Keys(node))
+	case []any:
+		for position := range node {
+			tokens = append(tokens, strconv.Itoa(position))
+		}
+	}
+	for _, token := range slices.DeleteFunc(tokens, func(token string) bool { return token == "*" }) {
+		all = append(all, slices.Concat(p[:i], Pointer{token}, p[i+1:]).Expand(manifest)...)
+	}
+	return all
 }
 
 // Yield rewrites manifest so that applying it leaves the ignored fields of o as

@@ -2,6 +2,7 @@ package fields
 
 import (
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -26,9 +27,8 @@ type Takeover struct {
 	SharedOnly bool
 	// KeepSpec leaves what Git lacks outside metadata to no manager, so that it stays.
 	KeepSpec bool
-	// Forbidden are fields that the server has refused. Those that are defaults,
-	// and so have no manager, are taken too.
-	Forbidden []Pointer
+	// RuledOut are taken from whoever has them, or from nobody.
+	RuledOut []Leftover
 	// Ignored fields stay with their manager.
 	Ignored []Pointer
 }
@@ -54,15 +54,18 @@ func (o Object) Take(t Takeover) ([]metav1.ManagedFieldsEntry, error) {
 	if i := slices.IndexFunc(o.owners, owner.ours); i >= 0 {
 		ours = o.owners[i]
 	}
-	applied, defaults := ours.set, o.unowned(t.Forbidden)
-	ours.set = ours.set.Union(defaults)
-	changed := !defaults.Empty()
+	applied, ruledOut := ours.set, pathsOf(t.RuledOut)
+	ours.set = ours.set.Union(fieldpath.NewSet(ruledOut...))
+	changed := len(ruledOut) > 0
 	var entries []metav1.ManagedFieldsEntry
 	for _, other := range o.owners {
 		if other.ours() {
 			continue
 		}
 		lost := o.loses(other, applied, t)
+		if len(ruledOut) > 0 {
+			lost = lost.Union(filter(other.set, func(path fieldpath.Path) bool { return under(path, ruledOut) }))
+		}
 		if lost.Empty() {
 			entries = append(entries, other.ManagedFieldsEntry)
 			continue
@@ -85,25 +88,6 @@ func (o Object) Take(t Takeover) ([]metav1.ManagedFieldsEntry, error) {
 	return append(entries, entry), err
 }
 
-// unowned returns those of the fields that exist, have no manager and are in no list.
-func (o Object) unowned(fields []Pointer) *fieldpath.Set {
-	set := &fieldpath.Set{}
-	if len(o.owners) == 0 {
-		return set // Without tracking, a default looks like any other field.
-	}
-	for _, p := range fields {
-		var path fieldpath.Path
-		for _, name := range p {
-			path = append(path, fieldpath.PathElement{FieldName: &name})
-		}
-		if at(o.content, path) != nil &&
-			!slices.ContainsFunc(o.owners, func(other owner) bool { return covers(other.set, path) }) {
-			set.Insert(path)
-		}
-	}
-	return set
-}
-
 // FormerTool names a delivery tool that manages fields of the object, if one does.
 func (o Object) FormerTool() string {
 	if i := slices.IndexFunc(o.owners, owner.formerTool); i >= 0 {
@@ -113,12 +97,31 @@ func (o Object) FormerTool() string {
 }
 
 func (o owner) formerTool() bool {
-	return o.Subresource == "" && slices.Contains(formerTools, o.Manager)
+	return o.Subresource == "" && (o.linksHelm || slices.Contains(formerTools, o.Manager))
+}
+
+var helmRelease = fieldpath.MakePathOrDie("metadata", "annotations", "meta.helm.sh/release-name")
+
+// findHelm marks the programs that link Helm, whose manager is the name of their
+// binary. A plugin of Terraform's has its version in that name, after an underscore.
+func findHelm(owners []owner) {
+	program := func(o owner) string {
+		name, _, _ := strings.Cut(o.Manager, "_")
+		return name
+	}
+	for _, first := range owners {
+		if !first.set.Has(helmRelease) || first.byHand() || first.Manager == Manager || first.Manager == unknownManager {
+			continue
+		}
+		for i := range owners {
+			owners[i].linksHelm = owners[i].linksHelm || program(owners[i]) == program(first)
+		}
+	}
 }
 
 // loses returns the fields that a manager gives up.
 func (o Object) loses(from owner, applied *fieldpath.Set, t Takeover) *fieldpath.Set {
-	replaced := from.byHand() || t.Adopt && from.formerTool()
+	replaced := from.byHand() || t.Adopt && from.formerTool() && !from.spared
 	if !replaced && from.Manager != unknownManager {
 		return &fieldpath.Set{}
 	}

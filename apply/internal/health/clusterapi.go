@@ -12,15 +12,9 @@ func capiLegacy(obj *unstructured.Unstructured) bool {
 	return slices.Contains([]string{"v1alpha3", "v1alpha4", "v1beta1"}, obj.GroupVersionKind().Version)
 }
 
-// capiPaused reads the condition too, because only that shows a pause of the object's Cluster.
 func capiPaused(obj *unstructured.Unstructured) bool {
-	r := reportOf(obj)
-	if capiLegacy(obj) {
-		r.conditions = conditionsIn(field(obj.Object, "status", "v1beta2"))
-	}
-	_, paused := r.current("Paused", "True")
 	_, annotated := obj.GetAnnotations()["cluster.x-k8s.io/paused"]
-	return paused || annotated || specPaused(obj)
+	return annotated || specPaused(obj)
 }
 
 // capiFailure reads the fields for terminal errors, which v1beta2 no longer has.

@@ -13,7 +13,6 @@ func TestClusterAPI(t *testing.T) {
 		{"upgrading", "Cluster", statusOf("Available=True@2", "RollingOut=True@2"), Progressing, "RollingOut"},
 		{"paused", "Cluster", "spec: {paused: true}, status: {observedGeneration: 1}", Healthy, ""},
 		{"resumed", "Cluster", statusOf("Available=True@1", "Paused=True@1"), Progressing, "is about 1"},
-		{"in a paused Cluster", "Machine", statusOf("Ready=False@1", "Paused=True@2"), Healthy, ""},
 		{"rolled out", "MachineDeployment", three + statusWith(ready+", upToDateReplicas: 3", "Available=True@2"),
 			Healthy, ""},
 		{"rolling", "MachineDeployment", three + statusWith(ready+", upToDateReplicas: 1", "Available=True@2"),
@@ -27,7 +26,6 @@ func TestClusterAPI(t *testing.T) {
 		{"ready", "Cluster", statusWith("phase: Provisioned", "Ready=True"), Healthy, ""},
 		{"provisioned", "Cluster", statusWith("phase: Provisioned", "Ready=False:ScalingUp"), Progressing, "ScalingUp"},
 		{"failed", "Machine", "status: {failureReason: CreateError, failureMessage: no image}", Failed, "no image"},
-		{"in a paused Cluster", "Machine", "status: {v1beta2: {" + conds("Paused=True@2") + "}}", Healthy, ""},
 		{"failed", "MachineDeployment", "status: {phase: Failed}", Failed, "has failed"},
 	})
 	testOperator(t, "controlplane.cluster.x-k8s.io/v1beta1", []operatorCase{

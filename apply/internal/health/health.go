@@ -31,7 +31,7 @@ type Verdict struct {
 const maxMessage = 300
 
 // Of judges obj without a rule.
-func Of(obj *unstructured.Unstructured) Verdict { return judge(obj).clipped() }
+func Of(obj *unstructured.Unstructured, inGit InGit) Verdict { return judge(obj, inGit).clipped() }
 
 func (v Verdict) clipped() Verdict {
 	if len(v.Message) > maxMessage {
@@ -40,7 +40,7 @@ func (v Verdict) clipped() Verdict {
 	return v
 }
 
-func judge(obj *unstructured.Unstructured) Verdict {
+func judge(obj *unstructured.Unstructured, inGit InGit) Verdict {
 	kind := obj.GroupVersionKind().GroupKind()
 	switch {
 	case obj.GetDeletionTimestamp() != nil:
@@ -51,6 +51,9 @@ func judge(obj *unstructured.Unstructured) Verdict {
 	obj, err := withNumericGeneration(obj)
 	if err != nil {
 		return unreadable(err)
+	}
+	if halted(obj) && inGit.halts() {
+		return Verdict{State: Healthy}
 	}
 	if op, ok := operatorOf(obj); ok {
 		return op.judge(obj)

@@ -76,7 +76,7 @@ func TestOf(t *testing.T) {
 		"an unseen Sync":          {sync + "status: {observedGeneration: 1}", Progressing, "not been observed"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantVerdict(t, Of(parse(t, test.object)), test.state, test.message)
+			wantVerdict(t, Of(parse(t, test.object), nothingInGit), test.state, test.message)
 		})
 	}
 }

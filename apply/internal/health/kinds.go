@@ -16,12 +16,12 @@ var Job = schema.GroupKind{Group: "batch", Kind: "Job"}
 
 // kinds are those for which the verdict of kstatus cannot gate a rollout.
 var kinds = map[schema.GroupKind]func(*unstructured.Unstructured) Verdict{
-	Job:                                  job,
-	{Kind: "Pod"}:                        pod,
-	{Kind: "Service"}:                    service,
-	{Kind: "PersistentVolumeClaim"}:      claim,
-	{Group: "apps", Kind: "Deployment"}:  deployment,
-	{Group: "apps", Kind: "StatefulSet"}: statefulSet,
+	Job:                             job,
+	{Kind: "Pod"}:                   pod,
+	{Kind: "Service"}:               service,
+	{Kind: "PersistentVolumeClaim"}: claim,
+	deploymentKind:                  deployment,
+	statefulSetKind:                 statefulSet,
 	{Group: "apiregistration.k8s.io", Kind: "APIService"}: apiService,
 }
 

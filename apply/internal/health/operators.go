@@ -79,7 +79,7 @@ var operatorKinds = map[string]map[string]operator{
 		"BackendTLSPolicy": {verdict: gatewayPolicy},
 	},
 	"argoproj.io": {
-		"Rollout":     {verdict: argoRollout},
+		"Rollout":     {argoRollout, rolloutPaused},
 		"AnalysisRun": {verdict: analysisRun},
 	},
 	"keda.sh": {
@@ -107,10 +107,6 @@ func operatorOf(obj *unstructured.Unstructured) (_ operator, ok bool) {
 }
 
 func (op operator) judge(obj *unstructured.Unstructured) Verdict {
-	// A pause comes first, because an operator may observe no generation while it lasts.
-	if op.paused != nil && op.paused(obj) {
-		return Verdict{State: Healthy}
-	}
 	if why := outdated(obj); why != "" {
 		// Some operators record a generation only on success, so their reason may be about the present one.
 		return Verdict{Progressing, explained(why, obj)}
@@ -277,11 +273,12 @@ func argoRollout(obj *unstructured.Unstructured) Verdict {
 		return Verdict{Progressing,
 			fmt.Sprintf("its workload's generation is %d, but its controller has observed %d", wanted, seen)}
 	}
-	// The phase is also Paused at a canary's step, which is not the end that the spec asks for.
-	if specPaused(obj) && text(obj.Object, "status", "phase") == "Paused" {
-		return Verdict{State: Healthy}
-	}
 	return byPhase(obj, "message", "Healthy", "Degraded")
+}
+
+// rolloutPaused reads the spec too, because the phase is also Paused at a canary's step.
+func rolloutPaused(obj *unstructured.Unstructured) bool {
+	return specPaused(obj) && text(obj.Object, "status", "phase") == "Paused" && outdated(obj) == ""
 }
 
 func analysisRun(obj *unstructured.Unstructured) Verdict {

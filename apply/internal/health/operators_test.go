@@ -23,7 +23,7 @@ func testOperator(t *testing.T, apiVersion string, cases []operatorCase) {
 			obj := parse(t, fmt.Sprintf("apiVersion: %s, kind: %s, %s", apiVersion, c.kind, c.fields))
 			obj.SetNamespace("shop")
 			obj.SetGeneration(2)
-			wantVerdict(t, Of(obj), c.state, c.message)
+			wantVerdict(t, Of(obj, allInGit), c.state, c.message)
 		})
 	}
 }
@@ -80,7 +80,7 @@ func TestMalformedStatusFailsNoOperatorKind(t *testing.T) {
 		for kind := range names {
 			for _, status := range []string{"1", "{conditions: [1, {type: []}], phase: {}, applied: []}"} {
 				obj := parse(t, fmt.Sprintf("apiVersion: %s/v1, kind: %s, status: %s", group, kind, status))
-				if got := Of(obj); got.State == Failed {
+				if got := Of(obj, allInGit); got.State == Failed {
 					t.Errorf("%s with the status %s: got %+v", kind, status, got)
 				}
 			}

@@ -33,8 +33,13 @@ func (m *Manifest) readGenerated(obj *unstructured.Unstructured) error {
 // any other, and need not be applied again for the rest of its chart's sake.
 func (m *Manifest) readHook(obj *unstructured.Unstructured) {
 	_, marked := obj.GetAnnotations()[v1alpha1.HookAnnotation]
-	kind := m.GVK.GroupKind()
-	if m.Hook = marked && (kind == schema.GroupKind{Group: "batch", Kind: "Job"} || kind == schema.GroupKind{Kind: "Pod"}); !m.Hook {
+	if m.Hook = marked && m.runs(); !m.Hook {
 		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", v1alpha1.HookAnnotation)
 	}
+}
+
+// runs reports whether the object is a Job or a Pod.
+func (m *Manifest) runs() bool {
+	kind := m.GVK.GroupKind()
+	return kind == schema.GroupKind{Group: "batch", Kind: "Job"} || kind == schema.GroupKind{Kind: "Pod"}
 }

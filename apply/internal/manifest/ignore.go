@@ -3,6 +3,8 @@ package manifest
 import (
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -11,6 +13,23 @@ import (
 	"github.com/nave-gitops/nave/apply/internal/fields"
 )
 
+// CheckIgnoreRules says why rules cannot be used, if so.
+func CheckIgnoreRules(rules []v1alpha1.IgnoreRule) error {
+	for n, rule := range rules {
+		if _, err := compile(rule.Target); err != nil {
+			return fmt.Errorf("drift.ignore[%d].target: %w", n, err)
+		}
+		for _, path := range rule.Paths {
+			p := fields.ParsePointer(path)
+			partial := func(token string) bool { return token != "*" && strings.Contains(token, "*") }
+			if p[0] == "*" || slices.ContainsFunc(p, partial) {
+				return fmt.Errorf("drift.ignore[%d].paths: in %q, a * must be a whole step, and not the first", n, path)
+			}
+		}
+	}
+	return nil
+}
+
 func linkIgnored(manifests []*Manifest, objects []*unstructured.Unstructured, rules []v1alpha1.IgnoreRule) error {
 	for n, rule := range rules {
 		matches, err := compile(rule.Target)
@@ -18,15 +37,23 @@ func linkIgnored(manifests []*Manifest, objects []*unstructured.Unstructured, ru
 			return fmt.Errorf("drift.ignore[%d].target: %w", n, err)
 		}
 		for i, m := range manifests {
-			if !matches(objects[i]) {
-				continue
-			}
-			for _, path := range rule.Paths {
-				m.Ignored = append(m.Ignored, fields.ParsePointer(path))
+			if matches(objects[i]) {
+				m.ignore(rule, objects[i])
 			}
 		}
 	}
 	return nil
+}
+
+func (m *Manifest) ignore(rule v1alpha1.IgnoreRule, obj *unstructured.Unstructured) {
+	m.IgnoredManagers = append(m.IgnoredManagers, rule.Managers...)
+	for _, path := range rule.Paths {
+		p := fields.ParsePointer(path)
+		if m.GVK.GroupKind() == Secret && p[0] == "stringData" {
+			p[0] = "data"
+		}
+		m.Ignored = append(m.Ignored, p.Expand(obj.Object)...)
+	}
 }
 
 // compile reads a selector as kustomize reads the target of a patch.

@@ -32,9 +32,9 @@ type Phase int
 const (
 	// Foundation is what other objects live in.
 	Foundation Phase = iota
-	// Roles precede their bindings: one who is not an administrator can bind
-	// only a role that exists.
-	Roles
+	// Prerequisites are what the cluster reads when another object is created: classes, limits,
+	// accounts, and roles, since one who is not an administrator can bind only a role that exists.
+	Prerequisites
 	// Configuration is what a Pod needs when it starts.
 	Configuration
 	// Workloads are all other kinds, custom resources among them.
@@ -48,8 +48,10 @@ func PhaseOf(kind schema.GroupKind) Phase {
 	switch {
 	case kind == Namespace, kind == CRD:
 		return Foundation
-	case kind.Group == rbacGroup && !strings.HasSuffix(kind.Kind, "Binding"):
-		return Roles
+	case kind.Group == rbacGroup && !strings.HasSuffix(kind.Kind, "Binding"),
+		kind.Group == "" && (kind.Kind == "LimitRange" || kind.Kind == "ServiceAccount"),
+		strings.HasSuffix(kind.Group, ".k8s.io") && strings.HasSuffix(kind.Kind, "Class") && !Custom(kind):
+		return Prerequisites
 	case kind.Group == admissionGroup, kind == apiService:
 		return Interceptors
 	case slices.Contains([]string{rbacGroup, "storage.k8s.io", "scheduling.k8s.io", "node.k8s.io"}, kind.Group),

@@ -8,13 +8,13 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"strconv"
 	"unique"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/nave-gitops/nave/api/stage"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/fields"
 	"github.com/nave-gitops/nave/apply/internal/marks"
@@ -60,6 +60,8 @@ type Manifest struct {
 	Blanks []fields.Pointer
 	// Ignored are the fields that are set on creation only.
 	Ignored []fields.Pointer
+	// IgnoredManagers are the field managers whose fields stay as they are.
+	IgnoredManagers []string
 	// Generated are the fields that differ from render to render. They are set
 	// where the object lacks them, and are no part of Digest.
 	Generated []fields.Pointer
@@ -118,7 +120,8 @@ func (m *Manifest) encode(obj *unstructured.Unstructured) error {
 		annotations[v1alpha1.HookAnnotation] = m.Digest
 		obj.SetAnnotations(annotations)
 	}
-	if m.Hook || len(m.Generated) > 0 {
+	// The digest is of the manifest as written, as in inventories from before nulls were dropped.
+	if dropped := m.dropNulls(obj); dropped || m.Hook || len(m.Generated) > 0 {
 		body, err = json.Marshal(obj.Object)
 	}
 	m.body = unique.Make(string(body))
@@ -148,17 +151,19 @@ func (m *Manifest) readAnnotations(annotations map[string]string) error {
 	default:
 		m.Prune = annotations[v1alpha1.PruneAnnotation]
 	}
-	m.Recreate = annotations[v1alpha1.RecreateAnnotation] == "true"
+	// A hook's Job or Pod cannot change, so it has to be replaced to run again.
+	recreate := annotations[v1alpha1.RecreateAnnotation]
+	m.Recreate = recreate == "true" || recreate == "" && stage.IsArgoHook(annotations) && m.runs()
 	return nil
 }
 
+// readStage leaves Namespaces and CRDs out of Argo CD's waves, since a hook that runs before those may need them.
 func (m *Manifest) readStage(obj *unstructured.Unstructured) error {
-	stage, explicit, _ := unstructured.NestedString(obj.Object, "metadata", "annotations", v1alpha1.StageAnnotation)
+	annotations := annotationsOf(obj)
+	_, explicit := annotations[v1alpha1.StageAnnotation]
 	m.Staged = explicit || m.Phase != Foundation
-	if _, err := strconv.Atoi(stage); explicit && err != nil {
-		return fmt.Errorf("the annotation %s is %q, and must be an integer", v1alpha1.StageAnnotation, stage)
-	}
-	return nil
+	_, err := stage.Of(annotations)
+	return err
 }
 
 // Object returns a copy of the object that the caller may change.

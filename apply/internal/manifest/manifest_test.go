@@ -176,16 +176,27 @@ func TestIgnoreRulesSelect(t *testing.T) {
 
 func TestPhases(t *testing.T) {
 	for phase, kinds := range map[Phase][]string{
-		Foundation:    {"Namespace", "CustomResourceDefinition.apiextensions.k8s.io"},
-		Roles:         {"Role." + rbacGroup, "ClusterRole." + rbacGroup},
-		Configuration: {"ServiceAccount", "Secret", "Service", "RoleBinding." + rbacGroup, "StorageClass.storage.k8s.io"},
-		Workloads:     {"Pod", "Deployment.apps", "Namespace.example.com"},
+		Foundation: {"Namespace", "CustomResourceDefinition.apiextensions.k8s.io"},
+		Prerequisites: {
+			"Role." + rbacGroup, "ClusterRole." + rbacGroup, "ServiceAccount", "LimitRange", "IngressClass.networking.k8s.io",
+			"StorageClass.storage.k8s.io", "PriorityClass.scheduling.k8s.io", "RuntimeClass.node.k8s.io",
+		},
+		Configuration: {"Secret", "Service", "PersistentVolumeClaim", "RoleBinding." + rbacGroup, "CSIDriver.storage.k8s.io"},
+		Workloads:     {"Pod", "Deployment.apps", "Namespace.example.com", "Ingress.networking.k8s.io", "GatewayClass.gateway.networking.k8s.io"},
 		Interceptors:  {"ValidatingWebhookConfiguration." + admissionGroup, "APIService.apiregistration.k8s.io"},
 	} {
 		for _, kind := range kinds {
 			if got := PhaseOf(schema.ParseGroupKind(kind)); got != phase {
 				t.Errorf("%s is in phase %d, want %d", kind, got, phase)
 			}
+		}
+	}
+}
+
+func TestAWildcardMustBeAWholeStepBelowTheRoot(t *testing.T) {
+	for path, valid := range map[string]bool{"/webhooks/*/timeoutSeconds": true, "/data/*": true, "/*": false, "/data/a*": false} {
+		if err := CheckIgnoreRules([]v1alpha1.IgnoreRule{{Paths: []string{path}}}); (err == nil) != valid {
+			t.Errorf("%s: got %v", path, err)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -68,6 +69,22 @@ func (m *Manifest) normalize(obj *unstructured.Unstructured) error {
 	}
 	return nil
 }
+
+// dropNulls removes the keys that a template has left without a value, and reports whether there were any.
+// Applied, they would reset what others have set. In a custom resource a null may have a meaning.
+func (m *Manifest) dropNulls(obj *unstructured.Unstructured) bool {
+	custom := Custom(m.GVK.GroupKind())
+	return fields.DropNulls(obj.Object, func(field string) bool {
+		if custom {
+			return field == "spec.replicas"
+		}
+		return !meaningfulNull.MatchString(field)
+	})
+}
+
+// meaningfulNull matches the entries of maps of strings, where null is an empty value, and the content of a schema.
+var meaningfulNull = regexp.MustCompile(`^(data|binaryData|spec\.selector)\.|` +
+	`\.(annotations|labels|matchLabels|nodeSelector|openAPIV3Schema)\.`)
 
 // stringMap checks a map of strings. Its errors name keys, never values.
 func stringMap(raw any, path string) (map[string]string, error) {

@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/cli-utils/pkg/object/dependson"
 
+	"github.com/nave-gitops/nave/api/stage"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/fields"
 	"github.com/nave-gitops/nave/apply/internal/marks"
@@ -49,7 +49,7 @@ func TraitsOf(obj *unstructured.Unstructured) Traits {
 		Images: imagesOf(obj), AnyHook: marks.IsHook(obj), Finalized: len(obj.GetFinalizers()) > 0,
 		Dependencies: annotations[dependson.Annotation],
 	}
-	t.Stage, _ = strconv.Atoi(text(obj.Object, "metadata", "annotations", v1alpha1.StageAnnotation)) // Any other value is refused.
+	t.Stage, _ = stage.Of(annotationsOf(obj)) // Any other value is refused.
 	switch kind {
 	case CRD:
 		t.Defines = schema.GroupKind{
@@ -66,6 +66,19 @@ func TraitsOf(obj *unstructured.Unstructured) Traits {
 		t.DeletesClaims, t.ScalingDeletesClaims = deletes("whenDeleted"), deletes("whenScaled")
 	}
 	return t
+}
+
+// annotationsOf returns the annotations that are strings. The object's accessor returns none if any is not.
+func annotationsOf(obj *unstructured.Unstructured) map[string]string {
+	raw, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "metadata", "annotations")
+	values, _ := raw.(map[string]any)
+	annotations := make(map[string]string, len(values))
+	for key, value := range values {
+		if s, ok := value.(string); ok {
+			annotations[key] = s
+		}
+	}
+	return annotations
 }
 
 // Workload reports whether the object runs Pods for its own sake, as a hook does not.

@@ -11,6 +11,7 @@ import (
 	release "helm.sh/helm/v4/pkg/release/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/nave-gitops/nave/api/stage"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
@@ -87,8 +88,8 @@ func Translate(objects []*unstructured.Unstructured, generated Generated) error 
 		}
 		if when := hookOf(o).timing(); when != never {
 			hooks[when] = append(hooks[when], o)
-		} else if stage, err := strconv.Atoi(annotations[v1alpha1.StageAnnotation]); err == nil {
-			lowest, highest = min(lowest, stage), max(highest, stage)
+		} else if own, err := stage.Of(annotations); err == nil {
+			lowest, highest = min(lowest, own), max(highest, own)
 		}
 	}
 	if len(hooks) == 0 {
@@ -98,13 +99,13 @@ func Translate(objects []*unstructured.Unstructured, generated Generated) error 
 	if err != nil {
 		return err
 	}
-	stage(hooks[before], lowest-len(weights(hooks[before])), sum)
-	stage(hooks[after], highest+1, sum)
+	assignStages(hooks[before], lowest-len(weights(hooks[before])), sum)
+	assignStages(hooks[after], highest+1, sum)
 	return nil
 }
 
-// stage gives each weight a stage, from first upwards.
-func stage(hooks []*unstructured.Unstructured, first int, digest string) {
+// assignStages gives each weight a stage, from first upwards.
+func assignStages(hooks []*unstructured.Unstructured, first int, digest string) {
 	order := weights(hooks)
 	for _, o := range hooks {
 		annotateUnlessSet(o, v1alpha1.StageAnnotation, strconv.Itoa(first+slices.Index(order, hookOf(o).weight)))

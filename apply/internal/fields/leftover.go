@@ -1,0 +1,107 @@
+package fields
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime"
+	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
+)
+
+// A Leftover is a field or a list item that a manifest lacks and that its apply leaves in
+// place, since it is a default or another manager's.
+type Leftover struct {
+	path fieldpath.Path
+	// value is what is left of it without Nave's own fields.
+	value any
+}
+
+// Leftovers returns the outermost leftovers that an object can do without.
+func (o Object) Leftovers(manifest map[string]any, ignored []Pointer) []Leftover {
+	if len(o.owners) == 0 {
+		return nil // Without tracking, a default looks like any other field.
+	}
+	ours, others := o.union(owner.ours), o.union(owner.notOurs)
+	spared := append(o.spared(others, ignored), fieldpath.MakePathOrDie("metadata"))
+	return slices.DeleteFunc(leftovers(nil, ours, others, o.content, manifest), func(l Leftover) bool {
+		return under(l.path, spared)
+	})
+}
+
+func leftovers(parent fieldpath.Path, ours, others *fieldpath.Set, live, manifest any) (all []Leftover) {
+	known := ours.Union(others)
+	if fields, isMap := live.(map[string]any); isMap {
+		for name := range fields {
+			known.Members.Insert(fieldpath.PathElement{FieldName: &name}) // Defaults have no manager.
+		}
+	}
+	for _, element := range present(known, live) {
+		path := append(slices.Clip(parent), element)
+		has, _, _ := child(live, element)
+		own, theirs := ours.WithPrefix(element), others.WithPrefix(element)
+		switch wanted, _, isWanted := child(manifest, element); {
+		case isWanted:
+			all = append(all, leftovers(path, own, theirs, has, wanted)...)
+		case !covers(ours, path[len(parent):]):
+			all = append(all, Leftover{path, has})
+		case !theirs.Empty():
+			all = append(all, Leftover{path, extract(theirs, own, has)})
+		case others.Members.Has(element):
+			all = append(all, Leftover{path, has})
+		}
+	}
+	return all
+}
+
+var listIndex = regexp.MustCompile(`\[\d+\]`)
+
+// WithoutIndexes returns the field of an API server's error, without its positions in lists.
+func WithoutIndexes(field string) string { return listIndex.ReplaceAllString(field, "") }
+
+// within reports whether the field of an API server's error may be at path or below it.
+func within(field string, path fieldpath.Path) bool {
+	var prefix strings.Builder
+	for _, element := range path {
+		if name := nameOf(element); name != "" {
+			prefix.WriteString(name + ".")
+		}
+	}
+	return strings.HasPrefix(WithoutIndexes(field)+".", prefix.String())
+}
+
+// Near reports whether the leftover may be at the field of an API server's error, or beside a part of its path.
+func (l Leftover) Near(field string) bool { return within(field, l.path[:len(l.path)-1]) }
+
+// Holds reports whether the field of an API server's error is certain to be in the leftover.
+func (l Leftover) Holds(field string) bool {
+	inList := slices.ContainsFunc(l.path, func(e fieldpath.PathElement) bool { return e.FieldName == nil })
+	return !inList && within(field, l.path)
+}
+
+// AddTo puts the leftover into a copy of the manifest.
+func (l Leftover) AddTo(manifest map[string]any) map[string]any {
+	with, value := runtime.DeepCopyJSON(manifest), runtime.DeepCopyJSONValue(l.value)
+	path := l.path
+	if items, isItem := at(with, path[:len(path)-1]).([]any); isItem {
+		path, value = path[:len(path)-1], append(items, value)
+	}
+	if holder, ok := at(with, path[:len(path)-1]).(map[string]any); ok {
+		holder[nameOf(path[len(path)-1])] = value
+	}
+	return with
+}
+
+// In names those of the values that lie in leftovers.
+func (v Values) In(all []Leftover) (names []string) {
+	roots := pathsOf(all)
+	return v.differing(nil, func(path fieldpath.Path) bool { return under(path, roots) })
+}
+
+func pathsOf(all []Leftover) []fieldpath.Path {
+	paths := make([]fieldpath.Path, len(all))
+	for i, l := range all {
+		paths[i] = l.path
+	}
+	return paths
+}
