@@ -62,7 +62,7 @@ func (r remover) blockers(earlier []*item) func(*item) *item {
 		case it.state == failed:
 			broken = cmp.Or(broken, it)
 		// Its finalizer may need an operator. That of a claim needs only its Pods gone.
-		case it.live.terminating && manifest.PhaseOf(manifest.KindOf(it.ref)) != manifest.Configuration:
+		case it.outdated, it.live.terminating && manifest.PhaseOf(manifest.KindOf(it.ref)) != manifest.Configuration:
 			finalizing = cmp.Or(finalizing, it)
 		}
 		// A claim that is terminating waits for the Pods of an earlier stage.
@@ -193,6 +193,7 @@ func (r remover) whileOurs(ctx context.Context, it *item, write func() error) (e
 		}
 		if it.live.described != before.described {
 			it.wait("has just changed") // The watch event for that brings a new decision.
+			it.outdated = true
 			return nil
 		}
 	}

@@ -1,0 +1,21 @@
+package apply
+
+import "testing"
+
+func TestWhatADeletionWaitsFor(t *testing.T) {
+	for name, c := range map[string]struct {
+		earlier item
+		waits   bool
+	}{
+		"one that only waits itself":    {item{}, false},
+		"one that is terminating":       {item{live: Live{terminating: true}}, true},
+		"one that may have a finalizer": {item{outdated: true}, true},
+		"one whose deletion has failed": {item{state: failed}, false},
+	} {
+		c.earlier.ref = ref{Group: "example.com", Kind: "Database", Name: "shop"}
+		operator := &item{ref: ref{Group: "apps", Kind: "Deployment", Name: "operator"}}
+		if got := (remover{}).blockers([]*item{&c.earlier})(operator) != nil; got != c.waits {
+			t.Errorf("%s: the operator waits: %t", name, got)
+		}
+	}
+}
