@@ -6,6 +6,7 @@
 package vars
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -19,7 +20,7 @@ type Values map[string]string
 var placeholder = regexp.MustCompile(`\$?\$\{(cluster\.name|(?:cluster\.labels|cluster\.vars|vars)\.[\w./-]+)(?:(?::-|\|)[^}]*)?\}`)
 
 // lookalike matches what was meant to be a placeholder, and captures the part that holds no value.
-var lookalike = regexp.MustCompile(`(?i)\$?\$\{(\s*(?:clusters?\.name\s*\}|clusters?\.(?:labels?|vars?)[.\[]|vars?\.))[^}]*\}?`)
+var lookalike = regexp.MustCompile(`(?i)\$?\$\{(\s*(?:clusters?|vars?)\.)`)
 
 // checkSpelling refuses a placeholder that would be delivered as text because of a slip.
 func checkSpelling(s string) error {
@@ -147,7 +148,7 @@ func (v Values) resolver(limit int) func(expression) (any, error) {
 // Expand resolves the variables in a name or a path.
 func (v Values) Expand(s string) (string, error) {
 	out, err := expand(s, v.resolver(maxAddedToName))
-	if err != nil {
+	if err := cmp.Or(err, checkSpelling(s)); err != nil {
 		return "", err
 	}
 	return fmt.Sprint(out), nil

@@ -209,11 +209,14 @@ func TestAMisspeltVariableIsRefusedAndOtherTextIsNot(t *testing.T) {
 		"${cluster.label.env}": true, "${cluster.var.x}": true, "a ${var.x} b": true, "${ vars.x }": true, "${Cluster.Name}": true,
 		"${cluster.labels[env]}": true, "${vars.x": true, "${vars.x} ${vars.secret word}": true,
 		"${vars.x}": false, "$${vars.x}": false, "$${var.x}": false, "${vars[@]} ${var[0]} ${VAR}": false,
-		"${cluster.routing.allocation}": false, "${{ vars.on }}": false,
+		"${cluster.lables.env}": true, "${cluster} ${cluster:regex}": false, "${{ vars.on }}": false,
 	} {
 		_, err := vars.Uses(holding(text))
 		if message := fmt.Sprint(err); strings.Contains(message, "starts no variable") != refused || strings.Contains(message, "secret") {
 			t.Errorf("%s: got %v", text, err)
+		}
+		if _, err := (vars.Values{"vars.x": "1"}).Expand(text); (err != nil) != refused {
+			t.Errorf("%s, as a path: got %v", text, err)
 		}
 	}
 }
