@@ -105,7 +105,7 @@ func TestExcludeIsRefusedWhereItWouldDoNothing(t *testing.T) {
 
 func TestAPlainFoldersValuesAreThoseThatKubectlReads(t *testing.T) {
 	text := configMap("a") + `values: [2024-03-01, 2024-03-01 10:00:00, 2024-03-01T10:00:00+02:00, "2024-03-01", &day 2001-1-2, *day,
-  yes, No, on, "off", y, !!str yes, 0644, 0o17, 0x1F, 0b11, 1_000, 1e3, 1.50, +1, "08", 12:30, ~, True]
+  yes, No, on, "off", y, !!str yes, 0644, 0o17, 0x1F, 0b11, 1_000, 1e3, 1.50, +1, "08", 12:30, ~, True, {annotations: {day: 2024-03-01}}]
 `
 	var want map[string]any
 	if err := yaml.Unmarshal([]byte(text), &want); err != nil {

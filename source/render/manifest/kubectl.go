@@ -22,7 +22,7 @@ func (f File) AsKubectlReads() (_ File, err error) {
 	}
 	var changed bool
 	for _, root := range f.Documents {
-		changed = respell(root) || changed
+		changed = respell(root, false) || changed
 	}
 	if changed {
 		f.Text, err = encode(f.Documents)
@@ -30,13 +30,13 @@ func (f File) AsKubectlReads() (_ File, err error) {
 	return f, err
 }
 
-func respell(n *yaml.Node) (changed bool) {
+// respell leaves the words of annotations alone, since kustomize would make "true" of them.
+func respell(n *yaml.Node, inAnnotations bool) (changed bool) {
 	switch isYes := slices.Contains(yes, n.Value); {
 	case n.Kind != yaml.ScalarNode:
 		for i, child := range n.Content {
-			// Kustomize makes text of each annotation, as it is written.
-			if n.Kind != yaml.MappingNode || i%2 == 1 && n.Content[i-1].Value != "annotations" {
-				changed = respell(child) || changed
+			if isMap := n.Kind == yaml.MappingNode; !isMap || i%2 == 1 {
+				changed = respell(child, inAnnotations || isMap && n.Content[i-1].Value == "annotations") || changed
 			}
 		}
 		return changed
@@ -44,7 +44,7 @@ func respell(n *yaml.Node) (changed bool) {
 		return false
 	case n.ShortTag() == "!!timestamp":
 		n.Tag, n.Style = "!!str", yaml.DoubleQuotedStyle
-	case isYes, slices.Contains(no, n.Value):
+	case !inAnnotations && (isYes || slices.Contains(no, n.Value)):
 		n.Tag, n.Value = "!!bool", strconv.FormatBool(isYes)
 	default:
 		return false
