@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"net/url"
+	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -20,6 +22,9 @@ import (
 
 	"github.com/nave-gitops/nave/controllers"
 )
+
+// gcPercent is below Go's 100, since a burst of deliveries sets the memory that the controller needs.
+const gcPercent = 70
 
 func newRunCommand() *cobra.Command {
 	var opts controllers.Options
@@ -47,6 +52,9 @@ func newRunCommand() *cobra.Command {
 			ctrllog.SetLogger(logger)
 			klog.SetLogger(logger)
 			opts.Render.FileBytes, opts.OTLPProtocol, opts.Version = opts.Fetch.FileBytes, protocol.value, currentBuild().Version
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(gcPercent)
+			}
 			return controllers.Run(cmd.Context(), hub, opts)
 		},
 	}
