@@ -7,7 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
-// An actor makes requests for objects on one cluster, under one policy. It keeps no state.
+// An actor makes requests for objects on one cluster, under one policy. It never changes.
+// The steps of a pass share one, since each copy would grow the stack of every request in flight.
 type actor struct {
 	policy
 	cluster Cluster
@@ -15,7 +16,7 @@ type actor struct {
 }
 
 // read gets an object, and enters it in its item. It returns nil if there is none.
-func (a actor) read(ctx context.Context, it *item) (*unstructured.Unstructured, error) {
+func (a *actor) read(ctx context.Context, it *item) (*unstructured.Unstructured, error) {
 	live, err := a.client.get(ctx, it.address())
 	if err == nil {
 		it.observe(live)
@@ -24,7 +25,7 @@ func (a actor) read(ctx context.Context, it *item) (*unstructured.Unstructured, 
 }
 
 // send makes one apply. Live is the object if the caller has just read it.
-func (a actor) send(
+func (a *actor) send(
 	ctx context.Context, it *item, live *unstructured.Unstructured, m mode,
 ) (*unstructured.Unstructured, error) {
 	obj, err := it.objectFor(live, a.mark)
@@ -34,7 +35,7 @@ func (a actor) send(
 	return a.sendObject(ctx, it, obj, m)
 }
 
-func (a actor) sendObject(
+func (a *actor) sendObject(
 	ctx context.Context, it *item, obj *unstructured.Unstructured, m mode,
 ) (*unstructured.Unstructured, error) {
 	result, created, err := a.client.apply(ctx, it.address(), obj, m)

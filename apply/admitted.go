@@ -2,7 +2,6 @@ package apply
 
 import (
 	"context"
-	"maps"
 	"reflect"
 	"strings"
 
@@ -11,44 +10,48 @@ import (
 	"github.com/nave-gitops/nave/apply/internal/fields"
 )
 
-// sendAsAdmitted follows the refusal of an immutable change. A webhook may have rewritten the field when the
-// object was created, in which case Git has not changed it. So this sends what a new object would become.
-func (a actor) sendAsAdmitted(
-	ctx context.Context, it *item, live *unstructured.Unstructured, m mode, refusal error,
-) (*unstructured.Unstructured, error) {
-	obj, err := it.objectFor(live, a.mark)
-	if err != nil {
-		return nil, err
+// admit follows the refusal of an immutable change. A webhook may have rewritten the field when the object was
+// created, in which case Git has not changed it. Admit reports whether a new object would get other values than
+// the manifest has. If so, the item's applies send those from now on.
+func (a *actor) admit(ctx context.Context, it *item) (bool, error) {
+	obj, err := it.object(a.mark)
+	if err != nil || it.admitted != nil {
+		return false, err
 	}
-	admitted, err := a.admit(ctx, it, obj)
-	switch {
-	case isOutage(err):
-		return nil, err
-	case err != nil, reflect.DeepEqual(admitted.Object, obj.Object):
-		return nil, refusal
+	// A dry run returns a new object only under a name that is free.
+	at := it.address()
+	at.name = strings.TrimRight(at.name[:min(len(at.name), 40)], "-.") + "-" + it.manifest.Digest[:8]
+	obj.SetName(at.name)
+	obj.SetResourceVersion(noVersion)
+	result, _, err := a.client.apply(ctx, at, obj, dryRun)
+	if isOutage(err) {
+		return false, err
 	}
-	result, err := a.sendObject(ctx, it, admitted, m)
-	if isImmutable(err) || isInvalid(err) {
-		return nil, refusal
+	if result == nil {
+		return false, nil
 	}
-	return result, err
+	values := fields.Read(result).Admitted(obj.Object)
+	for field, value := range values {
+		if !reflect.DeepEqual(value, obj.Object[field]) {
+			it.admitted = values
+		}
+	}
+	return it.admitted != nil, nil
 }
 
-// admit returns obj with the values that a new object would get outside its metadata.
-func (a actor) admit(ctx context.Context, it *item, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-	// A dry run returns a new object only under a name that is free.
-	trial, at := obj.DeepCopy(), it.address()
-	at.name = strings.TrimRight(at.name[:min(len(at.name), 40)], "-.") + "-" + it.manifest.Digest[:8]
-	trial.SetName(at.name)
-	trial.SetResourceVersion(noVersion)
-	result, _, err := a.client.apply(ctx, at, trial, dryRun)
-	if err != nil {
+// sendAsAdmitted returns nil if the refusal of an immutable change stands.
+func (a *actor) sendAsAdmitted(
+	ctx context.Context, it *item, live *unstructured.Unstructured, m mode,
+) (*unstructured.Unstructured, error) {
+	if differs, err := a.admit(ctx, it); !differs {
 		return nil, err
 	}
-	owned := fields.Read(result)
-	values, _ := fields.Applied(owned, owned)
-	delete(values, "metadata")
-	admitted := obj.DeepCopy()
-	maps.Copy(admitted.Object, values)
-	return admitted, nil
+	result, err := a.send(ctx, it, live, m)
+	if err != nil {
+		it.admitted = nil
+	}
+	if isImmutable(err) || isInvalid(err) {
+		return nil, nil
+	}
+	return result, err
 }

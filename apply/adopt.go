@@ -48,7 +48,7 @@ func (it *item) annotationsForNextOwner() map[string]any {
 
 // markOnly takes an object that a mark forbids changing. It adds only Nave's label
 // and the owner's mark, without which the object could be neither watched nor pruned.
-func (a actor) markOnly(ctx context.Context, it *item) error {
+func (a *actor) markOnly(ctx context.Context, it *item) error {
 	if !a.mark.isOn(it.live) || it.unlabelled() {
 		marked := &unstructured.Unstructured{}
 		setMark(marked, a.mark)

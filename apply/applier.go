@@ -45,6 +45,10 @@ type Cluster interface {
 	ID() string
 	// Core has the cluster's own credentials, for inventories.
 	Core() typedcorev1.CoreV1Interface
+	// SecretVersions lists Secrets with those credentials, unless another Applier has within maxAge.
+	SecretVersions(
+		ctx context.Context, namespace, fieldSelector string, maxAge time.Duration,
+	) (byName map[string]string, listed time.Time, err error)
 	// Client speaks JSON as user, or with the cluster's own credentials if user is empty.
 	Client(user string) (rest.Interface, error)
 	// Watch subscribes to the objects of a resource that have the hub label.
@@ -97,7 +101,7 @@ func New(cluster Cluster, owner Owner, user string) (*Applier, error) {
 		return nil, err
 	}
 	store := inventory.NewStore(cluster.Core(), owner.String())
-	return &Applier{cluster: cluster, owner: owner, user: user, client: client{c}, inventory: inventoryCache{store: store}}, nil
+	return &Applier{cluster: cluster, owner: owner, user: user, client: client{c}, inventory: inventoryCache{cluster: cluster, store: store}}, nil
 }
 
 // Pass works toward an order. Failures of single objects are in the Report; an
@@ -125,7 +129,7 @@ func (a *Applier) attempt(ctx context.Context, order Order) (Report, error) {
 	return report, nil
 }
 
-func (a *Applier) actorFor(order Order) actor {
-	p := policy{order: order, mark: ownerMark(a.owner.String()), tenant: a.user != "", clusterID: a.cluster.ID(), started: time.Now()}
-	return actor{p, a.cluster, a.client}
+func (a *Applier) actorFor(order Order) *actor {
+	p := policy{order: &order, mark: ownerMark(a.owner.String()), tenant: a.user != "", clusterID: a.cluster.ID(), started: time.Now()}
+	return &actor{p, a.cluster, a.client}
 }

@@ -1,13 +1,14 @@
 package apply
 
 import (
+	"maps"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/fields"
-	"github.com/nave-gitops/nave/apply/internal/manifest"
 )
 
 // ownMarks are the fields that Nave adds to a manifest.
@@ -38,15 +39,6 @@ func (it *item) objectFor(live *unstructured.Unstructured, mark ownerMark) (*uns
 	return obj, nil
 }
 
-// emptied returns the fields of live that an apply would drop with their last entry, though the manifest has them.
-func (p policy) emptied(it *item, live *unstructured.Unstructured) []fields.Emptied {
-	obj, err := it.objectFor(live, p.mark)
-	if err != nil || !manifest.Custom(manifest.KindOf(it.ref)) {
-		return nil
-	}
-	return fields.Read(live).Emptied(obj.Object)
-}
-
 // dependsOnLive reports whether what is sent depends on what the cluster has.
 func (it *item) dependsOnLive() bool {
 	return it.pinned || len(it.ignored())+len(it.ignoredManagers())+len(it.manifest.Generated)+len(it.manifest.Blanks) > 0
@@ -58,6 +50,7 @@ func (it *item) object(mark ownerMark) (*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(obj.Object, runtime.DeepCopyJSON(it.admitted))
 	obj.SetNamespace(it.ref.Namespace)
 	if spec := SpecDigest(obj); spec != "" {
 		obj.SetAnnotations(with(obj.GetAnnotations(), v1alpha1.SpecAnnotation, spec))

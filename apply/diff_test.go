@@ -52,7 +52,7 @@ func TestWhatAWantedObjectNeeds(t *testing.T) {
 		"a manifest that was just refused":    {[]event{pushed, refused}, "", backOff},
 		"the same, after an edit":             {[]event{pushed, refused, edited}, "", applyManifest},
 	} {
-		p := policy{mark: "hub/ns/shop", started: time.Now()}
+		p := policy{order: &Order{}, mark: "hub/ns/shop", started: time.Now()}
 		p.order.Spec.Content.Drift.Mode = tt.mode
 		it := deliveredItem(p.mark)
 		for _, event := range tt.events {

@@ -16,7 +16,7 @@ const maxDriftedFields = 10
 
 // A driftChecker finds out whether an object has drifted, and repairs or reports that.
 type driftChecker struct {
-	actor
+	*actor
 	owners    *ownership
 	writer    writer
 	recreator recreator

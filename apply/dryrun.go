@@ -65,7 +65,7 @@ func (a *Applier) DryRun(ctx context.Context, prospect Prospect) (Forecast, erro
 }
 
 // readStale returns the stale objects that exist and are ours.
-func readStale(ctx context.Context, a actor, stale []*item, stored inventory.Inventory) ([]*item, error) {
+func readStale(ctx context.Context, a *actor, stale []*item, stored inventory.Inventory) ([]*item, error) {
 	errs := make(chan error, len(stale))
 	inParallel(stale, func(it *item) {
 		it.observe(nil)

@@ -21,14 +21,14 @@ import (
 
 // A dryRunner corrects the steps of wanted objects by what the cluster says.
 type dryRunner struct {
-	actor
+	*actor
 	prospect Prospect
 	owners   *ownership
 	// changingGroups are the API groups of the CRDs that are arriving.
 	changingGroups sets.Set[string]
 }
 
-func newDryRunner(a actor, prospect Prospect) dryRunner {
+func newDryRunner(a *actor, prospect Prospect) dryRunner {
 	return dryRunner{a, prospect, newOwnership(a), groupsDefinedBy(prospect.Arriving)}
 }
 
@@ -129,10 +129,12 @@ func (d dryRunner) tryApply(
 ) (*Comparison, error) {
 	result, err := d.send(ctx, it, live, dryRun)
 	if isImmutable(err) {
-		result, err = d.sendAsAdmitted(ctx, it, live, dryRun, err)
+		if admitted, failure := d.sendAsAdmitted(ctx, it, live, dryRun); admitted != nil || failure != nil {
+			result, err = admitted, failure
+		}
 	}
 	switch {
-	case d.hasRemedy(ctx, it, live, err):
+	case len(d.emptied(ctx, it, live, err)) > 0, len(d.ruledOut(ctx, it, live, err)) > 0:
 		step.Note = "removes fields that the manifest rules out"
 		return nil, nil
 	case apierrors.IsNotFound(err) && d.prospect.Arriving.Has(ref{Kind: "Namespace", Name: it.ref.Namespace}):
@@ -158,12 +160,6 @@ func (d dryRunner) tryApply(
 		return nil, err
 	}
 	return it.comparison(live, result), err
-}
-
-// hasRemedy reports whether a pass would get past the refusal of a dry run, by a write that comes before the apply.
-func (d dryRunner) hasRemedy(ctx context.Context, it *item, live *unstructured.Unstructured, refusal error) bool {
-	empties := live != nil && missesValue(refusal) && len(d.emptied(it, live)) > 0
-	return empties || len(d.ruledOut(ctx, it, live, refusal)) > 0
 }
 
 func (d dryRunner) tryRecreation(ctx context.Context, it *item, step *Step, cause error) error {

@@ -22,7 +22,8 @@ const maxMessage = 512
 
 var (
 	// immutable matches the API server's ways of refusing a change that a new object could have.
-	immutable = regexp.MustCompile(`(?i)immutable|may not (be )?change|failed rule: self == oldSelf|cannot change roleRef|updates to .* are forbidden`)
+	immutable         = regexp.MustCompile(`(?i)immutable|may not (be )?change|failed rule: self == oldSelf|cannot change roleRef|updates to .* are forbidden`)
+	deniedAsImmutable = regexp.MustCompile(`(?is)denied (the )?request.*immutable`)
 	// valueFree matches the parts of a server's message that cannot quote the object.
 	valueFree = regexp.MustCompile(`admission webhook "[^"]*" denied the request|failed calling webhook "[^"]*"|` +
 		`ValidatingAdmissionPolicy '[^']*' with binding '[^']*' denied request|User "[^"]*" cannot \w+ resource "[^"]*"|` +
@@ -62,16 +63,16 @@ func isRefusal(err error) bool {
 
 func isStaleVersion(err error) bool { return err != nil && staleVersion.MatchString(err.Error()) }
 
-// isImmutable reports whether immutability is the only fault that the server found.
+// isImmutable reports whether the server has refused a change to an immutable field. Its other
+// complaints may follow from that, as when a Job would lose the labels that it was given.
 func isImmutable(err error) bool {
 	causes := causesOf(err)
-	// A webhook chooses its own status, and need not give causes.
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && len(causes) == 0 {
-		_, reason, denied := strings.Cut(status.Error(), " denied the request")
-		return denied && immutable.MatchString(reason)
+	// A webhook or a policy chooses its own status. Unless it says just this, it may be forbidding changes for now.
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && (len(causes) == 0 || apierrors.IsForbidden(err)) {
+		return deniedAsImmutable.MatchString(status.Error())
 	}
-	return len(causes) > 0 && (apierrors.IsInvalid(err) || apierrors.IsForbidden(err)) &&
-		!slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return !immutable.MatchString(c.Message) })
+	return apierrors.IsInvalid(err) &&
+		slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return immutable.MatchString(c.Message) })
 }
 
 // refusedNulls returns the fields that the server says may not be null.

@@ -44,3 +44,13 @@ func TestARefusalQuotesNoDecryptedValue(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyADenialThatSaysImmutableCountsAsOne(t *testing.T) {
+	for reason, want := range map[string]bool{
+		"spec.size is immutable": true, "updates to prod are forbidden during the freeze": false, "owner may not be changed": false,
+	} {
+		if got := isImmutable(apierrors.NewBadRequest(`admission webhook "immutable.example.com" denied the request: ` + reason)); got != want {
+			t.Errorf("%s: got %t", reason, got)
+		}
+	}
+}

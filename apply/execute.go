@@ -9,12 +9,12 @@ import (
 
 // An executor carries out the changes that wanted objects need.
 type executor struct {
-	actor
+	*actor
 	updater updater
 	drift   driftChecker
 }
 
-func newExecutor(a actor) executor {
+func newExecutor(a *actor) executor {
 	owners, w, r := newOwnership(a), newWriter(a), recreator{a}
 	return executor{a, updater{a, owners, w, r}, driftChecker{a, owners, w, r}}
 }

@@ -55,7 +55,7 @@ type Comparison struct{ Before, After map[string]any }
 
 // Diff works out a Prospect without its cluster, by the diff that a pass makes. It makes no request.
 func Diff(prospect Prospect) Forecast {
-	p := policy{order: prospect.order(), mark: "owner", started: time.Now()}
+	p := policy{order: new(prospect.order()), mark: "owner", started: time.Now()}
 	all := prospect.items(p.mark)
 	steps := prospect.steps(p.diff(all.wanted))
 	decision := deletion.Decide(prospect.deletion(p, all, prospect.Whole.header()))

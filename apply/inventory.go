@@ -13,7 +13,8 @@ import (
 
 // An inventoryCache holds an owner's inventory between passes.
 type inventoryCache struct {
-	store *inventory.Store
+	cluster Cluster
+	store   *inventory.Store
 	// stored is the inventory as it was last read or written.
 	stored inventory.Inventory
 	// checked is when the cluster was last known to have it so. It is read again if that is zero.
@@ -24,6 +25,14 @@ type inventoryCache struct {
 func (c *inventoryCache) refresh(ctx context.Context, p policy) error {
 	if time.Since(c.checked) < p.order.maxAge() {
 		return nil
+	}
+	// One list tells all Syncs of a cluster that nothing has happened. If it fails, reading says why.
+	if !c.checked.IsZero() && !p.order.Now {
+		versions, listed, err := c.cluster.SecretVersions(ctx, inventory.Namespace, inventory.Selector, p.order.maxAge())
+		if err == nil && c.store.IsCurrent(versions) {
+			c.checked = listed
+			return nil
+		}
 	}
 	began := time.Now()
 	stored, err := c.store.Load(ctx)
@@ -46,7 +55,7 @@ func (c *inventoryCache) deleted() bool { return !c.store.Exists() && len(c.stor
 // A transaction is what one pass does to the inventory.
 type transaction struct {
 	*inventoryCache
-	order Order
+	order *Order
 	// header is the one to be written.
 	header inventory.Header
 	// fenced says that the inventory was found unchanged during this pass.
@@ -69,7 +78,7 @@ func (c *inventoryCache) begin(ctx context.Context, p policy) (*transaction, err
 
 // needsConfirmation reports whether an order may come from a backup. One that does not follow the last
 // may only keep the cluster as it is: it may lack the holds and handovers that protect the stale objects.
-func needsConfirmation(order Order, last inventory.Header, stale int) bool {
+func needsConfirmation(order *Order, last inventory.Header, stale int) bool {
 	sameTarget := last.Target == order.UID
 	switch {
 	case order.Confirmed, last.Target == "", sameTarget && last.Generation < order.Spec.ObjectsGeneration:

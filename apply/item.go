@@ -49,6 +49,8 @@ type item struct {
 	decided bool
 	// outdated says that the stale object has changed since its deletion was decided, and may have gained a finalizer.
 	outdated bool
+	// admitted, if not nil, replaces fields of the manifest by what the cluster makes of them in a new object.
+	admitted map[string]any
 	// heldRecreation says that the object is guarded, and cannot be applied unless it is recreated.
 	heldRecreation bool
 	// scaleDown is the hold on the claims that applying the manifest would delete.

@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"math"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -9,7 +8,7 @@ import (
 	"github.com/nave-gitops/nave/apply/internal/manifest"
 )
 
-// parallelism is how many requests one pass has in flight.
+// parallelism is how many requests one pass has in flight at most.
 const parallelism = 16
 
 // items are the objects of one pass.
@@ -83,15 +82,19 @@ func inParallel(list []*item, f func(*item)) { inOrder(list, func(*item) int { r
 // inOrder calls f for the items of each rank in parallel, the lowest rank first.
 func inOrder(list []*item, rank func(*item) int, f func(*item)) {
 	slices.SortStableFunc(list, func(a, b *item) int { return rank(a) - rank(b) })
-	var group errgroup.Group
-	group.SetLimit(parallelism)
-	current := math.MinInt
-	for _, it := range list {
-		if rank(it) != current {
-			_ = group.Wait() // f reports through its item.
-			current = rank(it)
+	for len(list) > 0 {
+		n := 1
+		for n < len(list) && rank(list[n]) == rank(list[0]) {
+			n++
 		}
-		group.Go(func() error { f(it); return nil })
+		// Rounds of one size take no longer than full ones and a rest, and less memory.
+		rounds := (n + parallelism - 1) / parallelism
+		var group errgroup.Group
+		group.SetLimit((n + rounds - 1) / rounds)
+		for _, it := range list[:n] {
+			group.Go(func() error { f(it); return nil })
+		}
+		_ = group.Wait() // f reports through its item.
+		list = list[n:]
 	}
-	_ = group.Wait()
 }

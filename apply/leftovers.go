@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nave-gitops/nave/apply/internal/fields"
+	"github.com/nave-gitops/nave/apply/internal/manifest"
 )
 
 // maxTrials bounds the dry runs that one refusal may cost.
@@ -16,11 +17,14 @@ const maxTrials = 32
 
 // ruledOut returns the fields of live that the manifest lacks and that have made the server refuse it,
 // such as a second source of a volume. It asks the server, by creating the manifest with each in a dry run.
-func (a actor) ruledOut(
+func (a *actor) ruledOut(
 	ctx context.Context, it *item, live *unstructured.Unstructured, refusal error,
 ) (found []fields.Leftover) {
+	if live == nil || !apierrors.IsInvalid(refusal) || isImmutable(refusal) {
+		return nil
+	}
 	obj, err := it.object(a.mark)
-	if err != nil || live == nil || !apierrors.IsInvalid(refusal) || isImmutable(refusal) {
+	if err != nil {
 		return nil
 	}
 	causes := causesOf(refusal)
@@ -50,4 +54,24 @@ func sharesCause(err error, causes []metav1.StatusCause) bool {
 			return a.Type == b.Type && fields.WithoutIndexes(a.Field) == fields.WithoutIndexes(b.Field)
 		})
 	})
+}
+
+// emptied returns the fields of a custom resource that its manifest leaves empty, if an apply has been
+// refused for dropping them with their last entry, and the manifest has no fault of its own.
+func (a *actor) emptied(ctx context.Context, it *item, live *unstructured.Unstructured, refusal error) []fields.Emptied {
+	if live == nil || !missesValue(refusal) || !manifest.Custom(manifest.KindOf(it.ref)) {
+		return nil
+	}
+	obj, err := it.objectFor(live, a.mark)
+	if err != nil {
+		return nil
+	}
+	emptied := fields.Read(live).Emptied(obj.Object)
+	if len(emptied) == 0 {
+		return nil
+	}
+	if _, err := a.checkReplacement(ctx, it, live); err != nil {
+		return nil
+	}
+	return emptied
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // locate gives each manifest its identity on a cluster, and sets aside the inventory's other entries as stale objects.
-func locate(ctx context.Context, a actor, entries map[ref]inventory.Entry, retries map[ref]retryState) items {
+func locate(ctx context.Context, a *actor, entries map[ref]inventory.Entry, retries map[ref]retryState) items {
 	set, unclaimed := a.order.Set, maps.Clone(entries)
 	all := items{byManifest: make(map[*manifest.Manifest]*item, len(set.manifests))}
 	byRef := make(map[ref]*item, len(set.manifests))

@@ -12,10 +12,10 @@ import (
 )
 
 // fieldManagers rewrites the managedFields of objects, where an apply alone would not give Nave the fields.
-type fieldManagers struct{ actor }
+type fieldManagers struct{ *actor }
 
-// remedy rewrites the managedFields of live and applies the manifest again. It
-// returns nil if they need no rewriting.
+// A remedy clears an obstacle, most often in the managedFields of live, and applies the
+// manifest again. It returns nil if it has found none.
 type remedy func(ctx context.Context, it *item, live *unstructured.Unstructured) (*unstructured.Unstructured, error)
 
 // sendAgain tries a remedy for an apply that was refused.
@@ -97,22 +97,6 @@ func (f fieldManagers) migrate(
 	if live, err = f.setManagers(ctx, it, live.GetResourceVersion(), entries); err != nil {
 		return nil, err
 	}
-	return f.send(ctx, it, live, forReal)
-}
-
-// empty is the remedy for the maps and lists that an apply would drop or make null, against their schema.
-func (f fieldManagers) empty(
-	ctx context.Context, it *item, live *unstructured.Unstructured,
-) (*unstructured.Unstructured, error) {
-	emptied := f.emptied(it, live)
-	if len(emptied) == 0 {
-		return nil, nil
-	}
-	live, err := f.client.empty(ctx, it.address(), live.GetResourceVersion(), emptied)
-	if err != nil {
-		return nil, err
-	}
-	it.watch.Observe(live)
 	return f.send(ctx, it, live, forReal)
 }
 

@@ -38,7 +38,7 @@ type Order struct {
 }
 
 // interval is the time between checks for what a watch missed.
-func (o Order) interval() time.Duration {
+func (o *Order) interval() time.Duration {
 	if interval := o.Spec.Content.Drift.Interval.Duration; interval > 0 {
 		return interval
 	}
@@ -46,7 +46,7 @@ func (o Order) interval() time.Duration {
 }
 
 // maxAge is a little short of the interval, so that checks that are due at about the same time share a pass.
-func (o Order) maxAge() time.Duration {
+func (o *Order) maxAge() time.Duration {
 	if o.Now {
 		return 0
 	}
@@ -54,7 +54,7 @@ func (o Order) maxAge() time.Duration {
 }
 
 // withdrawn reports whether a pause or a newer order has come.
-func (o Order) withdrawn() bool { return o.Withdrawn != nil && o.Withdrawn() }
+func (o *Order) withdrawn() bool { return o.Withdrawn != nil && o.Withdrawn() }
 
 // supersededPoll is how often a pass asks whether its order still stands. Most end before the first time.
 const supersededPoll = 500 * time.Millisecond
@@ -63,7 +63,7 @@ var errSuperseded = errors.New("a later order has come")
 
 // interruptible returns a context that ends once the order is superseded. It is for
 // the requests for objects alone, so that the inventory still records what was done.
-func (o Order) interruptible(ctx context.Context) (_ context.Context, stop func()) {
+func (o *Order) interruptible(ctx context.Context) (_ context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	if o.Superseded != nil {
 		go func() {

@@ -14,14 +14,14 @@ import (
 
 // ownership decides whose an object is that bears another Sync's mark. It is safe for concurrent use.
 type ownership struct {
-	actor
+	*actor
 
 	mu sync.Mutex
 	// inventories are those of other owners, by mark.
 	inventories map[string]inventory.Inventory
 }
 
-func newOwnership(a actor) *ownership {
+func newOwnership(a *actor) *ownership {
 	return &ownership{actor: a, inventories: map[string]inventory.Inventory{}}
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // pass is one attempt at an order: the wanted objects batch by batch, and then the stale ones.
-func (a *Applier) pass(ctx context.Context, act actor) (Report, error) {
+func (a *Applier) pass(ctx context.Context, act *actor) (Report, error) {
 	tx, err := a.inventory.begin(ctx, act.policy)
 	if err != nil {
 		return Report{}, err

@@ -28,7 +28,7 @@ type diagnosis struct {
 
 // diagnose asks the Pods of the workloads that have failed or timed out for the cause. Earlier holds
 // the diagnoses of the last pass. It returns when the workloads that are still in progress time out, or the zero time.
-func diagnose(ctx context.Context, a actor, wanted []*item, earlier map[ref]diagnosis) (next time.Time) {
+func diagnose(ctx context.Context, a *actor, wanted []*item, earlier map[ref]diagnosis) (next time.Time) {
 	deadline := a.order.HealthDeadline
 	overdue := !deadline.IsZero() && !a.started.Before(deadline)
 	var due []*item

@@ -9,7 +9,8 @@ import (
 
 // policy is what holds for every object of one pass. It never changes, and its methods make no request.
 type policy struct {
-	order Order
+	// order is a pointer because it is large, and every step copies the policy onto the stack.
+	order *Order
 	mark  ownerMark
 	// tenant says that the requests for objects are made as a tenant.
 	tenant    bool

@@ -12,7 +12,7 @@ import (
 
 // A pruner carries out what package deletion decides for the objects that the inventory lists and the order does not want.
 type pruner struct {
-	actor
+	*actor
 	watches   watches
 	inventory *transaction
 	survey    *survey

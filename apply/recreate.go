@@ -16,7 +16,7 @@ import (
 )
 
 // A recreator deletes objects and creates them anew, as far as package deletion allows.
-type recreator struct{ actor }
+type recreator struct{ *actor }
 
 // recreate replaces an object whose immutable field has changed, if its manifest asks for that.
 func (r recreator) recreate(ctx context.Context, it *item, cause error) (*unstructured.Unstructured, error) {

@@ -16,7 +16,7 @@ import (
 
 // A remover takes stale objects out of a Sync: it deletes them, orphans them, or offers them to another Sync.
 type remover struct {
-	actor
+	*actor
 	// stale are all of the pass's, since one may have to wait for another.
 	stale []*item
 }

@@ -12,9 +12,10 @@ func TestWhatADeletionWaitsFor(t *testing.T) {
 		"one that may have a finalizer": {item{outdated: true}, true},
 		"one whose deletion has failed": {item{state: failed}, false},
 	} {
+		r := remover{actor: &actor{policy: policy{order: &Order{}}}}
 		c.earlier.ref = ref{Group: "example.com", Kind: "Database", Name: "shop"}
 		operator := &item{ref: ref{Group: "apps", Kind: "Deployment", Name: "operator"}}
-		if got := (remover{}).blockers([]*item{&c.earlier})(operator) != nil; got != c.waits {
+		if got := r.blockers([]*item{&c.earlier})(operator) != nil; got != c.waits {
 			t.Errorf("%s: the operator waits: %t", name, got)
 		}
 	}

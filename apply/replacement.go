@@ -13,7 +13,7 @@ import (
 )
 
 // checkReplacement returns the new object, if that could be created once live, which may be nil, has gone.
-func (a actor) checkReplacement(
+func (a *actor) checkReplacement(
 	ctx context.Context, it *item, live *unstructured.Unstructured,
 ) (*unstructured.Unstructured, error) {
 	obj, err := it.object(a.mark)

@@ -71,7 +71,7 @@ func (it *item) judged() bool { return it.rule == nil || it.live.ruling.rule == 
 
 // applyRules gives a verdict to the objects that the watch saw before their rule was
 // in use, or that bear another's mark. Earlier holds the readings of the last pass.
-func applyRules(ctx context.Context, a actor, batch []*item, earlier map[ref]reading) {
+func applyRules(ctx context.Context, a *actor, batch []*item, earlier map[ref]reading) {
 	var unjudged []*item
 	for _, it := range batch {
 		if it.delivered() && it.live.exists() && !it.judged() {

@@ -20,7 +20,7 @@ import (
 )
 
 // A scaleGuard keeps a StatefulSet from deleting claims unasked when it is scaled down.
-type scaleGuard struct{ actor }
+type scaleGuard struct{ *actor }
 
 // judge asks the rule before an apply that makes a StatefulSet delete claims.
 // It sets the item's hold if that needs a person.

@@ -54,7 +54,7 @@ func ownStale(ctx context.Context, w watches, all items, discoveredSince time.Ti
 }
 
 // served gives stale objects their mapping, and returns those that have one.
-func served(ctx context.Context, a actor, stale []*item, since time.Time) (found []*item) {
+func served(ctx context.Context, a *actor, stale []*item, since time.Time) (found []*item) {
 	undefined := map[schema.GroupKind]error{}
 	for _, it := range stale {
 		if !addressable(it.ref) {
@@ -132,7 +132,7 @@ func addressable(r ref) bool {
 }
 
 // confirm reads a stale object that the watch may have missed.
-func confirm(ctx context.Context, a actor, it *item) {
+func confirm(ctx context.Context, a *actor, it *item) {
 	switch _, err := a.read(ctx, it); {
 	case err == nil:
 	case apierrors.IsForbidden(err) && it.entry.UID == "":

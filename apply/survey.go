@@ -21,7 +21,7 @@ type survey struct {
 }
 
 // decide asks the rule, and asks the cluster only what the answer turns on.
-func (s *survey) decide(ctx context.Context, a actor, change deletion.Change) (deletion.Decision, error) {
+func (s *survey) decide(ctx context.Context, a *actor, change deletion.Change) (deletion.Decision, error) {
 	if time.Since(s.made) >= a.order.maxAge() {
 		*s = survey{}
 	}
@@ -96,7 +96,7 @@ func (s *survey) recall(change *deletion.Change) (complete bool) {
 }
 
 // keptByOthers lists what other Syncs have on the cluster.
-func keptByOthers(ctx context.Context, a actor) (kept []ref, _ error) {
+func keptByOthers(ctx context.Context, a *actor) (kept []ref, _ error) {
 	all, err := inventory.All(ctx, a.cluster.Core())
 	for _, inv := range all {
 		for r, entry := range inv.Entries {

@@ -9,15 +9,13 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/apply/internal/marks"
 )
 
 // noVersion is a resourceVersion that no object has. An apply that bears it creates
 // its object or conflicts, so a new object costs one request, and one that exists
 // is read, with its marks, before anything is written to it.
 const noVersion = "1"
-
-// helmHook is on the hooks that Helm itself has run.
-const helmHook = "helm.sh/hook"
 
 var (
 	errEarlierRun = errors.New("its earlier run is in the way")
@@ -26,7 +24,7 @@ var (
 
 // An updater gives an object a manifest that the cluster has not had: it creates, adopts, updates or recreates it.
 type updater struct {
-	actor
+	*actor
 	owners    *ownership
 	writer    writer
 	recreator recreator
@@ -58,7 +56,7 @@ func (u updater) runHook(ctx context.Context, it *item) error {
 		return u.apply(ctx, it)
 	}
 	// Another Sync's mark counts for nothing while its inventory is lost, but is no reason to delete.
-	if marks := live.GetAnnotations(); !u.mark.owns(it.live) && marks[v1alpha1.HookAnnotation] == "" && marks[helmHook] == "" {
+	if !u.mark.owns(it.live) && !marks.IsHook(live) {
 		return errNoHook
 	}
 	result, err := u.recreator.recreateIfAllowed(ctx, it, errEarlierRun)

@@ -12,7 +12,7 @@ import (
 
 // watches are those that one pass has opened and verified.
 type watches struct {
-	actor
+	*actor
 	byResource map[schema.GroupVersionResource]*subscription
 }
 
@@ -23,7 +23,7 @@ type subscription struct {
 	err      error
 }
 
-func newWatches(a actor) watches {
+func newWatches(a *actor) watches {
 	return watches{a, map[schema.GroupVersionResource]*subscription{}}
 }
 

@@ -15,13 +15,13 @@ const conflictAttempts = 5
 
 // A writer applies a manifest to an object, after the checks and the backup that this may need.
 type writer struct {
-	actor
+	*actor
 	managers fieldManagers
 	backups  backups
 	scaling  scaleGuard
 }
 
-func newWriter(a actor) writer {
+func newWriter(a *actor) writer {
 	return writer{a, fieldManagers{a}, backups{a.cluster.Core(), a.mark}, scaleGuard{a}}
 }
 
@@ -72,14 +72,14 @@ func (w writer) writeOnce(
 		result, err = w.managers.sendAgain(ctx, it, err, w.managers.migrate)
 	}
 	if missesValue(err) {
-		result, err = w.managers.sendAgain(ctx, it, err, w.managers.empty)
+		result, err = w.managers.sendAgain(ctx, it, err, w.empty(err))
 	}
 	if apierrors.IsInvalid(err) {
 		// The fault may lie in a field that Git would replace, were it Nave's.
 		result, err = w.managers.sendAgain(ctx, it, err, w.takeOver(err))
 	}
 	if isImmutable(err) {
-		result, err = w.sendAsAdmitted(ctx, it, live, forReal, err)
+		result, err = w.managers.sendAgain(ctx, it, err, w.asAdmitted)
 	}
 	if err != nil {
 		return nil, err
@@ -102,6 +102,28 @@ func (w writer) restoreEmpty(
 		return result, err
 	}
 	return w.sendObject(ctx, it, obj, forReal)
+}
+
+func (w writer) asAdmitted(
+	ctx context.Context, it *item, live *unstructured.Unstructured,
+) (*unstructured.Unstructured, error) {
+	return w.sendAsAdmitted(ctx, it, live, forReal)
+}
+
+// empty returns the remedy for the maps and lists that an apply would drop or make null, against their schema.
+func (w writer) empty(refusal error) remedy {
+	return func(ctx context.Context, it *item, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+		emptied := w.emptied(ctx, it, live, refusal)
+		if len(emptied) == 0 {
+			return nil, nil
+		}
+		live, err := w.client.empty(ctx, it.address(), live.GetResourceVersion(), emptied)
+		if err != nil {
+			return nil, err
+		}
+		it.watch.Observe(live)
+		return w.send(ctx, it, live, forReal)
+	}
 }
 
 // takeOver returns the remedy for a refusal that takes what Nave may, and whatever the manifest rules out.

@@ -32,6 +32,7 @@ type Session[T comparable] struct {
 	core     typedcorev1.CoreV1Interface
 	metadata metadata.Interface
 	kinds    kinds
+	secrets  secretList
 
 	mu      sync.Mutex
 	watches map[schema.GroupVersionResource]*Watch[T]

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/e2e/internal/manifest"
 )
 
@@ -74,4 +75,15 @@ func TestAMapThatGitEmptiesIsEmpty(t *testing.T) {
 			p.liveGadget().WantValue("spec", test.want)
 		})
 	}
+}
+
+func TestAnInvalidManifestEmptiesNothing(t *testing.T) {
+	p := newPlot(t)
+	crd := p.gadgetCRD("Namespaced", gadgetVersion("v1", true, `limits: {type: object, properties: {limit: {type: integer}}},
+    backup: {type: object, required: [bucket], properties: {bucket: {type: string}, region: {type: string}}}`))
+	p.sync(manifest.Join(crd, p.gadget("v1", "limits: {limit: 3}")))
+	p.WaitReady()
+	p.push(crd, p.gadget("v1", "limits: {}, backup: {region: eu}"))
+	p.waitRefused(v1alpha1.ReasonInvalidManifest, "spec.backup.bucket")
+	p.liveGadget().WantValue("spec", `{"limits":{"limit":3}}`)
 }

@@ -78,7 +78,7 @@ func TestAnObjectIsNotInTheWayOfItsOwnReplacement(t *testing.T) {
 
 func TestAJobThatAWebhookHasRewrittenDoesNotRunAgainForAnAnnotation(t *testing.T) {
 	p := newPlot(t)
-	job := recreating(batchJob("once", "job:1"))
+	job := recreating(strings.Replace(batchJob("once", "job:1"), "template: {", "template: {metadata: {creationTimestamp: null}, ", 1))
 	p.install(p.webhook("Mutating", "jobs", func(r *admissionv1.AdmissionRequest) *admissionv1.AdmissionResponse {
 		if r.Operation != admissionv1.Create || !strings.Contains(string(r.Object.Raw), `"job:1"`) {
 			return admitted()
@@ -98,5 +98,23 @@ func TestAJobThatAWebhookHasRewrittenDoesNotRunAgainForAnAnnotation(t *testing.T
 	p.wantQuiet()
 	wantKept()
 	live.WantValue("metadata.annotations.team", "shop")
+
+	live.Patch("kubectl-label", `metadata: {labels: {seen: "yes"}}`)
+	live.WaitValue("metadata.labels.seen", "")
+	p.Settle()
+	wantKept()
 	p.wantReplaced(live, recreating(batchJob("once", "job:2")))
+}
+
+func TestAnAdoptedJobWhoseValuesTheServerRespellsIsReplaced(t *testing.T) {
+	p := newPlot(t)
+	job := func(image string) string {
+		return recreating(strings.Replace(batchJob("once", image), "name: main,", "name: main, resources: {limits: {cpu: 0.5}},", 1))
+	}
+	p.kubectl(job("job:1"), "create", "--field-manager=helm", "-f", "-")
+	p.sync(job("job:2"), func(s *v1alpha1.Sync) {
+		s.Spec.Drift.Ignore = []v1alpha1.IgnoreRule{{Paths: []string{"/spec/parallelism"}}}
+	})
+	p.WaitReady()
+	p.live("Job", "once").WantValue(webContainer+".image", "job:2")
 }

@@ -130,3 +130,30 @@ func extract(set, others *fieldpath.Set, node any) any {
 	}
 	return fields
 }
+
+// Admitted returns the values that the object has for the fields of its manifest, but for the metadata.
+func (o Object) Admitted(manifest map[string]any) map[string]any {
+	values, _ := Applied(o, o)
+	delete(values, "metadata")
+	keepEmpty(values, manifest)
+	return values
+}
+
+// keepEmpty takes out what the cluster has put into the maps that a manifest leaves empty.
+func keepEmpty(node, manifest any) {
+	switch node := node.(type) {
+	case map[string]any:
+		if wanted, ok := manifest.(map[string]any); ok && len(wanted) == 0 {
+			clear(node)
+		}
+		for key, value := range node {
+			wanted, _ := step(manifest, key)
+			keepEmpty(value, wanted)
+		}
+	case []any:
+		wanted, _ := manifest.([]any)
+		for i := range min(len(node), len(wanted)) {
+			keepEmpty(node[i], wanted[i])
+		}
+	}
+}

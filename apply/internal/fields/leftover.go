@@ -24,8 +24,10 @@ func (o Object) Leftovers(manifest map[string]any, ignored []Pointer) []Leftover
 	}
 	ours, others := o.union(owner.ours), o.union(owner.notOurs)
 	spared := append(o.spared(others, ignored), fieldpath.MakePathOrDie("metadata"))
+	sparedManagers := o.union(func(other owner) bool { return other.spared })
 	return slices.DeleteFunc(leftovers(nil, ours, others, o.content, manifest), func(l Leftover) bool {
-		return under(l.path, spared)
+		holds := func(path fieldpath.Path) bool { return under(path, []fieldpath.Path{l.path}) }
+		return under(l.path, spared) || slices.ContainsFunc(spared, holds) || covers(sparedManagers, l.path)
 	})
 }
 
@@ -84,7 +86,7 @@ func (l Leftover) AddTo(manifest map[string]any) map[string]any {
 	with, value := runtime.DeepCopyJSON(manifest), runtime.DeepCopyJSONValue(l.value)
 	path := l.path
 	if items, isItem := at(with, path[:len(path)-1]).([]any); isItem {
-		path, value = path[:len(path)-1], append(items, value)
+		path, value = path[:len(path)-1], slices.Concat(items, []any{value})
 	}
 	if holder, ok := at(with, path[:len(path)-1]).(map[string]any); ok {
 		holder[nameOf(path[len(path)-1])] = value

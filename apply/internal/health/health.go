@@ -52,7 +52,7 @@ func judge(obj *unstructured.Unstructured, inGit InGit) Verdict {
 	if err != nil {
 		return unreadable(err)
 	}
-	if halted(obj) && inGit.halts() {
+	if inGit.halts(obj) {
 		return Verdict{State: Healthy}
 	}
 	if op, ok := operatorOf(obj); ok {

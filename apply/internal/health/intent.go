@@ -1,8 +1,6 @@
 package health
 
 import (
-	"slices"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -17,15 +15,23 @@ var (
 // InGit reports whether an object has a field from its manifest.
 type InGit func(path ...string) bool
 
-// halts reports whether Git has one of the settings that halt an object. What somebody
+// halts reports whether an object is halted by settings that Git has. What somebody
 // else has halted may lack a change that Git has made, so it is judged as usual.
-func (has InGit) halts() bool {
-	return slices.ContainsFunc([]string{"suspend", "paused", "managementPolicies"}, func(field string) bool {
-		return has("spec", field)
-	}) || slices.ContainsFunc([]string{
-		"strimzi.io/pause-reconciliation", "crossplane.io/paused", "cluster.x-k8s.io/paused",
-		"autoscaling.keda.sh/paused", "autoscaling.keda.sh/paused-replicas",
-	}, func(key string) bool { return has("metadata", "annotations", key) })
+func (has InGit) halts(obj *unstructured.Unstructured) bool {
+	if !halted(obj) {
+		return false
+	}
+	obj = obj.DeepCopy()
+	paths := [][]string{{"spec", "suspend"}, {"spec", "paused"}, {"spec", "managementPolicies"}}
+	for key := range obj.GetAnnotations() {
+		paths = append(paths, []string{"metadata", "annotations", key})
+	}
+	for _, path := range paths {
+		if !has(path...) {
+			unstructured.RemoveNestedField(obj.Object, path...)
+		}
+	}
+	return halted(obj)
 }
 
 // halted reports whether an object is told to make no progress, and has nothing else

@@ -26,3 +26,11 @@ func TestOnlyWhatGitHaltsIsHealthyForThat(t *testing.T) {
 		}
 	}
 }
+
+func TestAnotherSettingInGitExcusesNoPauseByHand(t *testing.T) {
+	obj := parse(t, `apiVersion: s3.example.com/v1, kind: Bucket, metadata: {annotations: {crossplane.io/paused: "true"}},
+  spec: {forProvider: {}, managementPolicies: [Observe]}`)
+	if got := Of(obj, func(path ...string) bool { return path[0] == "spec" }); got.State != Progressing {
+		t.Errorf("got %v", got)
+	}
+}

@@ -30,6 +30,9 @@ const (
 	timeout   = time.Minute
 )
 
+// Selector is the field selector for the Secrets that Name names.
+const Selector = "type=" + string(headType)
+
 // ErrChanged means that somebody else has written the inventory since it was read.
 var ErrChanged = errors.New("the inventory has changed")
 
@@ -57,6 +60,9 @@ func Name(owner string) string {
 // Exists reports whether the last Load or Save left an inventory on the spoke.
 func (s *Store) Exists() bool { return s.version != "" }
 
+// IsCurrent reports whether the inventory is as it was last read or written, by the resourceVersions of all.
+func (s *Store) IsCurrent(versions map[string]string) bool { return versions[s.name()] == s.version }
+
 // Load reads the inventory. It is empty only if the spoke says that there is none.
 func (s *Store) Load(ctx context.Context) (Inventory, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -77,7 +83,7 @@ func (s *Store) Load(ctx context.Context) (Inventory, error) {
 func All(ctx context.Context, core typedcorev1.CoreV1Interface) ([]Inventory, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	heads, err := core.Secrets(Namespace).List(ctx, metav1.ListOptions{FieldSelector: "type=" + string(headType)})
+	heads, err := core.Secrets(Namespace).List(ctx, metav1.ListOptions{FieldSelector: Selector})
 	if err != nil {
 		return nil, fmt.Errorf("listing inventories: %w", err)
 	}

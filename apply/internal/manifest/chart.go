@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/nave-gitops/nave/api/stage"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/fields"
 )
@@ -32,7 +33,10 @@ func (m *Manifest) readGenerated(obj *unstructured.Unstructured) error {
 // readHook finds out whether obj runs. A hook of another kind is an object like
 // any other, and need not be applied again for the rest of its chart's sake.
 func (m *Manifest) readHook(obj *unstructured.Unstructured) {
-	_, marked := obj.GetAnnotations()[v1alpha1.HookAnnotation]
+	annotations := obj.GetAnnotations()
+	_, marked := annotations[v1alpha1.HookAnnotation]
+	// One of Argo CD's is replaced to run again, unless its manifest forbids that.
+	marked = marked || stage.IsArgoHook(annotations) && m.Marks.Keep == "" && annotations[v1alpha1.RecreateAnnotation] != "false"
 	if m.Hook = marked && m.runs(); !m.Hook {
 		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", v1alpha1.HookAnnotation)
 	}

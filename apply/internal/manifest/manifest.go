@@ -151,9 +151,7 @@ func (m *Manifest) readAnnotations(annotations map[string]string) error {
 	default:
 		m.Prune = annotations[v1alpha1.PruneAnnotation]
 	}
-	// A hook's Job or Pod cannot change, so it has to be replaced to run again.
-	recreate := annotations[v1alpha1.RecreateAnnotation]
-	m.Recreate = recreate == "true" || recreate == "" && stage.IsArgoHook(annotations) && m.runs()
+	m.Recreate = annotations[v1alpha1.RecreateAnnotation] == "true"
 	return nil
 }
 
