@@ -112,6 +112,10 @@ func (dep Dependency) planned(target *v1alpha1.SyncTarget) bool {
 		return true
 	}
 	// Some render has failed, but it may be that of other clusters.
-	return status.Get(s.CommonStatus, v1alpha1.ConditionSynced).Reason == v1alpha1.ReasonRenderFailed &&
-		target.Spec.Decision.Reason != v1alpha1.ReasonRenderFailed
+	return dep.RenderFailed() && target.Spec.Decision.Reason != v1alpha1.ReasonRenderFailed
+}
+
+// RenderFailed reports whether any render of the dependency has failed. Only its targets say for which clusters.
+func (dep Dependency) RenderFailed() bool {
+	return status.Get(dep.Sync.Status.CommonStatus, v1alpha1.ConditionSynced).Reason == v1alpha1.ReasonRenderFailed
 }

@@ -32,7 +32,7 @@ type decider struct {
 // decide plans from the cache. If that would empty a cluster or take a rollout
 // further, it plans again from what the API server says now.
 func (d decider) decide(ctx context.Context, s snapshot) (_ snapshot, p plan.Plan, err error) {
-	if s, err = withDependencies(ctx, d.cache, s); err != nil {
+	if s, err = withDependencies(ctx, d.cache, d.api, s); err != nil {
 		return s, p, err
 	}
 	// A hold would keep the namespace or the CRD from going, and nobody would come to approve it.

@@ -51,6 +51,33 @@ type emptyCache struct{ client.Reader }
 
 func (emptyCache) List(context.Context, client.ObjectList, ...client.ListOption) error { return nil }
 
+func (emptyCache) Get(context.Context, client.ObjectKey, client.Object, ...client.GetOption) error {
+	return errors.New("not in the cache")
+}
+
+func TestTheAPIServerSaysWhereADependencysRenderHasFailed(t *testing.T) {
+	_, hub := startHub(t)
+	platform := &v1alpha1.Sync{ObjectMeta: metav1.ObjectMeta{Namespace: "nave-system", Name: "platform"}}
+	platform.Status.Conditions = []metav1.Condition{
+		{Type: v1alpha1.ConditionSynced, Status: metav1.ConditionFalse, Reason: v1alpha1.ReasonRenderFailed},
+	}
+	target := &v1alpha1.SyncTarget{ObjectMeta: metav1.ObjectMeta{
+		Namespace: platform.Namespace, Name: plan.TargetName(platform.Name, "eu"),
+		Labels: map[string]string{v1alpha1.SyncLabel: platform.Name},
+	}}
+	target.Spec.SyncName, target.Spec.ClusterName = platform.Name, "eu"
+	target.Spec.Decision.Reason = v1alpha1.ReasonRenderFailed
+	if err := hub.Create(t.Context(), target); err != nil {
+		t.Fatal(err)
+	}
+	s := snapshot{graph: plan.Graph{Namespace: platform.Namespace, Get: func(client.ObjectKey) *v1alpha1.Sync { return platform }}}
+	s.Sync = &v1alpha1.Sync{ObjectMeta: metav1.ObjectMeta{Namespace: platform.Namespace, Name: "shop"}}
+	dep, err := dependency(t.Context(), emptyCache{}, hub, s, client.ObjectKeyFromObject(platform))
+	if got := dep.Targets["eu"]; err != nil || got == nil || got.Spec.Decision.Reason != v1alpha1.ReasonRenderFailed {
+		t.Errorf("got %+v and %v", got, err)
+	}
+}
+
 func TestAClusterIsEmptiedOnlyIfTheAPIServerAgreesWithTheCache(t *testing.T) {
 	server, hub := startHub(t)
 	prod := map[string]string{"env": "prod"}

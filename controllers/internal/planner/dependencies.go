@@ -18,12 +18,12 @@ import (
 )
 
 // withDependencies adds to a snapshot the Syncs that its own waits for: to be ready, or to leave a cluster first.
-func withDependencies(ctx context.Context, cache client.Reader, s snapshot) (_ snapshot, err error) {
+func withDependencies(ctx context.Context, cache, api client.Reader, s snapshot) (_ snapshot, err error) {
 	if !s.deleting() {
 		s.Cycle = s.graph.Route(s.Key(), s.Key())
 		s.Dependencies = make([]plan.Dependency, len(s.Sync.Spec.DependsOn))
 		for i, key := range plan.DependenciesOf(s.Sync) {
-			if s.Dependencies[i], err = dependency(ctx, cache, s, key); err != nil {
+			if s.Dependencies[i], err = dependency(ctx, cache, api, s, key); err != nil {
 				return s, err
 			}
 		}
@@ -38,7 +38,7 @@ func withDependencies(ctx context.Context, cache client.Reader, s snapshot) (_ s
 }
 
 func dependency(
-	ctx context.Context, cache client.Reader, s snapshot, key types.NamespacedName,
+	ctx context.Context, cache, api client.Reader, s snapshot, key types.NamespacedName,
 ) (dep plan.Dependency, err error) {
 	dep = plan.Dependency{Name: plan.NameFor(s.Sync, key), Sync: s.graph.Get(key)}
 	if dep.Sync == nil {
@@ -55,7 +55,12 @@ func dependency(
 	if cache.Get(ctx, newest, &release, client.UnsafeDisableDeepCopy) == nil {
 		dep.Release = &release.Spec
 	}
-	targets, err := lister{cache, indexed}.targets(ctx, key)
+	from := lister{cache, indexed}
+	// A cached target that lacks the failure would pass for one of a cluster whose render has succeeded.
+	if dep.RenderFailed() {
+		from = lister{api, labelled}
+	}
+	targets, err := from.targets(ctx, key)
 	dep.Targets, dep.Behind = byCluster(targets), sets.New(s.Key().String())
 	for _, target := range targets {
 		for _, owner := range target.Status.ConflictsWith {
