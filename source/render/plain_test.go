@@ -113,3 +113,10 @@ func TestAPlainFoldersValuesAreThoseThatKubectlReads(t *testing.T) {
 	}
 	wantField(t, mustRender(t, files{"app/a.yaml": text}.snapshot(), app).Objects[0], want["values"], "values")
 }
+
+func TestAWordStaysTextWhereOnlyTextFits(t *testing.T) {
+	result := mustRender(t, files{"app/a.yaml": configMap("y") + "data: {debug: on}\nimmutable: yes\n"}.snapshot(), app)
+	wantNames(t, result, "y")
+	wantField(t, result.Objects[0], "on", "data", "debug")
+	wantField(t, result.Objects[0], true, "immutable")
+}
