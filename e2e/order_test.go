@@ -108,7 +108,7 @@ func inStage(stage, m string) string { return manifest.Annotated(m, v1alpha1.Sta
 func TestLaterStageWaitsUntilEarlierOnesAreHealthy(t *testing.T) {
 	p := newPlot(t)
 	rest := manifest.Join(manifest.ConfigMap("middle"), inStage("10", manifest.ConfigMap("last")))
-	p.sync(manifest.Join(rest, inStage("-1", batchJob("migrate", "job:1", "suspend: true"))))
+	p.sync(manifest.Join(rest, inStage("-1", batchJob("migrate", "job:1", "parallelism: 0", "completions: 1"))))
 	p.waitRefused(v1alpha1.ReasonProgressing, "waits for", "migrate")
 	waiting := harness.Objects{p.live("ConfigMap", "middle"), p.live("ConfigMap", "last")}
 	waiting.WantAbsent()
@@ -175,7 +175,7 @@ func TestFailedJobStaysUnhealthyOnceDeleted(t *testing.T) {
 
 func TestAJobWhoseEndWasNotSeenIsNotComplete(t *testing.T) {
 	p := newPlot(t)
-	p.sync(manifest.Join(batchJob("migrate", "job:1", "ttlSecondsAfterFinished: 3600", "suspend: true"), inStage("1", manifest.ConfigMap("next"))))
+	p.sync(manifest.Join(batchJob("migrate", "job:1", "ttlSecondsAfterFinished: 3600", "parallelism: 0", "completions: 1"), inStage("1", manifest.ConfigMap("next"))))
 	job := p.live("Job", "migrate")
 	job.WaitExists()
 	p.Edit(func(s *v1alpha1.Sync) { s.Spec.Suspend = true })
