@@ -22,6 +22,7 @@ func newExecutor(a *actor) executor {
 // execute leaves each outcome in its item. Objects go in parallel, the lowest phase first.
 func (e executor) execute(ctx context.Context, changes []change, all items) {
 	var work []*item
+	hook := e.hookUnderWay(all.wanted)
 	for _, c := range changes {
 		switch c.operation {
 		case noOperation:
@@ -30,7 +31,13 @@ func (e executor) execute(ctx context.Context, changes []change, all items) {
 			c.leave()
 		case backOff:
 			c.restoreOutcome()
-		case applyManifest, checkDrift:
+		case checkDrift:
+			if e.yieldsTo(hook, c.item) {
+				c.wait("has changed, and is repaired once the hook " + hook.ref.String() + " has finished")
+				continue
+			}
+			work = append(work, c.item)
+		case applyManifest:
 			work = append(work, c.item)
 		}
 	}

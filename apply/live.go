@@ -29,6 +29,8 @@ type Live struct {
 	ruling ruling
 	// ended is how a Job has ended, even while it is being deleted.
 	ended health.State
+	// running says that a hook is at work.
+	running bool
 	// undated is set for a custom resource whose status names no generation.
 	undated     health.Undated
 	replicas    health.Replicas
@@ -72,6 +74,7 @@ func reduce(obj *unstructured.Unstructured) Live {
 		health:       health.Of(obj, func(path ...string) bool { return owned.Owns(path) }),
 		replicas:     health.ReplicasOf(obj),
 		ended:        health.Ended(obj),
+		running:      d.AnyHook && health.Running(obj),
 		undated:      undated,
 		terminating:  obj.GetDeletionTimestamp() != nil,
 		decrypted:    annotations[v1alpha1.DecryptedAnnotation] != "",
@@ -124,6 +127,6 @@ func (l Live) OnlyProgressed(before Live) bool {
 // sameContent reports whether only the health of an object has changed.
 func (l Live) sameContent(other Live) bool {
 	l.health, l.ruling, l.ended, l.undated = other.health, other.ruling, other.ended, other.undated
-	l.replicas = other.replicas
+	l.replicas, l.running = other.replicas, other.running
 	return l == other
 }

@@ -59,6 +59,10 @@ func (u updater) runHook(ctx context.Context, it *item) error {
 	if !u.mark.owns(it.live) && !marks.IsHook(live) {
 		return errNoHook
 	}
+	if it.live.running {
+		it.wait("waits for its earlier run to finish; to end that, delete it")
+		return nil
+	}
 	result, err := u.recreator.recreateIfAllowed(ctx, it, errEarlierRun)
 	return u.conclude(it, result, err)
 }

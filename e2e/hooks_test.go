@@ -78,9 +78,46 @@ func TestHooksRunAgainInOrderAndAFailureStopsLaterStages(t *testing.T) {
 	app.WantValue("data.output", "four")
 }
 
-func TestAPodHookIsReplacedAndMustFinish(t *testing.T) {
+// hookPod runs until finish is called for it.
+func hookPod(name string) string {
+	return "apiVersion: v1\nkind: Pod\nmetadata: {name: " + name + "}\nspec: {restartPolicy: Never, containers: [{name: main, image: web}]}\n"
+}
+
+func (p *plot) finish(pod string) {
+	p.t.Helper()
+	p.live("Pod", pod).WaitValue("status.phase", "Running")
+	p.live("Pod", pod).Patch("process", `metadata: {annotations: {example.com/exit: "true"}}`)
+}
+
+func TestRepairWaitsForTheHooks(t *testing.T) {
 	p := newPlot(t)
-	const pod = "apiVersion: v1\nkind: Pod\nmetadata: {name: check}\nspec: {restartPolicy: Never, containers: [{name: main, image: web}]}\n"
+	app := manifest.Join(manifest.Deployment("worker", "worker:1"), manifest.ConfigMap("settings"))
+	p.sync(app)
+	p.WaitReady()
+	worker := p.live("Deployment", "worker")
+	wantLeftFor := func(hook string) {
+		t.Helper()
+		p.live("Pod", hook).WaitValue("status.phase", "Running")
+		p.Settle()
+		worker.WantValue("spec.replicas", "0")
+	}
+
+	p.push(app, hook("-2", "one", hookPod("drain")), hook("-1", "one", hookPod("migrate")))
+	p.live("Pod", "drain").WaitExists()
+	worker.Patch("kubectl", `spec: {replicas: 0}`)
+	p.live("ConfigMap", "settings").Delete()
+	p.live("ConfigMap", "settings").WaitExists()
+	wantLeftFor("drain")
+	p.finish("drain")
+	wantLeftFor("migrate")
+	p.finish("migrate")
+	worker.WaitValue("spec.replicas", "1")
+	p.WaitReady()
+}
+
+func TestAPodHookMustFinishAndIsThenReplaced(t *testing.T) {
+	p := newPlot(t)
+	pod := hookPod("check")
 	running := func() string {
 		t.Helper()
 		p.live("Pod", "check").WaitValue("status.phase", "Running")
@@ -92,6 +129,10 @@ func TestAPodHookIsReplacedAndMustFinish(t *testing.T) {
 	p.sync(manifest.Join(hook("-1", "one", pod), manifest.ConfigMap("app")))
 	first := running()
 	p.push(hook("-1", "two", pod), manifest.ConfigMap("app"))
+	p.waitRefused(v1alpha1.ReasonProgressing)
+	p.Settle()
+	p.live("Pod", "check").WantValue("metadata.uid", first)
+	p.finish("check")
 	p.live("Pod", "check").WaitFor(func(obj *unstructured.Unstructured) error {
 		if string(obj.GetUID()) == first {
 			return errors.New("it is the first run")

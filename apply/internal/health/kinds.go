@@ -33,6 +33,16 @@ func Ended(obj *unstructured.Unstructured) State {
 	return job(obj).State
 }
 
+// Running reports whether a Job or a Pod has a process that is at work, as against one that cannot start.
+func Running(obj *unstructured.Unstructured) bool {
+	if obj.GroupVersionKind().GroupKind() == Job {
+		return number(obj.Object, "status", "ready") > 0
+	}
+	return slices.ContainsFunc(list(obj.Object, "status", "containerStatuses"), func(container any) bool {
+		return field(container, "state", "running") != nil
+	})
+}
+
 // job waits for the end of a Job. kstatus calls one current once it has started.
 func job(obj *unstructured.Unstructured) Verdict {
 	conditions := conditionsOf(obj)

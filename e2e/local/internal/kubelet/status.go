@@ -13,7 +13,7 @@ import (
 func statusOf(pod *corev1.Pod) corev1.PodStatus {
 	since := pod.CreationTimestamp
 	owner := metav1.GetControllerOf(pod)
-	job := owner != nil && owner.Kind == "Job"
+	job := owner != nil && owner.Kind == "Job" || pod.Annotations["example.com/exit"] == "true"
 	initialized := !slices.ContainsFunc(pod.Spec.InitContainers, broken)
 	works := initialized && !slices.ContainsFunc(pod.Spec.Containers, broken)
 
