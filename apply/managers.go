@@ -77,13 +77,31 @@ func (f fieldManagers) take(
 	result, err := f.send(ctx, it, taken, forReal)
 	if err != nil {
 		// Give the fields back whatever has happened since, or every later apply would try to remove them too.
-		_, undoErr := f.setManagers(context.WithoutCancel(ctx), it, anyVersion, live.GetManagedFields())
-		return nil, cmp.Or(undoErr, err)
+		return nil, cmp.Or(f.giveBack(context.WithoutCancel(ctx), it, live.GetManagedFields()), err)
 	}
 	if t.Adopt && it.formerTool == "" {
 		it.formerTool = owned.FormerTool()
 	}
 	return result, nil
+}
+
+// giveBack undoes a takeover. If the object cannot be read or keeps changing, it puts the old entries back as they were.
+func (f fieldManagers) giveBack(ctx context.Context, it *item, before []metav1.ManagedFieldsEntry) error {
+	for range conflictAttempts {
+		live, err := f.client.get(ctx, it.address())
+		if err != nil || live == nil {
+			break
+		}
+		entries, err := fields.Read(live).GiveBack(before)
+		if err != nil {
+			break
+		}
+		if _, err := f.setManagers(ctx, it, live.GetResourceVersion(), entries); !apierrors.IsConflict(err) {
+			return err
+		}
+	}
+	_, err := f.setManagers(ctx, it, anyVersion, before)
+	return err
 }
 
 // migrate is the remedy for managedFields in an API version that cannot hold the object any more.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 	"sigs.k8s.io/yaml"
@@ -215,5 +216,24 @@ func TestYield(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestGivingBackKeepsWhatOthersHaveWrittenSince(t *testing.T) {
+	var before []metav1.ManagedFieldsEntry
+	for _, o := range object(t, "", "nave Apply v1 f:a: {}", "kubectl Update v1 f:b: {}", "helm Update v1 f:c: {}").owners {
+		before = append(before, o.ManagedFieldsEntry)
+	}
+	now := object(t, "", "nave Apply v1 f:a: {}, f:b: {}, f:c: {}", "kubectl Update v1 f:d: {}", "operator Update v1 f:e: {}")
+	entries, err := now.GiveBack(before)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []string
+	for _, entry := range entries {
+		got = append(got, entry.Manager+" "+strings.ReplaceAll(parse(entry).String(), "\n", " "))
+	}
+	if diff := cmp.Diff([]string{"nave .a", "kubectl .b .d", "helm .c", "operator .e"}, got); diff != "" {
+		t.Error(diff)
 	}
 }

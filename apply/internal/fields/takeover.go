@@ -88,6 +88,29 @@ func (o Object) Take(t Takeover) ([]metav1.ManagedFieldsEntry, error) {
 	return append(entries, entry), err
 }
 
+// GiveBack returns the managedFields that the object had before a takeover, with
+// the fields that others have written since. Without a manager, those would pass for defaults.
+func (o Object) GiveBack(before []metav1.ManagedFieldsEntry) (_ []metav1.ManagedFieldsEntry, err error) {
+	entries := slices.Clone(before)
+	for _, now := range o.owners {
+		i := slices.IndexFunc(before, func(then metav1.ManagedFieldsEntry) bool {
+			return then.Manager == now.Manager && then.Operation == now.Operation &&
+				then.Subresource == now.Subresource && then.APIVersion == now.APIVersion
+		})
+		switch {
+		case now.ours():
+		case i < 0:
+			entries = append(entries, now.ManagedFieldsEntry)
+		default:
+			now.set = parse(before[i]).Union(parse(now.ManagedFieldsEntry))
+			if entries[i], err = now.encode(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return entries, nil
+}
+
 // FormerTool names a delivery tool that manages fields of the object, if one does.
 func (o Object) FormerTool() string {
 	if i := slices.IndexFunc(o.owners, owner.formerTool); i >= 0 {
