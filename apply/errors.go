@@ -76,10 +76,11 @@ func isImmutable(err error) bool {
 }
 
 // refusedNulls returns the fields that the server says may not be null.
-func refusedNulls(err error) (refused sets.Set[string]) {
+func refusedNulls(err error) sets.Set[string] {
+	refused := sets.New[string]()
 	for _, cause := range causesOf(err) {
 		if cause.Type == metav1.CauseTypeTypeInvalid && strings.Contains(cause.Message, `"null"`) {
-			refused = refused.Union(sets.New(cause.Field))
+			refused.Insert(cause.Field)
 		}
 	}
 	return refused

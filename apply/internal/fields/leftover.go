@@ -24,7 +24,7 @@ func (o Object) Leftovers(manifest map[string]any, ignored []Pointer) []Leftover
 	}
 	ours, others := o.union(owner.ours), o.union(owner.notOurs)
 	spared := append(o.spared(others, ignored), fieldpath.MakePathOrDie("metadata"))
-	sparedManagers := o.union(func(other owner) bool { return other.spared })
+	sparedManagers := o.union(owner.isSpared)
 	return slices.DeleteFunc(leftovers(nil, ours, others, o.content, manifest), func(l Leftover) bool {
 		holds := func(path fieldpath.Path) bool { return under(path, []fieldpath.Path{l.path}) }
 		return under(l.path, spared) || slices.ContainsFunc(spared, holds) || covers(sparedManagers, l.path)

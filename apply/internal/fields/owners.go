@@ -83,7 +83,7 @@ func (o Object) Sparing(managers []string) Object {
 
 // YieldToSpared takes out of manifest the fields that a spared manager has set.
 func (o Object) YieldToSpared(manifest map[string]any) {
-	ours, theirs := o.union(owner.ours), o.union(func(other owner) bool { return other.spared })
+	ours, theirs := o.union(owner.ours), o.union(owner.isSpared)
 	for path := range theirs.Leaves().All() {
 		last := len(path) - 1
 		// What Nave owns too has Git's value, and an item needs its keys.
@@ -130,6 +130,8 @@ func (o owner) ours() bool {
 }
 
 func (o owner) notOurs() bool { return !o.ours() }
+
+func (o owner) isSpared() bool { return o.spared }
 
 func (o owner) byHand() bool {
 	return strings.HasPrefix(o.Manager, "kubectl") && o.Subresource == "" && !o.spared

@@ -120,7 +120,7 @@ func (m *Manifest) encode(obj *unstructured.Unstructured) error {
 		annotations[v1alpha1.HookAnnotation] = m.Digest
 		obj.SetAnnotations(annotations)
 	}
-	// The digest is of the manifest as written, as in inventories from before nulls were dropped.
+	// Nulls go only now, since inventories store the digest of the manifest as written.
 	if dropped := m.dropNulls(obj); dropped || m.Hook || len(m.Generated) > 0 {
 		body, err = json.Marshal(obj.Object)
 	}

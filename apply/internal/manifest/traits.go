@@ -44,12 +44,12 @@ var podSpecs = [][]string{{"spec", "template", "spec"}, {"spec", "jobTemplate", 
 
 // TraitsOf reads the traits of an object.
 func TraitsOf(obj *unstructured.Unstructured) Traits {
-	kind, annotations := obj.GroupVersionKind().GroupKind(), obj.GetAnnotations()
+	kind, annotations := obj.GroupVersionKind().GroupKind(), annotationsOf(obj)
 	t := Traits{
 		Images: imagesOf(obj), AnyHook: marks.IsHook(obj), Finalized: len(obj.GetFinalizers()) > 0,
 		Dependencies: annotations[dependson.Annotation],
 	}
-	t.Stage, _ = stage.Of(annotationsOf(obj)) // Any other value is refused.
+	t.Stage, _ = stage.Of(annotations) // Any other value is refused.
 	switch kind {
 	case CRD:
 		t.Defines = schema.GroupKind{
