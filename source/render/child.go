@@ -38,6 +38,7 @@ func RunIfChild() {
 		canBeChild.Store(true)
 		return
 	}
+	debug.SetGCPercent(100) // The parent has turned it off for the start.
 	p := &parent{enc: gob.NewEncoder(os.Stdout), orders: make(chan order)}
 	os.Stdout = os.Stderr // A library's stray print must not reach the pipe.
 	log.SetFlags(0)

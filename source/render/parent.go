@@ -64,8 +64,8 @@ func startChild(ctx context.Context) (*child, error) {
 		return nil, err
 	}
 	c := &child{cmd: exec.CommandContext(context.WithoutCancel(ctx), self)}
-	// With no PATH, kustomize finds neither git nor helm.
-	c.cmd.Env = []string{childVariable + "=1", "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
+	// With no PATH, kustomize finds neither git nor helm. Collecting garbage would double the CPU time of its start.
+	c.cmd.Env = []string{childVariable + "=1", "GOGC=off", "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
 	c.cmd.Stderr = &c.stderr
 	stdin, err := c.cmd.StdinPipe()
 	if err != nil {
