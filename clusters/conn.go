@@ -20,6 +20,7 @@ type conn[T comparable] struct {
 	opts           *Options[T]
 	config         *rest.Config
 	http           *http.Client
+	probes         probeClients
 	dialer         *connrotation.Dialer
 	token          atomic.Pointer[string]
 	throttle       throttle
@@ -70,7 +71,10 @@ func newConn[T comparable](
 		return bearer{&c.token, &c.throttle}
 	})
 	var err error
-	c.http, err = rest.HTTPClientFor(config)
+	if c.http, err = rest.HTTPClientFor(config); err != nil {
+		return nil, err
+	}
+	c.probes, err = newProbeClients(config, c.http)
 	return c, err
 }
 

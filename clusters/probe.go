@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"net/url"
 	"time"
 
@@ -42,6 +43,23 @@ type State struct {
 // equal ignores when the probes began.
 func (s State) equal(other State) bool {
 	return s.ID == other.ID && s.Version == other.Version && fmt.Sprint(s.Err) == fmt.Sprint(other.Err)
+}
+
+// probeClients have no rate limit, since a probe must not queue behind the work that it supervises.
+type probeClients struct {
+	namespaces metadata.ResourceInterface
+	server     *discovery.DiscoveryClient
+}
+
+func newProbeClients(config *rest.Config, httpClient *http.Client) (probeClients, error) {
+	config = rest.CopyConfig(config)
+	config.RateLimiter, config.QPS = nil, -1
+	objects, err := metadata.NewForConfigAndClient(config, httpClient)
+	if err != nil {
+		return probeClients{}, err
+	}
+	server, err := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	return probeClients{objects.Resource(schema.GroupVersionResource{Version: "v1", Resource: "namespaces"}), server}, err
 }
 
 // prober is the circuit breaker of a conn: it opens and closes sessions.
@@ -137,16 +155,7 @@ func (p *prober[T]) step(ctx context.Context) {
 func (p *prober[T]) probe(ctx context.Context) (id, version string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	// A probe must not queue behind the work that it supervises.
-	config := rest.CopyConfig(p.config)
-	config.RateLimiter, config.QPS = nil, -1
-
-	client, err := metadata.NewForConfigAndClient(config, p.http)
-	if err != nil {
-		return "", "", err
-	}
-	namespaces := client.Resource(schema.GroupVersionResource{Version: "v1", Resource: "namespaces"})
-	ns, err := namespaces.Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	ns, err := p.probes.namespaces.Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
 		return "", "", err
 	}
@@ -154,11 +163,7 @@ func (p *prober[T]) probe(ctx context.Context) (id, version string, err error) {
 	if p.failures == 0 && id == p.last.ID && time.Since(p.versionAt) < versionAge {
 		return id, p.last.Version, nil
 	}
-	server, err := discovery.NewDiscoveryClientForConfigAndClient(config, p.http)
-	if err != nil {
-		return "", "", err
-	}
-	info, err := server.ServerVersionWithContext(ctx)
+	info, err := p.probes.server.ServerVersionWithContext(ctx)
 	if err != nil {
 		return "", "", err
 	}

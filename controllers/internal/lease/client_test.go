@@ -23,6 +23,8 @@ type memoryLeases struct {
 	mu       sync.Mutex
 	lease    *coordinationv1.Lease
 	revision int
+	// strict refuses an update of an outdated copy.
+	strict bool
 }
 
 func (m *memoryLeases) Get(context.Context, string, metav1.GetOptions) (*coordinationv1.Lease, error) {
@@ -42,6 +44,9 @@ func (m *memoryLeases) Create(
 func (m *memoryLeases) Update(
 	_ context.Context, l *coordinationv1.Lease, _ metav1.UpdateOptions,
 ) (*coordinationv1.Lease, error) {
+	if stored, _ := m.read(); m.strict && stored.ResourceVersion != l.ResourceVersion {
+		return nil, apierrors.NewConflict(coordinationv1.Resource("leases"), "nave", errors.New("it has changed"))
+	}
 	return m.store(l), nil
 }
 
@@ -134,6 +139,18 @@ func TestAHeartbeatLeavesTheLeaseToALeaderThatRenews(t *testing.T) {
 		}
 		time.Sleep(21 * time.Second)
 		hub.wantHolder(t, Unelected)
+	})
+}
+
+func TestAHeartbeatGivesWayToALeaderThatComesLater(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hub := &memoryLeases{strict: true}
+		_, stop := startHeartbeat(t, hub)
+		defer stop()
+		time.Sleep(11 * time.Second)
+		hub.store(&coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{HolderIdentity: new("leader")}})
+		time.Sleep(10 * time.Second)
+		hub.wantHolder(t, "leader")
 	})
 }
 

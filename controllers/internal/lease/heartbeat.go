@@ -25,6 +25,8 @@ const (
 // can see it run. The Lease entitles it to nothing, so a failure to renew stops nothing.
 type Heartbeat struct {
 	client *Client
+	// written is the Lease as we last stored it, or nil. It saves a read before each renewal.
+	written *coordinationv1.Lease
 	// otherVersion is the Lease as an elected holder last left it, which we first saw at otherSeen.
 	otherVersion string
 	otherSeen    time.Time
@@ -67,6 +69,11 @@ func (h *Heartbeat) write(ctx context.Context, holder string) error {
 		RenewTime:            new(metav1.NowMicro()),
 		LeaseDurationSeconds: new(int32(h.client.duration.Seconds())),
 	}
+	if h.written != nil {
+		if err := h.update(ctx, h.written, spec); !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
+			return err
+		}
+	}
 	lease, err := h.client.Get(ctx, h.client.lease.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) && holder != "" {
 		_, err = h.client.Create(ctx, &coordinationv1.Lease{ObjectMeta: h.client.lease, Spec: spec}, metav1.CreateOptions{})
@@ -75,9 +82,15 @@ func (h *Heartbeat) write(ctx context.Context, holder string) error {
 	if err != nil || h.heldByLeader(lease) {
 		return err
 	}
+	return h.update(ctx, lease, spec)
+}
+
+func (h *Heartbeat) update(ctx context.Context, lease *coordinationv1.Lease, spec coordinationv1.LeaseSpec) (err error) {
 	spec.LeaseTransitions = lease.Spec.LeaseTransitions
 	lease.Spec = spec
-	_, err = h.client.Update(ctx, lease, metav1.UpdateOptions{})
+	if h.written, err = h.client.Update(ctx, lease, metav1.UpdateOptions{}); err != nil {
+		h.written = nil
+	}
 	return err
 }
 
