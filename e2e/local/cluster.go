@@ -25,6 +25,9 @@ type Options struct {
 	// Large gives the API server memory for thousands of objects. At the usual
 	// limit each of their writes takes about twice the CPU.
 	Large bool
+	// NoWebhooks makes the API server store admission webhooks without calling
+	// them. No Pod runs here, so one behind a Service would refuse every write.
+	NoWebhooks bool
 }
 
 // Cluster is an API server with RBAC, ServiceAccount tokens and an audit log.

@@ -129,6 +129,9 @@ func (c *Cluster) startAPIServer(ctx context.Context, core corev1client.CoreV1In
 	if !c.opts.Workloads {
 		disabledAdmission += ",ServiceAccount"
 	}
+	if c.opts.NoWebhooks {
+		disabledAdmission += ",MutatingAdmissionWebhook,ValidatingAdmissionWebhook"
+	}
 	memory := usualMemory
 	if c.opts.Large {
 		memory = largeMemory

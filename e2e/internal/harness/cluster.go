@@ -38,8 +38,8 @@ type cluster struct {
 	disturbed bool
 }
 
-func startCluster(ctx context.Context, id, name string, workloads bool) (*cluster, error) {
-	started, err := suite.provider.NewCluster(ctx, id, workloads)
+func startCluster(ctx context.Context, id, name string, opts Options) (*cluster, error) {
+	started, err := provideCluster(ctx, id, opts)
 	if err != nil {
 		return nil, err
 	}

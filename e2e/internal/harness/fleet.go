@@ -60,6 +60,9 @@ type Options struct {
 	// Workloads and HubWorkloads make Deployments roll out and Namespaces go
 	// away, on the spokes and on the hub. They cost time and memory.
 	Workloads, HubWorkloads bool
+	// PublicCharts suits the spokes to software that was not written for tests:
+	// they call no admission webhook, and have memory for large CRDs. It needs LocalOnly.
+	PublicCharts bool
 	// Flags are given to `nave run`.
 	Flags []string
 }
@@ -162,7 +165,7 @@ func (f *Fleet) NewName() string { return uniqueName(f.t) }
 func (f *Fleet) NewCluster(workloads bool) *Cluster {
 	f.t.Helper()
 	name := f.NewName()
-	c, err := startCluster(f.ctx, name, name, workloads)
+	c, err := startCluster(f.ctx, name, name, Options{Workloads: workloads})
 	f.must(err)
 	f.t.Cleanup(c.Close)
 	return f.bind(c)

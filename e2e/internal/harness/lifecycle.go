@@ -41,7 +41,7 @@ func startFleet(ctx context.Context, name string, opts Options) (*fleet, error) 
 	f := &fleet{flags: opts.Flags, spokes: make([]*cluster, opts.Spokes), registered: map[string]registration{}}
 	var starts errgroup.Group
 	starts.Go(func() (err error) {
-		if f.hub, err = startCluster(ctx, name+"-hub", "hub", opts.HubWorkloads); err != nil {
+		if f.hub, err = startCluster(ctx, name+"-hub", "hub", Options{Workloads: opts.HubWorkloads}); err != nil {
 			return err
 		}
 		if f.controller, err = suite.provider.Install(ctx, f.hub, filepath.Join(Root, "config")); err != nil {
@@ -52,7 +52,7 @@ func startFleet(ctx context.Context, name string, opts Options) (*fleet, error) 
 	for i := range f.spokes {
 		starts.Go(func() (err error) {
 			spoke := fmt.Sprint("spoke-", i+1)
-			f.spokes[i], err = startCluster(ctx, name+"-"+spoke, spoke, opts.Workloads)
+			f.spokes[i], err = startCluster(ctx, name+"-"+spoke, spoke, opts)
 			return err
 		})
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/nave-gitops/nave/e2e/internal/provider"
 	"github.com/nave-gitops/nave/e2e/kind"
+	"github.com/nave-gitops/nave/e2e/local"
 )
 
 const providerVariable = "NAVE_E2E_PROVIDER"
@@ -71,4 +72,15 @@ func startProvider(ctx context.Context) (provider.Provider, error) {
 		os.Exit(1)
 	})
 	return p, nil
+}
+
+func provideCluster(ctx context.Context, name string, opts Options) (provider.Cluster, error) {
+	if !opts.PublicCharts {
+		return suite.provider.NewCluster(ctx, name, opts.Workloads)
+	}
+	p, ok := suite.provider.(*provider.Local)
+	if !ok {
+		return nil, fmt.Errorf("%s: PublicCharts needs the local provider", name)
+	}
+	return p.NewClusterWith(ctx, name, local.Options{Workloads: opts.Workloads, Large: true, NoWebhooks: true})
 }

@@ -15,12 +15,27 @@ type Request struct {
 	provider.Request
 }
 
-// Requests are requests that the controller made, each cluster's in order.
+// Requests are requests that the controller made, or anyone after MarkAll, each cluster's in order.
 type Requests []Request
 
 // Mark returns a function that lists the controller's requests to the cluster
 // since this call, but for probes. In a shared fleet, narrow them with In.
 func (c *Cluster) Mark() (since func() Requests) {
+	c.f.t.Helper()
+	all := c.MarkAll()
+	return func() Requests {
+		c.f.t.Helper()
+		return all().Where(func(r Request) bool {
+			// The CLI has the controller's user agent, but not its account.
+			controller := strings.HasPrefix(r.UserAgent, "nave") && strings.HasPrefix(r.User, "system:serviceaccount:")
+			probe := r.Path == "/version" || r.Verb == "get" && r.Path == "/api/v1/namespaces/kube-system"
+			return (controller || r.User == provider.ControllerUser) && !probe
+		})
+	}
+}
+
+// MarkAll is Mark for the requests of every client but the cluster's own components.
+func (c *Cluster) MarkAll() (since func() Requests) {
 	c.f.t.Helper()
 	before, err := c.cluster.Requests()
 	c.f.must(err)
@@ -30,11 +45,8 @@ func (c *Cluster) Mark() (since func() Requests) {
 		all, err := c.cluster.Requests()
 		c.f.must(err)
 		for _, r := range all[start:] {
-			// The CLI has the controller's user agent, but not its account.
-			controller := strings.HasPrefix(r.UserAgent, "nave") && strings.HasPrefix(r.User, "system:serviceaccount:")
-			probe := r.Path == "/version" || r.Verb == "get" && r.Path == "/api/v1/namespaces/kube-system"
 			// A write can be read before it is in the log.
-			if (controller || r.User == provider.ControllerUser) && !probe && !r.Received.Before(marked) {
+			if !r.Received.Before(marked) {
 				made = append(made, Request{c.Name, r})
 			}
 		}
