@@ -45,7 +45,7 @@ export GORACE := atexit_sleep_ms=0
 endif
 
 .DEFAULT_GOAL := help
-.PHONY: help build image dist test browser soak failover bench e2e-kind rules corpus golden lint lint-workflows vet generate generate-proto check-generated demo controlplane
+.PHONY: help build image dist test browser soak failover bench e2e-kind rules corpus parity golden lint lint-workflows vet generate generate-proto check-generated demo controlplane
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -66,8 +66,8 @@ demo: build controlplane ## Run a fleet on this machine until Ctrl-C
 	go build -o bin/demo ./e2e/demo
 	exec bin/demo
 
-test: controlplane ## Run all tests; RACE=1 adds the race detector
-	go test $(TEST_FLAGS) ./...
+test: controlplane $(HELM) ## Run all tests; RACE=1 adds the race detector
+	HELM="$(HELM)" go test $(TEST_FLAGS) ./...
 
 browser: controlplane ## Test nave ui in headless Chromium; CHROMIUM=path names another build
 	go test $(TEST_FLAGS) -tags $(LEAN),browser -run '^TestUI' ./e2e
@@ -109,6 +109,11 @@ rules: ## Test the alert rules and dashboards; needs promtool
 corpus: $(HELM) $(KUSTOMIZE) ## Compare renders of the repositories in CORPUS=dir with Helm's and kustomize's
 	@test -d "$(CORPUS)" || { echo "CORPUS must name a folder, as in: make corpus CORPUS=dir" >&2; exit 2; }
 	NAVE_CORPUS="$$(CDPATH= cd -- "$(CORPUS)" && pwd)" HELM="$(HELM)" KUSTOMIZE="$(KUSTOMIZE)" go test $(TEST_FLAGS) -tags $(LEAN),corpus -run Corpus ./e2e
+
+parity: controlplane $(HELM) ## Deliver each entry of CORPUS=dir with Helm or kubectl and with Nave, and compare; ENTRY=name chooses
+	@test -z "$(CORPUS)" || test -d "$(CORPUS)" || { echo "CORPUS must name a folder, as in: make parity CORPUS=dir" >&2; exit 2; }
+	NAVE_PARITY_CORPUS="$(if $(CORPUS),$$(CDPATH= cd -- "$(CORPUS)" && pwd))" HELM="$(HELM)" \
+		go test $(TEST_FLAGS) -v -run '^TestParity$$/$(if $(ENTRY),^($(ENTRY))$$)' ./e2e/parity
 
 golden: $(HELM) $(KUSTOMIZE) ## Have Helm and kustomize rewrite what the tests of charts expect
 	cd source/render/testdata/helm && \

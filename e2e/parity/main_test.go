@@ -1,0 +1,28 @@
+// Package parity delivers the same charts and folders with Helm or kubectl to one
+// cluster and with Nave to another, and compares the two. CONTRIBUTING.md
+// describes the corpus and the differences that are allowed.
+package parity
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/nave-gitops/nave/e2e/internal/harness"
+)
+
+func TestMain(m *testing.M) {
+	// The harness finds the checkout from the folder of the main suite.
+	if err := os.Chdir(".."); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(harness.Main(m))
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
