@@ -2,7 +2,8 @@
 // applies what changed, repairs or reports drift, prunes, and judges health.
 //
 // A pass is a pure diff of manifests, inventory and watches (diff.go, deletion.go),
-// and the execution of its changes (execute.go, prune.go). Diff and DryRun make
+// and the execution of its changes (execute.go, prune.go), with the hooks of Helm
+// releases in between (hookrunner.go). Diff and DryRun make
 // the same diff for an order that has not been given.
 //
 // A pass that finds nothing to do makes no request. A pass never waits: what it
@@ -25,6 +26,7 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/dependents"
 	"github.com/nave-gitops/nave/apply/internal/inventory"
+	"github.com/nave-gitops/nave/apply/secretstore"
 )
 
 type ref = v1alpha1.ObjectRef
@@ -109,11 +111,11 @@ func New(cluster Cluster, owner Owner, user string) (*Applier, error) {
 // an UnconfirmedError or an OtherHubError.
 func (a *Applier) Pass(ctx context.Context, order Order) (Report, error) {
 	if order.Spec.Remove != "" {
-		order.Set = &Set{}
+		order.Set = order.Set.forRemoval()
 	}
 	a.memory.follow(order, delivering)
 	report, err := a.attempt(ctx, order)
-	if errors.Is(err, inventory.ErrChanged) {
+	if errors.Is(err, secretstore.ErrChanged) {
 		report, err = a.attempt(ctx, order)
 	}
 	return report, err

@@ -183,7 +183,7 @@ func (d dryRunner) obstacle(it *item) string {
 // comparison leaves out the fields of other writers, since those may be secret.
 // It is nil for an object with values that were decrypted, or that a chart has generated.
 func (it *item) comparison(live, result *unstructured.Unstructured) *Comparison {
-	if it.live.decrypted || it.live.description().generated || len(it.manifest.Generated) > 0 {
+	if it.live.decrypted || it.live.description().generated || len(it.manifest.Generated)+len(it.manifest.Drawn) > 0 {
 		return nil
 	}
 	before, after := fields.Applied(fields.Read(live), fields.Read(result))

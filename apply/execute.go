@@ -2,6 +2,7 @@ package apply
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -22,7 +23,7 @@ func newExecutor(a *actor) executor {
 // execute leaves each outcome in its item. Objects go in parallel, the lowest phase first.
 func (e executor) execute(ctx context.Context, changes []change, all items) {
 	var work []*item
-	hook := e.hookUnderWay(all.wanted)
+	hook := e.hookUnderWay(slices.Concat(all.hooks(), all.wanted))
 	for _, c := range changes {
 		switch c.operation {
 		case noOperation:

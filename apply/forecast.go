@@ -1,10 +1,14 @@
 package apply
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nave-gitops/nave/api/hook"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/deletion"
 	"github.com/nave-gitops/nave/apply/internal/inventory"
@@ -134,9 +138,46 @@ func (p Prospect) forecast(steps map[*item]*Step, stale []*item, decision deleti
 		}
 		f.Steps = append(f.Steps, step)
 	}
+	f.Steps = append(f.Steps, p.hookSteps(f.Steps)...)
 	if decision.Hold != nil {
 		f.Hold = decision.Hold.Cause
 	}
 	slices.SortFunc(f.Steps, func(a, b Step) int { return inventory.CompareRefs(a.Object, b.Object) })
 	return f
+}
+
+// hookSteps returns those of the Helm hooks that run because their release changes with some other steps, or in itself.
+func (p Prospect) hookSteps(others []Step) (steps []Step) {
+	changed, installed := sets.New[string](), sets.New[string]()
+	for _, step := range others {
+		if m := cmp.Or(p.Wanted[step.Object].manifest, p.Had[step.Object].manifest); m != nil {
+			changed.Insert(m.Release)
+		}
+	}
+	for r, o := range p.Wanted {
+		if p.Had[r].applied() {
+			installed.Insert(o.manifest.Release)
+		} else if o.isHook() && o.Digest() != p.Had[r].Digest() {
+			changed.Insert(o.manifest.Release)
+		}
+	}
+	for r, o := range p.Wanted {
+		if !o.isHook() || !changed.Has(o.manifest.Release) {
+			continue
+		}
+		kind, h := hook.Install, o.manifest.Helm
+		if installed.Has(o.manifest.Release) {
+			kind = hook.Upgrade
+		}
+		switch _, had := p.Had[r]; {
+		case !h.On(kind.Pre(), kind.Post()):
+		case !had:
+			steps = append(steps, Step{Object: r, Action: Create})
+		case o.manifest.Hook:
+			steps = append(steps, Step{Object: r, Action: Replace, Note: "the hook runs again"})
+		case o.Digest() != p.Had[r].Digest():
+			steps = append(steps, Step{Object: r, Action: Update})
+		}
+	}
+	return steps
 }

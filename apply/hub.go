@@ -12,6 +12,8 @@ type Hub struct {
 	ID string
 	// Takeovers are the identities whose place it may take, and when that was approved.
 	Takeovers map[string]time.Time
+	// Any is for one who only reads, whichever hub has written.
+	Any bool
 }
 
 // OtherHubError means that another hub of the same name has the owner's inventory.
@@ -27,7 +29,7 @@ func (e OtherHubError) Error() string {
 // claim returns the header of an inventory as this hub would write it. If two hubs
 // have each accepted the other, the later approval wins, so they never take turns.
 func (h Hub) claim(header inventory.Header) (inventory.Header, error) {
-	if header.Hub != "" && header.Hub != h.ID {
+	if header.Hub != "" && header.Hub != h.ID && !h.Any {
 		approved := h.Takeovers[header.Hub]
 		if !approved.After(header.TakenOver) {
 			return header, OtherHubError{header.Hub}

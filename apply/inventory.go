@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -28,7 +29,7 @@ func (c *inventoryCache) refresh(ctx context.Context, p policy) error {
 	}
 	// One list tells all Syncs of a cluster that nothing has happened. If it fails, reading says why.
 	if !c.checked.IsZero() && !p.order.Now {
-		versions, listed, err := c.cluster.SecretVersions(ctx, inventory.Namespace, inventory.Selector, p.order.maxAge())
+		versions, listed, err := c.cluster.SecretVersions(ctx, inventory.Namespace, inventory.Kind.Selector(), p.order.maxAge())
 		if err == nil && c.store.IsCurrent(versions) {
 			c.checked = listed
 			return nil
@@ -50,7 +51,9 @@ func (c *inventoryCache) refresh(ctx context.Context, p policy) error {
 }
 
 // deleted reports whether only this process still has the inventory.
-func (c *inventoryCache) deleted() bool { return !c.store.Exists() && len(c.stored.Entries) > 0 }
+func (c *inventoryCache) deleted() bool {
+	return !c.store.Exists() && len(c.stored.Entries)+len(c.stored.Releases) > 0
+}
 
 // A transaction is what one pass does to the inventory.
 type transaction struct {
@@ -148,11 +151,13 @@ func (t *transaction) save(ctx context.Context, all items) error {
 			next.Entries[it.ref] = it.entry
 		}
 	}
-	if len(next.Entries) == 0 && (t.order.Spec.Remove != "" || !t.store.Exists()) {
+	next.Releases = all.releases(t.order.Spec.Remove != "")
+	if len(next.Entries)+len(next.Releases) == 0 && (t.order.Spec.Remove != "" || !t.store.Exists()) {
 		t.stored = inventory.Inventory{}
 		return t.store.Delete(ctx)
 	}
-	if t.store.Exists() && next.Header == t.stored.Header && maps.Equal(next.Entries, t.stored.Entries) {
+	if t.store.Exists() && next.Header == t.stored.Header && maps.Equal(next.Entries, t.stored.Entries) &&
+		reflect.DeepEqual(next.Releases, t.stored.Releases) {
 		return nil
 	}
 	next.Target, next.Generation = t.order.UID, t.order.Generation

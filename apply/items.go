@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/apply/internal/manifest"
 )
@@ -16,6 +17,10 @@ type items struct {
 	// stale are those that the inventory lists and the order does not want.
 	wanted, stale []*item
 	byManifest    map[*manifest.Manifest]*item
+	// runs are the Helm releases, with the hooks that are due.
+	runs []*releaseRun
+	// afterHooks is that of the Set.
+	afterHooks sets.Set[*manifest.Manifest]
 }
 
 func (all items) list() []*item { return slices.Concat(all.wanted, all.stale) }
@@ -30,6 +35,11 @@ func (all items) definitionChanged(it *item) bool {
 // others what they wait for.
 func (all items) nextBatch() []*item {
 	var gate *item
+	for _, it := range all.hooks() {
+		if gate == nil || it.manifest.Stage < gate.manifest.Stage {
+			gate = it
+		}
+	}
 	for _, it := range all.wanted {
 		if it.manifest.Staged && !it.ready() && (gate == nil || it.manifest.Stage < gate.manifest.Stage) {
 			gate = it
@@ -64,6 +74,14 @@ func (all items) blocker(it, gate *item) *item {
 	}
 	if !it.changed() {
 		return nil
+	}
+	for _, run := range all.runs {
+		if run.started(it.ref) != nil && run.current != nil && run.Failure == "" {
+			return run.current // A hook of the same name has its place for now.
+		}
+		if all.afterHooks.Has(m) && run.key == m.Release && run.current != nil && run.current.manifest.Stage < 0 {
+			return run.current
+		}
 	}
 	if m.Staged && gate != nil && gate.manifest.Stage < m.Stage {
 		return gate

@@ -16,9 +16,10 @@ import (
 )
 
 // locate gives each manifest its identity on a cluster, and sets aside the inventory's other entries as stale objects.
-func locate(ctx context.Context, a *actor, entries map[ref]inventory.Entry, retries map[ref]retryState) items {
-	set, unclaimed := a.order.Set, maps.Clone(entries)
+func locate(ctx context.Context, a *actor, stored inventory.Inventory, retries map[ref]retryState) items {
+	set, unclaimed := a.order.Set, maps.Clone(stored.Entries)
 	all := items{byManifest: make(map[*manifest.Manifest]*item, len(set.manifests))}
+	all.runs, all.afterHooks = runsOf(a.order, stored.Releases), set.afterHooks
 	byRef := make(map[ref]*item, len(set.manifests))
 	mappingOf := mapper(ctx, a.cluster, discoveredSince(a.started, retries))
 	for _, m := range set.manifests {
@@ -46,6 +47,12 @@ func locate(ctx context.Context, a *actor, entries map[ref]inventory.Entry, retr
 		}
 		byRef[it.ref], all.byManifest[m] = it, it
 		all.wanted = append(all.wanted, it)
+	}
+	// An object that has become a hook is that hook's from now on.
+	for _, m := range set.hooks() {
+		if a.order.Spec.Remove == "" {
+			delete(unclaimed, refOf(m, nil, unclaimed))
+		}
 	}
 	for r, entry := range unclaimed {
 		all.stale = append(all.stale, &item{ref: r, entry: entry, listed: true, retry: retries[r]})

@@ -31,7 +31,7 @@ type Scopes func(schema.GroupVersionKind) (namespaced, known bool)
 // Set does not define. Where nobody knows, an object's namespace stands as written.
 func (s *Set) Objects(scopes Scopes) Objects {
 	objects := make(Objects, len(s.manifests))
-	for _, m := range slices.Concat(s.manifests, s.skipped) {
+	for _, m := range slices.Concat(s.hooks(), s.manifests, s.skipped) {
 		r := m.Ref(namespaced(m, scopes))
 		objects[r] = Object{r, m}
 	}
@@ -61,8 +61,10 @@ var (
 // MarkedToKeep reports whether a manifest has a mark, Nave's or another tool's, that forbids deleting its object.
 func MarkedToKeep(obj *unstructured.Unstructured) bool { return marks.Of(obj).Keep != "" }
 
-// applied reports whether the object is in a Set, and no mark keeps it from being applied.
-func (o Object) applied() bool { return o.manifest != nil && o.manifest.Skipped == "" }
+// applied reports whether the object is in a Set, and is neither a Helm hook nor kept from being applied by a mark.
+func (o Object) applied() bool { return o.manifest != nil && o.manifest.Skipped == "" && !o.isHook() }
+
+func (o Object) isHook() bool { return o.manifest != nil && o.manifest.Helm.Is() }
 
 // Digest changes when the object must be applied again. It is empty for the zero Object.
 func (o Object) Digest() string {
@@ -86,7 +88,7 @@ func (o Object) Content() map[string]any {
 	if err != nil {
 		return nil
 	}
-	obj.Object = fields.Without(obj.Object, o.manifest.Generated)
+	obj.Object = fields.Without(obj.Object, slices.Concat(o.manifest.Generated, o.manifest.Drawn))
 	obj.SetNamespace(o.ref.Namespace)
 	unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", v1alpha1.HookAnnotation)
 	if len(obj.GetAnnotations()) == 0 {

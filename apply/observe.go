@@ -3,9 +3,11 @@ package apply
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/apply/internal/inventory"
 )
 
 // Observe looks at the drift and the health of a suspended cluster. The order's Set should be the one that the cluster has.
@@ -22,7 +24,7 @@ func (a *Applier) Observe(ctx context.Context, order Order) (Report, error) {
 		return Report{}, err
 	}
 	// What the order adds has not been delivered, and what it drops is no longer Git's concern.
-	located := locate(ctx, act, tx.stored.Entries, a.memory.retries).wanted
+	located := locate(ctx, act, tx.stored, a.memory.retries).wanted
 	delivered := slices.DeleteFunc(located, func(it *item) bool { return it.entry.UID == "" })
 	// One whose kind cannot be found has failed already, and is reported so.
 	found := slices.DeleteFunc(slices.Clone(delivered), func(it *item) bool { return it.tried })
@@ -45,6 +47,9 @@ func (a *Applier) Observe(ctx context.Context, order Order) (Report, error) {
 	followScaling(found, a.memory.scalings, act.started)
 	a.memory.remember(delivered)
 	report := reportOn(items{wanted: delivered}, act.policy)
+	for _, key := range slices.Sorted(maps.Keys(tx.stored.Releases)) {
+		report.addUnfinished(tx.stored.Releases[key])
+	}
 	report.due(watches.retain())
 	report.due(tx.checked.Add(order.interval()))
 	return report, ctx.Err()
@@ -69,4 +74,18 @@ func (d driftChecker) observe(ctx context.Context, it *item) error {
 		return errors.New("has changed, and the manifest that it had is not known")
 	}
 	return d.report(ctx, it, live, seen)
+}
+
+// addUnfinished keeps a release whose hooks have failed or have yet to run from passing for healthy.
+func (r *Report) addUnfinished(release inventory.Release) {
+	var last ref
+	if len(release.Started) > 0 {
+		last = release.Started[len(release.Started)-1].ObjectRef
+	}
+	switch {
+	case release.Failure != "":
+		r.Failed = append(r.Failed, v1alpha1.ObjectMessage{Object: release.Failed, Message: release.Failure})
+	case last != (ref{}):
+		r.Progressing = append(r.Progressing, v1alpha1.ObjectMessage{Object: last, Message: "is a hook that was under way"})
+	}
 }

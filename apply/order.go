@@ -15,7 +15,7 @@ const defaultInterval = 10 * time.Minute
 
 // Order is what a pass should achieve.
 type Order struct {
-	// Spec is the SyncTarget's, and Set holds its Bundle's objects. A removal needs no Set.
+	// Spec is the SyncTarget's, and Set holds its Bundle's objects. A removal needs one only for its hooks.
 	Spec v1alpha1.SyncTargetSpec
 	Set  *Set
 	// UID and Generation are the SyncTarget's, and Confirmed is the planner's
@@ -29,6 +29,8 @@ type Order struct {
 	Hub Hub
 	// HealthDeadline is when a prune stops waiting for health, and is held.
 	HealthDeadline time.Time
+	// Commit, if set, is called once the order is known to be current, before anything is written.
+	Commit func(context.Context) error
 	// Withdrawn, if set, reports whether the order has been replaced or suspended
 	// since the pass began. It is asked before each deletion, from several goroutines.
 	Withdrawn func() bool

@@ -75,7 +75,7 @@ func (o *ownership) check(ctx context.Context, it *item) (taken bool, _ error) {
 	// Whatever was ours about it no longer is.
 	it.entry = inventory.Entry{Version: it.manifest.GVK.Version}
 	err = fmt.Errorf("belongs to %s (only if that Sync no longer exists, delete the Secret %s/%s on the cluster)",
-		describeOwner(it.live.owner), inventory.Namespace, inventory.Name(it.live.owner))
+		describeOwner(it.live.owner), inventory.Namespace, inventory.Kind.Name(it.live.owner))
 	return true, reasonedError{v1alpha1.ReasonConflict, err}
 }
 

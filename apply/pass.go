@@ -15,24 +15,34 @@ func (a *Applier) pass(ctx context.Context, act *actor) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	all := locate(ctx, act, tx.stored.Entries, a.memory.retries)
+	all := locate(ctx, act, tx.stored, a.memory.retries)
 	if needsConfirmation(act.order, tx.stored.Header, len(all.stale)) {
 		return Report{}, unconfirmed(all.stale)
 	}
+	if commit := act.order.Commit; commit != nil {
+		if err := commit(ctx); err != nil {
+			return Report{}, err
+		}
+	}
 	watches, restored := newWatches(act), tx.deleted()
-	lost, err := a.applyWanted(ctx, watches, tx, all)
+	hooks := hookRunner{act, watches, tx, &a.memory, all}
+	lost, err := a.applyWanted(ctx, hooks, all)
 	if err != nil {
 		return Report{}, err
 	}
-	left, err := a.deleteUnwanted(ctx, watches, tx, all)
+	left, err := a.deleteUnwanted(ctx, hooks, all)
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return Report{}, err
 	}
 	if err := tx.save(ctx, all); err != nil {
 		return Report{}, err
 	}
-	timeout := diagnose(ctx, act, all.wanted, a.memory.diagnoses)
-	a.memory.remember(all.list())
+	timeout := diagnose(ctx, act, slices.Concat(all.hooks(), all.wanted), a.memory.diagnoses)
+	looked := all.list()
+	for _, run := range all.runs {
+		looked = append(looked, run.touched...)
+	}
+	a.memory.remember(looked)
 
 	report := reportOn(all, act.policy)
 	report.Hold = left.hold
@@ -50,13 +60,18 @@ func unconfirmed(stale []*item) (err UnconfirmedError) {
 	return err
 }
 
-// applyWanted diffs and executes each batch of objects that nothing holds up.
+// applyWanted diffs and executes each batch of objects that nothing holds up, and runs the hooks in between.
 // It reports whether objects bore the owner's mark although there was no inventory.
-func (a *Applier) applyWanted(
-	ctx context.Context, w watches, tx *transaction, all items,
-) (inventoryLost bool, _ error) {
-	executor := newExecutor(w.actor)
-	for batch := all.nextBatch(); len(batch) > 0; batch = all.nextBatch() {
+func (a *Applier) applyWanted(ctx context.Context, hooks hookRunner, all items) (inventoryLost bool, _ error) {
+	w, tx, executor := hooks.watches, hooks.inventory, newExecutor(hooks.actor)
+	for w.order.Spec.Remove == "" {
+		if err := hooks.advance(ctx); err != nil {
+			return false, err
+		}
+		batch := all.nextBatch()
+		if len(batch) == 0 {
+			break
+		}
 		watched := w.subscribe(ctx, batch, v1alpha1.ReasonApplyFailed)
 		for _, it := range watched {
 			w.updateEntry(it)
@@ -81,13 +96,14 @@ func (a *Applier) applyWanted(
 }
 
 // deleteUnwanted does what is left once all else is applied: the approved recreations, and the prune.
-func (a *Applier) deleteUnwanted(ctx context.Context, w watches, tx *transaction, all items) (pruned, error) {
+func (a *Applier) deleteUnwanted(ctx context.Context, hooks hookRunner, all items) (pruned, error) {
+	w := hooks.watches
 	recreation, err := recreator{w.actor}.hold(ctx, all.wanted, &a.memory.recreations)
 	if err != nil {
 		return pruned{}, err
 	}
 	stale := ownStale(ctx, w, all, discoveredSince(w.started, a.memory.retries))
-	p := pruner{w.actor, w, tx, &a.memory.survey}
+	p := pruner{w.actor, w, hooks.inventory, &a.memory.survey, hooks}
 	if spec := w.order.Spec; spec.Empties() && spec.Remove == "" {
 		hold, err := p.previewEmptying(ctx, stale, all.wanted)
 		return pruned{hold: hold}, err

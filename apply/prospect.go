@@ -65,7 +65,7 @@ func (p Prospect) order() Order {
 	order := Order{Spec: p.Spec, Set: &Set{}}
 	order.Spec.Approved = "" // It was given for what the cluster has now.
 	for _, o := range p.Wanted {
-		if !o.applied() {
+		if !o.applied() && !o.isHook() {
 			order.Set.skipped = append(order.Set.skipped, o.manifest)
 		}
 	}
@@ -80,7 +80,7 @@ func (p Prospect) items(mark ownerMark) (all items) {
 		}
 	}
 	for r, o := range p.Had {
-		if o.applied() && !p.Wanted[r].applied() {
+		if o.applied() && !p.Wanted[r].applied() && !p.Wanted[r].isHook() {
 			all.stale = append(all.stale, p.item(r, nil, mark))
 		}
 	}

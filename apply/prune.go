@@ -16,6 +16,7 @@ type pruner struct {
 	watches   watches
 	inventory *transaction
 	survey    *survey
+	hooks     hookRunner
 }
 
 // pruned is what is left of a prune.
@@ -29,7 +30,7 @@ type pruned struct {
 func (p pruner) prune(ctx context.Context, stale []*item, all items) (pruned, error) {
 	if len(stale) == 0 {
 		p.inventory.advance(all)
-		return pruned{}, nil
+		return pruned{}, p.execute(ctx, nil, all)
 	}
 	// These marks are from manifests that the cluster never got, so only the inventory can remember them.
 	kept := scopeless(p.order.Spec.Keep)
@@ -38,7 +39,13 @@ func (p pruner) prune(ctx context.Context, stale []*item, all items) (pruned, er
 			it.entry.Prune = manifest.PruneKeep
 		}
 	}
-	decision, err := p.survey.decide(ctx, p.actor, p.deletionOf(stale, all.wanted, p.inventory.header))
+	change := p.deletionOf(stale, all.wanted, p.inventory.header)
+	for _, run := range all.runs {
+		if d := &change.Delivery; run.current != nil && d.Unhealthy == "" {
+			d.Unhealthy, d.Overdue = run.current.ref.String(), d.Overdue || run.Failure != ""
+		}
+	}
+	decision, err := p.survey.decide(ctx, p.actor, change)
 	if err != nil {
 		for _, it := range stale {
 			it.reject(reasonedError{v1alpha1.ReasonPruneFailed, err})
@@ -52,6 +59,9 @@ func (p pruner) prune(ctx context.Context, stale []*item, all items) (pruned, er
 	}
 	p.inventory.advance(all)
 
+	if p.order.Spec.Remove != "" {
+		all.beginUninstall(change, decision)
+	}
 	result := pruned{hold: decision.Hold}
 	if len(byAction[deletion.Wait]) > 0 && p.order.HealthDeadline.After(p.started) {
 		result.next = p.order.HealthDeadline
@@ -72,7 +82,11 @@ func (p pruner) execute(ctx context.Context, byAction map[deletion.Action][]*ite
 	r := remover{p.actor, all.stale}
 	r.each(ctx, toOffer, r.offer)
 	r.orphanAll(ctx, toOrphan)
-	r.deleteInOrder(ctx, toDelete)
+	if p.order.Spec.Remove == "" {
+		r.deleteInOrder(ctx, toDelete)
+	} else if err := p.hooks.deleteBetweenHooks(ctx, r, toDelete); err != nil {
+		return err
+	}
 	if slices.ContainsFunc(toDelete, func(it *item) bool { return it.did == deleted }) {
 		*p.survey = survey{} // What has just gone must not be shown with a hold.
 	}

@@ -14,6 +14,8 @@ import (
 type Report struct {
 	// Objects counts the wanted objects, and Delivered those that have had their manifest.
 	Objects, Delivered int
+	// Inventory lists the first of them, and the hooks that are due, by their health.
+	Inventory []v1alpha1.ObjectGroup
 	// Offered counts the stale objects that another Sync has yet to take.
 	Offered int
 	// Terminating counts the objects whose deletion waits for a finalizer.
@@ -82,6 +84,11 @@ func earliest(a, b time.Time) time.Time {
 // reportOn sums up the objects of a pass.
 func reportOn(all items, p policy) Report {
 	report, list := Report{Objects: len(all.wanted)}, all.list()
+	report.Inventory = listing(slices.Concat(all.hooks(), all.wanted))
+	// Hooks come first, since other objects wait for them.
+	for _, run := range all.runs {
+		report.addHooks(run)
+	}
 	sortItems(list)
 	for _, it := range list {
 		if it.manifest == nil && it.listed && it.live.owner == p.mark.offered() {
@@ -95,28 +102,45 @@ func reportOn(all items, p policy) Report {
 
 // add enters what a pass found out about one object.
 func (r *Report) add(it *item) {
-	say := func(message string) v1alpha1.ObjectMessage {
-		return v1alpha1.ObjectMessage{Object: it.ref, Message: message}
-	}
-	r.due(it.retry.retryAt)
-	r.due(it.reading.retryAt)
-	r.due(it.scaling.until)
+	r.addState(it)
+	r.addDeeds(it)
 	if it.listed && it.live.terminating && it.entry.UID == it.live.uid {
 		r.Terminating++
 	}
+	if it.manifest == nil || !it.delivered() {
+		return
+	}
+	r.Delivered++
+	r.addHealth(it)
+	if protection := it.protection(); protection != "" {
+		r.Protected = append(r.Protected, it.say(protection))
+	}
+}
+
+func (it *item) say(message string) v1alpha1.ObjectMessage {
+	return v1alpha1.ObjectMessage{Object: it.ref, Message: message}
+}
+
+func (r *Report) addState(it *item) {
+	r.due(it.retry.retryAt)
+	r.due(it.reading.retryAt)
+	r.due(it.scaling.until)
 	switch it.state {
 	case failed:
-		r.Failures = append(r.Failures, Failure{say(it.retry.message), it.retry.reason, it.retry.outage, it.live.owner})
+		r.Failures = append(r.Failures, Failure{it.say(it.retry.message), it.retry.reason, it.retry.outage, it.live.owner})
 		if unrepaired := it.retry.unrepaired; unrepaired != nil {
 			r.Drift = append(r.Drift, *unrepaired)
 		}
 	case pending:
-		r.Waiting = append(r.Waiting, say(it.note))
+		r.Waiting = append(r.Waiting, it.say(it.note))
 	case drifted:
 		r.Drift = append(r.Drift, *it.retry.drift)
 		r.Fighting = r.Fighting || it.retry.fighting()
 	case settled:
 	}
+}
+
+func (r *Report) addDeeds(it *item) {
 	switch it.did {
 	case applied:
 		r.Applied = append(r.Applied, it.ref)
@@ -127,7 +151,7 @@ func (r *Report) add(it *item) {
 	case deleted:
 		r.Deleted = append(r.Deleted, it.ref)
 	case released:
-		r.Released = append(r.Released, say(it.note))
+		r.Released = append(r.Released, it.say(it.note))
 	case nothing:
 	}
 	if it.formerTool != "" || len(it.changedOnAdoption) > 0 {
@@ -136,25 +160,26 @@ func (r *Report) add(it *item) {
 	if it.backup != nil {
 		r.Backups = append(r.Backups, *it.backup)
 	}
-	if it.manifest == nil || !it.delivered() {
-		return
-	}
-	r.Delivered++
+}
+
+func (r *Report) addHealth(it *item) {
 	r.due(it.statusDeadline())
-	verdict := it.health()
-	if it.diagnosis.reason != "" {
-		verdict.Message = it.diagnosis.reason + "; " + verdict.Message // First, since a message may be cut short.
-	}
-	switch verdict.State {
+	switch verdict := it.diagnosed(); verdict.State {
 	case health.Failed:
-		r.Failed = append(r.Failed, say(verdict.Message))
+		r.Failed = append(r.Failed, it.say(verdict.Message))
 	case health.Progressing:
-		r.Progressing = append(r.Progressing, say(verdict.Message))
+		r.Progressing = append(r.Progressing, it.say(verdict.Message))
 	case health.Healthy:
 	}
-	if protection := it.protection(); protection != "" {
-		r.Protected = append(r.Protected, say(protection))
+}
+
+// diagnosed returns the object's health with what its Pods say. That comes first, since a message may be cut short.
+func (it *item) diagnosed() health.Verdict {
+	verdict := it.health()
+	if it.diagnosis.reason != "" {
+		verdict.Message = it.diagnosis.reason + "; " + verdict.Message
 	}
+	return verdict
 }
 
 // protection says how a mark restrains Nave in a way that Git does not show, if one does.

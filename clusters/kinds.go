@@ -27,6 +27,7 @@ type kinds struct {
 	// deletable are the kinds that can be listed and deleted, in the preferred version.
 	deletable []*meta.RESTMapping
 	failed    map[schema.GroupVersion]error
+	apis      APIs
 }
 
 // Mapping finds a kind's resource and scope, in the preferred version if gvk
@@ -98,7 +99,7 @@ func (k *kinds) refresh(ctx context.Context) error {
 		return err
 	}
 	k.read, k.served = started, map[schema.GroupKind][]*meta.RESTMapping{}
-	k.deletable, k.failed = nil, nil
+	k.deletable, k.failed, k.apis = nil, nil, APIs{}
 	if ok {
 		k.failed = partial.Groups
 	}
@@ -111,11 +112,19 @@ func (k *kinds) refresh(ctx context.Context) error {
 			}
 		}
 	}
+	for version := range k.failed {
+		k.apis.Unavailable = append(k.apis.Unavailable, version.String())
+	}
+	slices.Sort(k.apis.Unavailable)
+	slices.Sort(k.apis.Served)
+	k.apis.Served = slices.Compact(k.apis.Served)
 	return nil
 }
 
 func (k *kinds) add(gv schema.GroupVersion, resources []metav1.APIResource) {
+	k.apis.Served = append(k.apis.Served, gv.String())
 	for _, r := range resources {
+		k.apis.Served = append(k.apis.Served, gv.String()+"/"+r.Kind)
 		if strings.Contains(r.Name, "/") {
 			continue
 		}

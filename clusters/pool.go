@@ -39,6 +39,8 @@ type Options[T comparable] struct {
 	StateChanged func(cluster string)
 	// SessionChanged is called when a cluster gains or loses a session.
 	SessionChanged func(cluster string)
+	// APIsChanged, if set, is called as [Session.WatchAPIs] says.
+	APIsChanged func(cluster string)
 	// ProbeInterval is the time between probes of a cluster that answers.
 	ProbeInterval time.Duration
 	// Workers is how many workers one cluster may occupy, and as many again with work that takes long.

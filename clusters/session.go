@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
@@ -28,11 +29,12 @@ type Session[T comparable] struct {
 	// locks has a mutex for each object, so that a write that hangs at a webhook delays no other object.
 	locks limiter.Limiter[string]
 
-	rest     rest.Interface
-	core     typedcorev1.CoreV1Interface
-	metadata metadata.Interface
-	kinds    kinds
-	secrets  secretList
+	rest        rest.Interface
+	core        typedcorev1.CoreV1Interface
+	metadata    metadata.Interface
+	kinds       kinds
+	secrets     secretList
+	watchesAPIs atomic.Bool
 
 	mu      sync.Mutex
 	watches map[schema.GroupVersionResource]*Watch[T]

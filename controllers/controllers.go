@@ -31,6 +31,7 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/planner"
 	"github.com/nave-gitops/nave/controllers/internal/receiver"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
+	"github.com/nave-gitops/nave/controllers/internal/secretvalues"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
 	"github.com/nave-gitops/nave/controllers/internal/spokecluster"
 	"github.com/nave-gitops/nave/controllers/internal/synctarget"
@@ -106,13 +107,16 @@ func Run(ctx context.Context, hub *rest.Config, opts Options) error {
 	if err != nil {
 		return explain(err)
 	}
-	store := bundles.NewStore(r)
+	common := shared{
+		bundles: bundles.NewStore(r), renders: renders.NewRunner(opts.Render, opts.Namespace),
+		values: secretvalues.NewStore(r.GetCache(), r.GetAPIReader()),
+	}
 	if opts.Shard == "" {
-		if err := setupPlanning(work, r, opts, store); err != nil {
+		if err := setupPlanning(work, r, opts, common); err != nil {
 			return explain(err)
 		}
 	}
-	if err := setupDelivery(work, r, opts, store); err != nil {
+	if err := setupDelivery(work, r, opts, common); err != nil {
 		return explain(err)
 	}
 	if err := setupWebhooks(work, r, opts); err != nil {
@@ -128,6 +132,13 @@ func Run(ctx context.Context, hub *rest.Config, opts Options) error {
 	return err
 }
 
+// shared is what planning and delivery both use.
+type shared struct {
+	bundles *bundles.Store
+	renders *renders.Runner
+	values  *secretvalues.Store
+}
+
 func explain(err error) error {
 	if meta.IsNoMatchError(err) {
 		return fmt.Errorf("the hub lacks Nave's CRDs; install them with `nave install`: %w", err)
@@ -135,7 +146,7 @@ func explain(err error) error {
 	return err
 }
 
-func setupPlanning(ctx context.Context, mgr ctrl.Manager, opts Options, store *bundles.Store) error {
+func setupPlanning(ctx context.Context, mgr ctrl.Manager, opts Options, common shared) error {
 	sources := gitsource.NewStore()
 	if err := gitsource.Setup(ctx, mgr, gitsource.Options{
 		Namespace: opts.Namespace, Store: sources, Limits: opts.Fetch, Timeout: opts.FetchTimeout, RemoteHosts: opts.RemoteHosts,
@@ -163,8 +174,9 @@ func setupPlanning(ctx context.Context, mgr ctrl.Manager, opts Options, store *b
 		return tenancy.EgressOf(ctx, mgr.GetClient(), opts.Namespace, namespace)
 	}
 	return planner.Setup(ctx, mgr, planner.Options{
-		Namespace: opts.Namespace, HubName: opts.HubName, Sources: sources, Bundles: store, Extension: hooks,
-		Renders: renders.NewCache(opts.Render, opts.Namespace, remotes, mgr.GetAPIReader(), allowed), TenantBundleBytes: opts.TenantBundleBytes,
+		Namespace: opts.Namespace, HubName: opts.HubName, Sources: sources, Bundles: common.bundles, Extension: hooks,
+		Renders: renders.NewCache(common.renders, remotes, mgr.GetAPIReader(), allowed), Values: common.values,
+		TenantBundleBytes: opts.TenantBundleBytes,
 	})
 }
 
@@ -185,19 +197,20 @@ func setupWebhooks(ctx context.Context, mgr *replica, opts Options) error {
 	return receiver.Setup(ctx, mgr, receiver.Options{Listener: listener, BodyBytes: opts.WebhookBytes, Hub: hub})
 }
 
-func setupDelivery(ctx context.Context, mgr *replica, opts Options, store *bundles.Store) error {
+func setupDelivery(ctx context.Context, mgr *replica, opts Options, common shared) error {
 	// Any hub's objects, so that a second hub sees whose they are before it writes.
 	selector, err := labels.Parse(v1alpha1.HubLabel)
 	if err != nil {
 		return err
 	}
 	probed, wakes, reducer := &trigger.Trigger{}, &synctarget.Wakes{}, &apply.Reducer{}
+	wakeCluster := func(cluster string) { wakes.ClusterChanged(ctx, mgr.GetCache(), cluster) }
 	pool := clusters.NewPool(ctx, clusters.Options[apply.Live]{
 		Selector: selector, Reduce: reducer.Reduce,
 		ProbeInterval: opts.ProbeInterval, Workers: workersPerCluster, Scarce: synctarget.Workers / 2, QPS: opts.ClusterQPS,
 		ObjectChanged:  wakes.ObjectChanged,
 		StateChanged:   func(cluster string) { probed.Fire(types.NamespacedName{Name: cluster}) },
-		SessionChanged: func(cluster string) { wakes.SessionChanged(ctx, mgr.GetCache(), cluster) },
+		SessionChanged: wakeCluster, APIsChanged: wakeCluster,
 	})
 	err = spokecluster.Setup(ctx, mgr, spokecluster.Options{
 		Pool: pool, Policy: opts.Kubeconfigs, Shard: shard.Name(opts.Shard), Local: mgr.hub, Guard: mgr.election.Guard, Probed: probed,
@@ -206,6 +219,7 @@ func setupDelivery(ctx context.Context, mgr *replica, opts Options, store *bundl
 		return err
 	}
 	return synctarget.Setup(ctx, mgr, synctarget.Options{
-		Namespace: opts.Namespace, HubName: opts.HubName, Shard: shard.Name(opts.Shard), Pool: pool, Reducer: reducer, Bundles: store, Wakes: wakes,
+		Namespace: opts.Namespace, HubName: opts.HubName, Shard: shard.Name(opts.Shard), Pool: pool, Reducer: reducer, Wakes: wakes,
+		Bundles: common.bundles, Renders: common.renders, Values: common.values,
 	})
 }

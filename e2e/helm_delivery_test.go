@@ -1,12 +1,9 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
-	"strings"
 	"testing"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -36,7 +33,7 @@ func TestChartIsDeliveredWithItsValuesAndHooksAndKeepsItsPassword(t *testing.T) 
 			manifest.Secret("login", "password", "{{ randAlphaNum 24 }}", "image", "{{ .Values.image }}"),
 			manifest.Deployment("web", "{{ .Values.image }}")),
 		"templates/hooks.yaml": manifest.Join(
-			helmHook("pre-install,pre-upgrade", batchJob("migrate", "job:1")), helmHook("pre-delete", batchJob("farewell", "job:1"))),
+			helmHook("pre-install,pre-upgrade", batchJob("migrate", "job:1")), helmHook("test", batchJob("probe", "job:1"))),
 	}, harness.Only(p.spoke, other), func(s *v1alpha1.Sync) {
 		s.Spec.TargetNamespace, s.Spec.Vars = p.namespace, map[string]string{"size": "2"}
 		s.Spec.Helm = &v1alpha1.Helm{
@@ -46,10 +43,10 @@ func TestChartIsDeliveredWithItsValuesAndHooksAndKeepsItsPassword(t *testing.T) 
 		s.Spec.Overrides = []v1alpha1.Override{{ClusterSelector: harness.Selector("env", "prod")}}
 		s.Spec.Overrides[0].Helm = &v1alpha1.Helm{Values: inlineValues(`{"size": 9}`)}
 	})
-	p.Wait(harness.Ready.Because("", "skipped the Helm hook Job farewell (pre-delete)"))
-	p.WaitEvent("HooksSkipped", "farewell")
-	f.Nave("status", p.Name, "-n", harness.Namespace).OK("farewell")
-	p.live("Job", "farewell").WantAbsent()
+	p.Wait(harness.Ready.Because("", "skipped the Helm hook Job probe (test)"))
+	p.WaitEvent("HooksSkipped", "probe")
+	f.Nave("status", p.Name, "-n", harness.Namespace).OK("probe")
+	p.live("Job", "probe").WantAbsent()
 	p.liveGadget().WantValue("spec", `{"colour":"small","size":3}`)
 	p.Object(other, "Gadget."+p.group(), "one").WantValue("spec", `{"colour":"large","size":10}`)
 	p.Object(other, "ConfigMap", "about").WantValue("data", fmt.Sprintf(`{"cluster":"spoke-2","note":"${vars.size}","release":%q,"site":"region-2"}`, p.Name))
@@ -75,59 +72,5 @@ func TestChartIsDeliveredWithItsValuesAndHooksAndKeepsItsPassword(t *testing.T) 
 	since().In(p.namespace).Writes().WantNone(t)
 	if n := len(p.Releases()); n != 2 {
 		t.Errorf("there are %d releases after a restart, want 2", n)
-	}
-}
-
-func TestOnlyAChartFollowsEachClustersVersion(t *testing.T) {
-	f := harness.Exclusive(t)
-	// Since it never answers, its version is what the test says.
-	spoke, silent := f.Spokes[0], &v1alpha1.SpokeCluster{ObjectMeta: metav1.ObjectMeta{Name: f.NewName(), Labels: map[string]string{"env": "dev"}}}
-	silent.Spec.KubeconfigRef = &v1alpha1.KubeconfigRef{Name: silent.Name}
-	source := f.NewSource(harness.Files{
-		"plain/about.yaml":           manifest.ConfigMap("about"),
-		"chart/Chart.yaml":           shopChartYAML,
-		"chart/templates/about.yaml": manifest.ConfigMap("about", "version", "{{ .Capabilities.KubeVersion.Version }}"),
-	})
-	plain, chart := source.NewApp(harness.Path("plain"), harness.Selecting("env", "dev")), source.NewApp(harness.Path("chart"), harness.Selecting("env", "dev"))
-	f.Hub.Create(silent)
-	// The controller's first status would overwrite a version that the test had set.
-	f.Hub.Object("SpokeCluster", "", silent.Name).WaitValue("status.observedGeneration", "1")
-	bundleOf := func(app *harness.App) string {
-		for _, target := range app.Targets() {
-			if target.Spec.ClusterName == silent.Name {
-				return target.Spec.Content.Bundle
-			}
-		}
-		return ""
-	}
-
-	chart.Wait(harness.Unknown(v1alpha1.ConditionReady).Because(v1alpha1.ReasonUnreachable, silent.Name, "needs the cluster's version"))
-	chart.Object(spoke, "ConfigMap", "about").WaitValue("data.version", spoke.Registration().Status.KubernetesVersion)
-	plain.WaitFor(func(*v1alpha1.Sync) error {
-		if bundleOf(plain) == "" {
-			return errors.New("manifests wait for a version")
-		}
-		return nil
-	})
-	if bundleOf(chart) != "" {
-		t.Error("the chart was rendered for a version that is not known")
-	}
-
-	for _, version := range []string{"v1.33.4-gke.1245000", "v1.34.1+k3s1"} {
-		before := bundleOf(chart)
-		f.Hub.Kubectl("patch", "spokecluster", silent.Name, "--subresource=status", "--type=merge", "-p", fmt.Sprintf(`{"status":{"kubernetesVersion":%q}}`, version)).OK()
-		f.Eventually(func() error {
-			for _, r := range chart.Releases()[0].Spec.Renders {
-				if strings.HasSuffix(r.Input, "@"+version) && r.Bundle == bundleOf(chart) && r.Bundle != before {
-					return nil
-				}
-			}
-			return fmt.Errorf("the cluster lacks a render for %s", version)
-		})
-	}
-	plain.SettlePlan()
-	got := [4]int{plain.Renders(), len(plain.Releases()), chart.Renders(), len(chart.Releases())}
-	if want := [4]int{1, 1, 3, 1}; got != want {
-		t.Errorf("the renders and releases of manifests and chart are %v, want %v", got, want)
 	}
 }

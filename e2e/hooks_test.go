@@ -13,7 +13,7 @@ import (
 	"github.com/nave-gitops/nave/e2e/internal/manifest"
 )
 
-// hook annotates a manifest as the render of a chart with some output would.
+// hook annotates a manifest as a Bundle of format 1 or 2 has the hooks of a chart with some output.
 func hook(stage, output, m string) string {
 	return inStage(stage, manifest.Annotated(m, v1alpha1.HookAnnotation, output))
 }
@@ -150,12 +150,6 @@ func TestGeneratedFieldsAreSetOnlyWhereTheyAreMissing(t *testing.T) {
 	p.WaitReady()
 	login.WantValue("data.password", inBase64("from-helm"))
 	login.WantValue("data.old", inBase64("x"))
-
-	p.push(generating(`["/stringData/password"]`, manifest.Secret("login", "user", "shop", "password", "two")))
-	p.WaitReady()
-	if n := len(p.Releases()); n != 1 {
-		t.Errorf("another generated value made release %d", n)
-	}
 
 	p.push(generating(`["/stringData/password","/stringData/token"]`, manifest.Secret("login", "user", "admin", "password", "three", "token", "three")))
 	p.WaitReady()

@@ -49,6 +49,12 @@ func inBase64(s string) string { return base64.StdEncoding.EncodeToString([]byte
 
 func (p *plot) wantNoPlaintext() {
 	p.t.Helper()
+	p.wantNowhere("hunter")
+}
+
+// wantNowhere looks for a value in all that the hub stores and shows of the Sync.
+func (p *plot) wantNowhere(value string) {
+	p.t.Helper()
 	shown := p.shown()
 	for _, b := range p.Bundles() {
 		r, err := gzip.NewReader(bytes.NewReader(b.Spec.Data))
@@ -62,7 +68,7 @@ func (p *plot) wantNoPlaintext() {
 		shown[b.Name] = string(text)
 	}
 	for where, text := range shown {
-		if strings.Contains(text, "hunter") || strings.Contains(text, inBase64("hunter")) {
+		if strings.Contains(text, value) || strings.Contains(text, inBase64(value)) {
 			p.t.Errorf("%s holds plaintext:\n%s", where, text)
 		}
 	}

@@ -32,7 +32,7 @@ func (team tenant) writeBundle(t *testing.T, text string) v1alpha1.Content {
 	if err := yaml.Unmarshal([]byte(text), obj); err != nil {
 		t.Fatal(err)
 	}
-	parts, err := bundle.Encode([]*unstructured.Unstructured{obj})
+	parts, err := bundle.Encode(bundle.Content{Objects: []*unstructured.Unstructured{obj}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -85,11 +85,12 @@ func TestWhatTheFirstReleaseStoredOpensWhole(t *testing.T) {
 
 func (u upgrade) startChangesNothing(t *testing.T) {
 	t.Helper()
-	t.Log("Today's controller rewrites no object, makes no release and goes on with the renewed token.")
+	t.Log("Today's controller rewrites no object, and goes on with the renewed token.")
+	t.Log("It makes a release only for the chart that draws a password, and applies that Secret as it is.")
 	untouched := append(slices.Clone(u.delivered), u.Hub.Object("Secret", harness.Namespace, "spoke-1-token"))
 	state := func() map[string]string {
 		state := map[string]string{
-			"releases": u.Hub.Kubectl("get", "syncreleases,bundles", "-n", harness.Namespace, "-o", "name").OK().Stdout,
+			"releases": u.Hub.Kubectl("get", "syncreleases,bundles", "-n", harness.Namespace, "-o", "name", "-l", v1alpha1.SyncLabel+"!=login").OK().Stdout,
 		}
 		for _, o := range untouched {
 			state[o.String()] = o.Get().GetResourceVersion()
@@ -111,7 +112,8 @@ func (u upgrade) startChangesNothing(t *testing.T) {
 		t.Errorf("the upgrade changed resourceVersions or releases (-before +after):\n%s", diff)
 	}
 	since().Writes().Where(func(r harness.Request) bool {
-		return r.Verb != "update" || !strings.HasPrefix(r.Name, "nave-inventory-")
+		return r.Namespace != "login" && !strings.HasPrefix(r.Name, "nave-render-") &&
+			(r.Verb != "update" || !strings.HasPrefix(r.Name, "nave-inventory-"))
 	}).WantNone(t)
 }
 

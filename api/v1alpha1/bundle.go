@@ -1,10 +1,12 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Bundle is one render, or a part of a large one, named by its content. Only
-// Nave writes it. It holds any Secret that Git holds in the clear or a chart
-// generates, so grant access to it as to a Secret.
+// Nave writes it. It holds any Secret that Git holds in the clear,
+// so grant access to it as to a Secret.
 // +kubebuilder:object:root=true
 // +kubebuilder:resource:categories=nave
 // +kubebuilder:printcolumn:name=Sync,type=string,JSONPath=`.metadata.labels.nave\.dev/sync`
@@ -23,7 +25,8 @@ type Bundle struct {
 type BundleSpec struct {
 	// Format is the version of the encoding. In format 1, the data of all parts,
 	// joined, is a gzip stream of JSON objects, one on each line. In format 2,
-	// those objects lack their generated fields.
+	// those objects lack their generated fields. In format 3 they are rendered with
+	// stand-in answers, and follow a line with the files to render at delivery.
 	// +kubebuilder:validation:Minimum=1
 	Format int32 `json:"format"`
 	// Digest is the SHA-256 of the whole render before compression, without its generated fields.

@@ -1,6 +1,10 @@
 package v1alpha1
 
-import "k8s.io/apimachinery/pkg/runtime"
+import (
+	"cmp"
+
+	"k8s.io/apimachinery/pkg/runtime"
+)
 
 // Helm says how to render a chart. Its strings may hold variables, which are
 // resolved before rendering.
@@ -19,11 +23,17 @@ type Helm struct {
 	// IgnoreMissingValuesFiles skips those of valuesFiles that the repository lacks.
 	// +optional
 	IgnoreMissingValuesFiles *bool `json:"ignoreMissingValuesFiles,omitempty"`
+	// ValuesFrom are values in Secrets of the Sync's namespace. They win over those in files, and later ones win.
+	// A change to one makes a release.
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	ValuesFrom []ValuesReference `json:"valuesFrom,omitempty"`
+
 	// Values win over those in files. They are not secret.
 	// +kubebuilder:pruning:PreserveUnknownFields
 	// +optional
 	Values *runtime.RawExtension `json:"values,omitempty"`
-	// APIVersions are added to .Capabilities.APIVersions, such as monitoring.coreos.com/v1.
+	// APIVersions count as served whatever the cluster says, such as monitoring.coreos.com/v1.
 	// +kubebuilder:validation:MaxItems=256
 	// +kubebuilder:validation:items:MinLength=1
 	// +kubebuilder:validation:items:MaxLength=512
@@ -33,6 +43,52 @@ type Helm struct {
 	// +optional
 	Chart *HelmChart `json:"chart,omitempty"`
 }
+
+// ValuesReference names values in a Secret.
+type ValuesReference struct {
+	// Kind can only be Secret.
+	// +kubebuilder:validation:Enum=Secret
+	// +optional
+	Kind string `json:"kind,omitempty"`
+
+	// Name is the Secret's name.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+
+	// ValuesKey is the key that holds the values. Without it, that is values.yaml.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	ValuesKey string `json:"valuesKey,omitempty"`
+
+	// TargetPath, such as db.password, makes the key's content the one value at that path, which then also wins
+	// over helm.values. Without it, the key holds a values file.
+	// +kubebuilder:validation:MaxLength=250
+	// +optional
+	TargetPath string `json:"targetPath,omitempty"`
+
+	// Optional skips the entry while the Secret or its key is missing.
+	// +optional
+	Optional bool `json:"optional,omitempty"`
+}
+
+// Key returns the key of the Secret that holds the values.
+func (r ValuesReference) Key() string { return cmp.Or(r.ValuesKey, "values.yaml") }
+
+// ChartVersion is what the Chart.yaml of a rendered chart says.
+type ChartVersion struct {
+	// Name is the chart's name.
+	Name string `json:"name"`
+
+	// Version is the chart's version.
+	Version string `json:"version"`
+
+	// AppVersion is the version of what it installs.
+	// +optional
+	AppVersion string `json:"appVersion,omitempty"`
+}
+
+func (c ChartVersion) String() string { return c.Name + " " + c.Version }
 
 // HelmChart names one version of a chart in a chart repository. It needs url,
 // name and version; an override may give only those that it changes.

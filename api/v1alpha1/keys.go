@@ -65,10 +65,17 @@ const (
 
 // Annotations that Nave sets on what a Helm chart renders.
 const (
-	// GeneratedAnnotation is a JSON array of JSON pointers to the fields that differ
-	// from render to render. They are set on creation only, and left out of digests.
+	// GeneratedAnnotation is a JSON array of JSON pointers to the fields that are made from random values or from
+	// Secrets that were looked up. Unless the object was rendered at delivery, they are set only where they are missing.
 	GeneratedAnnotation = "nave.dev/generated"
-	// HookAnnotation marks a hook, with a digest of the chart's output. When that
-	// changes, the hook runs again.
+	// HookAnnotation marks a hook, and tells one of its runs from another.
 	HookAnnotation = "nave.dev/hook"
+)
+
+// Fields at the top of a rendered object. They reach no cluster and no extension.
+const (
+	// HelmReleaseField holds the key of the Helm release that the object belongs to.
+	HelmReleaseField = "nave.dev/helm-release"
+	// InstallOnlyField lists JSON pointers to the fields that an upgrade would leave out, so that others may change them.
+	InstallOnlyField = "nave.dev/install-only"
 )

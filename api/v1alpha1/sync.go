@@ -1,6 +1,8 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Sync delivers a folder of a GitSource to the clusters that it selects.
 // +kubebuilder:object:root=true
@@ -129,6 +131,11 @@ type SyncStatus struct {
 	// Release is the newest SyncRelease.
 	// +optional
 	Release string `json:"release,omitempty"`
+	// Charts are the first charts of that release.
+	// +kubebuilder:validation:MaxItems=10
+	// +optional
+	Charts []ChartVersion `json:"charts,omitempty"`
+
 	// Clusters counts the selected clusters by state.
 	// +optional
 	Clusters ClusterCounts `json:"clusters"`

@@ -60,7 +60,7 @@ type SyncReleaseSpec struct {
 // Render is the Bundle that one render input gave.
 type Render struct {
 	// Input is a digest of the resolved path, exclude, targetNamespace, patches, images
-	// and helm. If the render holds for one version of Kubernetes only, @VERSION follows.
+	// and helm. In a release of the first version of Nave, @ and a version of Kubernetes may follow.
 	Input string `json:"input"`
 	// Path is the resolved path.
 	Path string `json:"path"`
@@ -76,12 +76,21 @@ type Render struct {
 	// Variables are the variables that the Bundle's objects use.
 	// +optional
 	Variables []Variable `json:"variables,omitempty"`
+	// SecretValues is a keyed digest of what helm.valuesFrom gave.
+	// +optional
+	SecretValues string `json:"secretValues,omitempty"`
+
+	// Charts are the first charts that were rendered.
+	// +kubebuilder:validation:MaxItems=10
+	// +optional
+	Charts []ChartVersion `json:"charts,omitempty"`
+
 	// SkippedHooks are the Helm hooks that the Bundle leaves out.
 	// +optional
 	SkippedHooks *SkippedHooks `json:"skippedHooks,omitempty"`
 }
 
-// SkippedHooks are Helm hooks for events other than install and upgrade.
+// SkippedHooks are Helm hooks that never run, such as tests.
 type SkippedHooks struct {
 	// Count is their number.
 	Count int32 `json:"count"`

@@ -172,6 +172,10 @@ type Objects struct {
 	// Vars holds the values of the variables that the Bundle uses, by full name.
 	// +optional
 	Vars map[string]string `json:"vars,omitempty"`
+	// SecretValues is a keyed digest of what helm.valuesFrom gave when these objects were released.
+	// +optional
+	SecretValues string `json:"secretValues,omitempty"`
+
 	// CreateNamespace names a Namespace to create if it is missing.
 	// +optional
 	CreateNamespace string `json:"createNamespace,omitempty"`
@@ -226,6 +230,11 @@ type SyncTargetStatus struct {
 	// Objects counts the objects of the content.
 	// +optional
 	Objects int32 `json:"objects,omitempty"`
+	// Inventory lists the first 2,000 of those objects, by their health. Those that are not healthy come first.
+	// +listType=atomic
+	// +optional
+	Inventory []ObjectGroup `json:"inventory,omitempty"`
+
 	// Offered counts the objects that wait for another Sync to take them.
 	// +optional
 	Offered int32 `json:"offered,omitempty"`
@@ -305,6 +314,40 @@ type HealthRecord struct {
 	// Failure names the object that failed, and its own reason.
 	// +optional
 	Failure string `json:"failure,omitempty"`
+}
+
+// ObjectHealth is how a wanted object stands.
+type ObjectHealth string
+
+// The health of objects, the most urgent first.
+const (
+	// ObjectFailed could not be applied, or will not become healthy by itself.
+	ObjectFailed ObjectHealth = "Failed"
+	// ObjectProgressing is applied, and not healthy yet.
+	ObjectProgressing ObjectHealth = "Progressing"
+	// ObjectPending waits to be applied.
+	ObjectPending ObjectHealth = "Pending"
+	ObjectHealthy ObjectHealth = "Healthy"
+)
+
+// ObjectGroup lists objects of one kind, namespace and health.
+type ObjectGroup struct {
+	// Group is the API group, and empty for the core group.
+	// +optional
+	Group string `json:"group,omitempty"`
+
+	// Kind is their kind.
+	Kind string `json:"kind"`
+
+	// Namespace is empty for a cluster-scoped kind.
+	// +optional
+	Namespace string `json:"namespace,omitempty"`
+
+	// Health is Healthy, Progressing, Pending or Failed.
+	Health ObjectHealth `json:"health"`
+
+	// Names are sorted.
+	Names []string `json:"names"`
 }
 
 // ObjectMessage says something about one object.

@@ -76,7 +76,7 @@ func unheldDeletions(ctx context.Context, h *hub.Client, move fleet.Move) (delet
 }
 
 func readObjects(ctx context.Context, h *hub.Client, content v1alpha1.Objects, settings v1alpha1.Settings) (apply.Objects, error) {
-	objects, err := bundle.Read(content.Bundle, func(name string) (v1alpha1.BundleSpec, error) {
+	stored, err := bundle.Read(content.Bundle, func(name string) (v1alpha1.BundleSpec, error) {
 		var part v1alpha1.Bundle
 		err := h.Get(ctx, name, &part)
 		return part.Spec, err
@@ -84,6 +84,7 @@ func readObjects(ctx context.Context, h *hub.Client, content v1alpha1.Objects, s
 	if err != nil {
 		return nil, err
 	}
+	objects := stored.Objects
 	if err := vars.Values(content.Vars).Substitute(objects); err != nil {
 		return nil, err
 	}

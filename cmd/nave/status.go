@@ -22,6 +22,7 @@ func newStatusCommand() *cobra.Command {
 		Short: "Show how the fleet, a Sync or a cluster stands",
 		Long: `Show sources, clusters and Syncs, problems first. With SYNC, show its waves,
 conditions and releases, and each cluster's release, errors, drift and holds.
+With --cluster too, list its objects there, with their health.
 If the controller hangs or is gone, the first line says so, and since when.
 
 --watch follows until Ctrl-C. It redraws a terminal, and prints only changes to

@@ -34,8 +34,8 @@ spec:
       openAPIV3Schema:
         description: |-
           Bundle is one render, or a part of a large one, named by its content. Only
-          Nave writes it. It holds any Secret that Git holds in the clear or a chart
-          generates, so grant access to it as to a Secret.
+          Nave writes it. It holds any Secret that Git holds in the clear,
+          so grant access to it as to a Secret.
         properties:
           apiVersion:
             description: |-
@@ -69,7 +69,8 @@ spec:
                 description: |-
                   Format is the version of the encoding. In format 1, the data of all parts,
                   joined, is a gzip stream of JSON objects, one on each line. In format 2,
-                  those objects lack their generated fields.
+                  those objects lack their generated fields. In format 3 they are rendered with
+                  stand-in answers, and follow a line with the files to render at delivery.
                 format: int32
                 minimum: 1
                 type: integer

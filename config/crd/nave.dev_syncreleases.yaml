@@ -104,6 +104,27 @@ spec:
                     bundle:
                       description: Bundle names the Bundle.
                       type: string
+                    charts:
+                      description: Charts are the first charts that were rendered.
+                      items:
+                        description: ChartVersion is what the Chart.yaml of a rendered
+                          chart says.
+                        properties:
+                          appVersion:
+                            description: AppVersion is the version of what it installs.
+                            type: string
+                          name:
+                            description: Name is the chart's name.
+                            type: string
+                          version:
+                            description: Version is the chart's version.
+                            type: string
+                        required:
+                        - name
+                        - version
+                        type: object
+                      maxItems: 10
+                      type: array
                     files:
                       description: |-
                         Files is a digest of the repository's files that the render read. It is set
@@ -112,7 +133,7 @@ spec:
                     input:
                       description: |-
                         Input is a digest of the resolved path, exclude, targetNamespace, patches, images
-                        and helm. If the render holds for one version of Kubernetes only, @VERSION follows.
+                        and helm. In a release of the first version of Nave, @ and a version of Kubernetes may follow.
                       type: string
                     path:
                       description: Path is the resolved path.
@@ -120,6 +141,10 @@ spec:
                     plain:
                       description: Plain says that the path held no kustomization.
                       type: boolean
+                    secretValues:
+                      description: SecretValues is a keyed digest of what helm.valuesFrom
+                        gave.
+                      type: string
                     skippedHooks:
                       description: SkippedHooks are the Helm hooks that the Bundle
                         leaves out.
@@ -365,8 +390,8 @@ spec:
                       in a chart repository.
                     properties:
                       apiVersions:
-                        description: APIVersions are added to .Capabilities.APIVersions,
-                          such as monitoring.coreos.com/v1.
+                        description: APIVersions count as served whatever the cluster
+                          says, such as monitoring.coreos.com/v1.
                         items:
                           maxLength: 512
                           minLength: 1
@@ -445,6 +470,43 @@ spec:
                           minLength: 1
                           type: string
                         maxItems: 64
+                        type: array
+                      valuesFrom:
+                        description: |-
+                          ValuesFrom are values in Secrets of the Sync's namespace. They win over those in files, and later ones win.
+                          A change to one makes a release.
+                        items:
+                          description: ValuesReference names values in a Secret.
+                          properties:
+                            kind:
+                              description: Kind can only be Secret.
+                              enum:
+                              - Secret
+                              type: string
+                            name:
+                              description: Name is the Secret's name.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            optional:
+                              description: Optional skips the entry while the Secret
+                                or its key is missing.
+                              type: boolean
+                            targetPath:
+                              description: |-
+                                TargetPath, such as db.password, makes the key's content the one value at that path, which then also wins
+                                over helm.values. Without it, the key holds a values file.
+                              maxLength: 250
+                              type: string
+                            valuesKey:
+                              description: ValuesKey is the key that holds the values.
+                                Without it, that is values.yaml.
+                              maxLength: 253
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        maxItems: 32
                         type: array
                     type: object
                   images:
@@ -533,8 +595,8 @@ spec:
                             one in a chart repository.
                           properties:
                             apiVersions:
-                              description: APIVersions are added to .Capabilities.APIVersions,
-                                such as monitoring.coreos.com/v1.
+                              description: APIVersions count as served whatever the
+                                cluster says, such as monitoring.coreos.com/v1.
                               items:
                                 maxLength: 512
                                 minLength: 1
@@ -614,6 +676,43 @@ spec:
                                 minLength: 1
                                 type: string
                               maxItems: 64
+                              type: array
+                            valuesFrom:
+                              description: |-
+                                ValuesFrom are values in Secrets of the Sync's namespace. They win over those in files, and later ones win.
+                                A change to one makes a release.
+                              items:
+                                description: ValuesReference names values in a Secret.
+                                properties:
+                                  kind:
+                                    description: Kind can only be Secret.
+                                    enum:
+                                    - Secret
+                                    type: string
+                                  name:
+                                    description: Name is the Secret's name.
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                  optional:
+                                    description: Optional skips the entry while the
+                                      Secret or its key is missing.
+                                    type: boolean
+                                  targetPath:
+                                    description: |-
+                                      TargetPath, such as db.password, makes the key's content the one value at that path, which then also wins
+                                      over helm.values. Without it, the key holds a values file.
+                                    maxLength: 250
+                                    type: string
+                                  valuesKey:
+                                    description: ValuesKey is the key that holds the
+                                      values. Without it, that is values.yaml.
+                                    maxLength: 253
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 32
                               type: array
                           type: object
                         images:

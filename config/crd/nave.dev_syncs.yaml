@@ -346,8 +346,8 @@ spec:
                   a chart repository.
                 properties:
                   apiVersions:
-                    description: APIVersions are added to .Capabilities.APIVersions,
-                      such as monitoring.coreos.com/v1.
+                    description: APIVersions count as served whatever the cluster
+                      says, such as monitoring.coreos.com/v1.
                     items:
                       maxLength: 512
                       minLength: 1
@@ -424,6 +424,43 @@ spec:
                       minLength: 1
                       type: string
                     maxItems: 64
+                    type: array
+                  valuesFrom:
+                    description: |-
+                      ValuesFrom are values in Secrets of the Sync's namespace. They win over those in files, and later ones win.
+                      A change to one makes a release.
+                    items:
+                      description: ValuesReference names values in a Secret.
+                      properties:
+                        kind:
+                          description: Kind can only be Secret.
+                          enum:
+                          - Secret
+                          type: string
+                        name:
+                          description: Name is the Secret's name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        optional:
+                          description: Optional skips the entry while the Secret or
+                            its key is missing.
+                          type: boolean
+                        targetPath:
+                          description: |-
+                            TargetPath, such as db.password, makes the key's content the one value at that path, which then also wins
+                            over helm.values. Without it, the key holds a values file.
+                          maxLength: 250
+                          type: string
+                        valuesKey:
+                          description: ValuesKey is the key that holds the values.
+                            Without it, that is values.yaml.
+                          maxLength: 253
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 32
                     type: array
                 type: object
               images:
@@ -512,8 +549,8 @@ spec:
                         one in a chart repository.
                       properties:
                         apiVersions:
-                          description: APIVersions are added to .Capabilities.APIVersions,
-                            such as monitoring.coreos.com/v1.
+                          description: APIVersions count as served whatever the cluster
+                            says, such as monitoring.coreos.com/v1.
                           items:
                             maxLength: 512
                             minLength: 1
@@ -592,6 +629,43 @@ spec:
                             minLength: 1
                             type: string
                           maxItems: 64
+                          type: array
+                        valuesFrom:
+                          description: |-
+                            ValuesFrom are values in Secrets of the Sync's namespace. They win over those in files, and later ones win.
+                            A change to one makes a release.
+                          items:
+                            description: ValuesReference names values in a Secret.
+                            properties:
+                              kind:
+                                description: Kind can only be Secret.
+                                enum:
+                                - Secret
+                                type: string
+                              name:
+                                description: Name is the Secret's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                              optional:
+                                description: Optional skips the entry while the Secret
+                                  or its key is missing.
+                                type: boolean
+                              targetPath:
+                                description: |-
+                                  TargetPath, such as db.password, makes the key's content the one value at that path, which then also wins
+                                  over helm.values. Without it, the key holds a values file.
+                                maxLength: 250
+                                type: string
+                              valuesKey:
+                                description: ValuesKey is the key that holds the values.
+                                  Without it, that is values.yaml.
+                                maxLength: 253
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          maxItems: 32
                           type: array
                       type: object
                     images:
@@ -985,6 +1059,27 @@ spec:
               SyncStatus sums up the fleet. Its size does not grow with the number of
               clusters; the SyncTargets have the details.
             properties:
+              charts:
+                description: Charts are the first charts of that release.
+                items:
+                  description: ChartVersion is what the Chart.yaml of a rendered chart
+                    says.
+                  properties:
+                    appVersion:
+                      description: AppVersion is the version of what it installs.
+                      type: string
+                    name:
+                      description: Name is the chart's name.
+                      type: string
+                    version:
+                      description: Version is the chart's version.
+                      type: string
+                  required:
+                  - name
+                  - version
+                  type: object
+                maxItems: 10
+                type: array
               clusters:
                 description: Clusters counts the selected clusters by state.
                 properties:

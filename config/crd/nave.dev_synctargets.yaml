@@ -297,6 +297,10 @@ spec:
                         minimum: 0
                         type: integer
                     type: object
+                  secretValues:
+                    description: SecretValues is a keyed digest of what helm.valuesFrom
+                      gave when these objects were released.
+                    type: string
                   vars:
                     additionalProperties:
                       type: string
@@ -332,6 +336,10 @@ spec:
                               description: Plain says that the Bundle was rendered
                                 without a kustomization.
                               type: boolean
+                            secretValues:
+                              description: SecretValues is a keyed digest of what
+                                helm.valuesFrom gave when these objects were released.
+                              type: string
                             vars:
                               additionalProperties:
                                 type: string
@@ -452,6 +460,10 @@ spec:
                   release:
                     description: Release names the SyncRelease that it came with,
                       which may be gone.
+                    type: string
+                  secretValues:
+                    description: SecretValues is a keyed digest of what helm.valuesFrom
+                      gave when these objects were released.
                     type: string
                   vars:
                     additionalProperties:
@@ -1015,6 +1027,38 @@ spec:
                 - count
                 - id
                 type: object
+              inventory:
+                description: Inventory lists the first 2,000 of those objects, by
+                  their health. Those that are not healthy come first.
+                items:
+                  description: ObjectGroup lists objects of one kind, namespace and
+                    health.
+                  properties:
+                    group:
+                      description: Group is the API group, and empty for the core
+                        group.
+                      type: string
+                    health:
+                      description: Health is Healthy, Progressing, Pending or Failed.
+                      type: string
+                    kind:
+                      description: Kind is their kind.
+                      type: string
+                    names:
+                      description: Names are sorted.
+                      items:
+                        type: string
+                      type: array
+                    namespace:
+                      description: Namespace is empty for a cluster-scoped kind.
+                      type: string
+                  required:
+                  - health
+                  - kind
+                  - names
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               lastHandledReconcileAt:
                 description: |-
                   LastHandledReconcileAt is the last value of the annotation

@@ -24,6 +24,14 @@ func confidentialOf(decrypted []*unstructured.Unstructured) confidential {
 	return c
 }
 
+func confidentialSet(refs []v1alpha1.ObjectRef) confidential {
+	c := confidential{}
+	for _, ref := range refs {
+		c[ref] = true
+	}
+	return c
+}
+
 func (c confidential) has(ref v1alpha1.ObjectRef) bool {
 	ref.Namespace = ""
 	return c[ref]

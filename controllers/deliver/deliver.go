@@ -13,6 +13,7 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
+	"github.com/nave-gitops/nave/controllers/deliver/charts"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
 
@@ -33,6 +34,11 @@ type Order struct {
 	Target *v1alpha1.SyncTarget
 	// Content holds the objects that Target names. A removal needs none.
 	Content *Content
+	// Installer is that of the Sync and the cluster, and Rendering has what it needs of the hub.
+	Installer *charts.Installer
+	Rendering charts.Request
+	// Using is told of the objects that a pass is about to work on.
+	Using func(*apply.Set)
 	// Hub gives the order, and HubNamespace is where it runs.
 	Hub          apply.Hub
 	HubNamespace string
@@ -48,8 +54,9 @@ type Obstacle struct {
 	RetryAt time.Time
 
 	// otherHub and stale are for the fields of the status that have these names.
-	otherHub string
-	stale    []v1alpha1.ObjectRef
+	otherHub  string
+	stale     []v1alpha1.ObjectRef
+	postponed bool
 }
 
 // Report is what became of an order.
@@ -58,7 +65,9 @@ type Report struct {
 	Status v1alpha1.SyncTargetStatus
 	// Pass is what was done. It is nil if the Obstacle kept a pass from being made, or from ending.
 	Pass *apply.Report
-	// Observed holds the drift and the health of a suspended cluster, or is nil.
+	// Postponed says that the order waits for its turn to be rendered, and that there is nothing else to report.
+	Postponed bool
+	// Observed holds the drift and the health of a cluster that is not given its order, or is nil.
 	Observed *apply.Report
 	Obstacle Obstacle
 	// Failure is the error with which a pass ended early, if one did.
@@ -71,14 +80,34 @@ type Report struct {
 func Deliver(ctx context.Context, applier *apply.Applier, order Order) Report {
 	ctx, cancel := context.WithTimeout(ctx, passTimeout)
 	defer cancel()
-	pass, err := applier.Pass(ctx, order.forApplier())
-	if err != nil {
-		report := Blocked(order.Target, obstacleOf(err, order.HubNamespace))
-		report.Failure = err
+	r := order.resolve(ctx)
+	switch {
+	case r.obstacle.postponed:
+		return Report{Postponed: true}
+	case r.order == nil:
+		report := Blocked(order.Target, r.obstacle)
+		report.Failure = cmp.Or(r.obstacle.Err, errors.New(r.obstacle.Message))
 		return report
+	case r.order.Set != nil:
+		order.Using(r.order.Set)
 	}
-	order.content().confidential.conceal(&pass)
-	return conclude(order.Target, Report{Pass: &pass, Next: pass.Next})
+	pass, err := applier.Pass(ctx, *r.order)
+	if err == nil && order.Target.Spec.Remove != "" && len(pass.Failures)+len(pass.Waiting) == 0 && pass.Hold == nil {
+		err = order.Installer.Delete(ctx)
+	}
+	r.confidential.conceal(&pass)
+	report := Report{Pass: &pass, Next: pass.Next}
+	switch {
+	case r.obstacle.Reason != "":
+		report = Report{Obstacle: r.obstacle, Failure: errors.New(r.obstacle.Message), Next: earliest(pass.Next, r.obstacle.RetryAt)}
+		if err == nil {
+			report.Observed = &pass
+		}
+	case err != nil:
+		obstacle := obstacleOf(err, order.HubNamespace)
+		report = Report{Obstacle: obstacle, Failure: err, Next: obstacle.RetryAt}
+	}
+	return conclude(order.Target, report)
 }
 
 // Observe reports on an order that is suspended, and on the drift that this leaves in place. It writes nothing.
@@ -86,9 +115,16 @@ func Observe(ctx context.Context, applier *apply.Applier, order Order, suspensio
 	ctx, cancel := context.WithTimeout(ctx, observeTimeout)
 	defer cancel()
 	report := Report{Obstacle: suspension, Next: time.Now().Add(unwatchedRecheck)}
-	if observed, err := applier.Observe(ctx, order.forApplier()); err == nil {
-		order.content().confidential.conceal(&observed)
-		report.Observed, report.Next = &observed, observed.Next
+	r := resolution{order: new(order.forApplier()), confidential: order.content().confidential}
+	if order.content().Source != nil {
+		r = order.kept(ctx, *r.order)
+	}
+	if r.order != nil && r.order.Set != nil {
+		order.Using(r.order.Set)
+		if observed, err := applier.Observe(ctx, *r.order); err == nil {
+			r.confidential.conceal(&observed)
+			report.Observed, report.Next = &observed, observed.Next
+		}
 	}
 	report.Next = cmp.Or(suspension.RetryAt, report.Next)
 	return conclude(order.Target, report)

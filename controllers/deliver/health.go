@@ -96,6 +96,9 @@ func overdueCause(target *v1alpha1.SyncTarget, why status.Verdict) string {
 	return fmt.Sprintf("not delivered within %s: %s", target.Spec.Content.Health.TimeoutOrDefault(), why.Message)
 }
 
+// faultsOfContent are the obstacles that count against a release.
+var faultsOfContent = []string{v1alpha1.ReasonVariableFailed, v1alpha1.ReasonDecryptionFailed, v1alpha1.ReasonRenderFailed}
+
 // interruptHealth enters an attempt that made no pass. Time counts neither for
 // nor against objects that nobody has looked at, but an outage lifts no timeout.
 func interruptHealth(target *v1alpha1.SyncTarget, obstacle status.Verdict, now time.Time) {
@@ -104,7 +107,7 @@ func interruptHealth(target *v1alpha1.SyncTarget, obstacle status.Verdict, now t
 	if h.FailedSince == nil {
 		h.UnhealthySince, h.ProvingSince = nil, nil
 	}
-	if obstacle.Reason == v1alpha1.ReasonVariableFailed || obstacle.Reason == v1alpha1.ReasonDecryptionFailed {
+	if slices.Contains(faultsOfContent, obstacle.Reason) {
 		keepFailed(h, obstacle.Message, now)
 	}
 }

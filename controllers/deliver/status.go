@@ -91,6 +91,7 @@ func record(target *v1alpha1.SyncTarget, r apply.Report) {
 	for i, f := range r.Failures {
 		failures[i] = f.ObjectMessage
 	}
+	s.Inventory = printableGroups(r.Inventory)
 	s.ConflictsWith = otherOwners(r.Failures)
 	s.Errors, s.Unhealthy, s.Protected = listed(failures), listed(slices.Concat(r.Failed, r.Progressing)), listed(r.Protected)
 	recordDrift(s, r)
@@ -134,6 +135,16 @@ func listed(all []v1alpha1.ObjectMessage) []v1alpha1.ObjectMessage {
 		first = append(first, v1alpha1.ObjectMessage{Object: status.Ref(m.Object), Message: status.Text(m.Message)})
 	}
 	return first
+}
+
+func printableGroups(groups []v1alpha1.ObjectGroup) []v1alpha1.ObjectGroup {
+	for i, g := range groups {
+		for j, name := range g.Names {
+			ref := status.Ref(v1alpha1.ObjectRef{Group: g.Group, Kind: g.Kind, Namespace: g.Namespace, Name: name})
+			groups[i].Group, groups[i].Kind, groups[i].Namespace, g.Names[j] = ref.Group, ref.Kind, ref.Namespace, ref.Name
+		}
+	}
+	return groups
 }
 
 func makePrintable(hold *v1alpha1.Hold) {

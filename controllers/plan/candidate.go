@@ -15,7 +15,6 @@ type candidate struct {
 	// wanted is what the newest release gives it, and id is empty if that is nothing.
 	wanted v1alpha1.Objects
 	id     string
-	fit    fit
 	// origin is that of the wanted objects.
 	origin string
 	// given is the ID of the objects in its order, and empty if it has no order.
@@ -45,12 +44,12 @@ func (w Snapshot) candidate(cluster *v1alpha1.SpokeCluster) *candidate {
 	}}
 	content, err := w.contentIn(w.Release, cluster)
 	if err == nil {
-		c.wanted, c.id, c.fit, c.SkippedHooks = content.Objects, content.ID(), content.fit, content.skipped
+		c.wanted, c.id, c.SkippedHooks = content.Objects, content.ID(), content.skipped
 		c.origin = content.origin
 	}
 	switch {
-	case c.fit == exact, c.Failure.IsFalse():
-	case c.fit == otherVersion, errors.Is(err, errNotRendered):
+	case err == nil, c.Failure.IsFalse():
+	case errors.Is(err, errNotRendered):
 		c.Failure = status.False(v1alpha1.ReasonSourceNotReady, errNotRendered.Error())
 	default:
 		c.Failure = status.False(v1alpha1.ReasonVariableFailed, err.Error())
@@ -70,13 +69,12 @@ func (w Snapshot) candidate(cluster *v1alpha1.SpokeCluster) *candidate {
 func (c *candidate) updated() bool { return c.Spec != nil && c.given == c.id }
 
 // due reports whether there are objects for the cluster that it lacks and may have.
-func (c *candidate) due() bool { return c.fit == exact && c.rollback == nil && !c.updated() }
+func (c *candidate) due() bool { return c.id != "" && c.rollback == nil && !c.updated() }
 
-// past returns what a release, which may be nil, gives the cluster, or nil. A render
-// for another version serves to return to, but not to fill an empty cluster.
+// past returns what a release, which may be nil, gives the cluster, or nil.
 func (w Snapshot) past(c *candidate, r *release) *v1alpha1.PastContent {
 	content, err := w.contentIn(r, c.cluster)
-	if err != nil || content.fit != exact && c.Spec == nil {
+	if err != nil {
 		return nil
 	}
 	return &v1alpha1.PastContent{Release: ReleaseName(r), Objects: content.Objects}

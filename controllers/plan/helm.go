@@ -35,6 +35,7 @@ func resolveHelm(layers []*v1alpha1.Helm, variables vars.Values) (*v1alpha1.Helm
 	for _, layer := range layers {
 		helm.ReleaseName = cmp.Or(layer.ReleaseName, helm.ReleaseName)
 		helm.ValuesFiles = append(helm.ValuesFiles, layer.ValuesFiles...)
+		helm.ValuesFrom = append(helm.ValuesFrom, layer.ValuesFrom...)
 		helm.IgnoreMissingValuesFiles = cmp.Or(layer.IgnoreMissingValuesFiles, helm.IgnoreMissingValuesFiles)
 		helm.APIVersions = append(helm.APIVersions, layer.APIVersions...)
 		helm.Chart = mergeChart(helm.Chart, layer.Chart)
@@ -115,6 +116,11 @@ func expandNames(helm *v1alpha1.Helm, variables vars.Values) (err error) {
 	expand("releaseName", &helm.ReleaseName)
 	for i := range helm.ValuesFiles {
 		expand("valuesFiles", &helm.ValuesFiles[i])
+	}
+	for i := range helm.ValuesFrom {
+		expand("valuesFrom.name", &helm.ValuesFrom[i].Name)
+		expand("valuesFrom.valuesKey", &helm.ValuesFrom[i].ValuesKey)
+		expand("valuesFrom.targetPath", &helm.ValuesFrom[i].TargetPath)
 	}
 	for i := range helm.APIVersions {
 		expand("apiVersions", &helm.APIVersions[i])

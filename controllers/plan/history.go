@@ -99,7 +99,7 @@ func (w Snapshot) contentIn(r *release, cluster *v1alpha1.SpokeCluster) (release
 	if objects == nil {
 		return releaseContent{}, errNotRendered
 	}
-	return releaseContent{Content: v1alpha1.Content{Objects: *objects, Settings: r.Template.Settings}, fit: exact}, nil
+	return releaseContent{Content: v1alpha1.Content{Objects: *objects, Settings: r.Template.Settings}}, nil
 }
 
 // cleared returns what the last release that a wave has passed gives a cluster,

@@ -101,8 +101,7 @@ func (p Peer) sameInputs(release *v1alpha1.SyncReleaseSpec) bool {
 		!equality.Semantic.DeepEqual(release.Template, p.Sync.Spec.Template) {
 		return false
 	}
-	i, fit := renderOf(release, p.Input.Key)
-	return fit != absent && release.Renders[i].Files == failed.Files
+	return slices.ContainsFunc(rendersOf(release, p.Input.Key), func(r v1alpha1.Render) bool { return r.Files == failed.Files })
 }
 
 // RenderError is the failure of a render.

@@ -31,7 +31,7 @@ type Input struct {
 }
 
 // InputFor applies a template's overrides, and resolves what must be known
-// before rendering. The result is for no version of Kubernetes: see [Input.At].
+// before rendering.
 func InputFor(t v1alpha1.Template, cluster *v1alpha1.SpokeCluster) (Input, error) {
 	in := Input{Input: render.Input{Path: t.Path, Exclude: t.Exclude}, Values: valuesOf(cluster)}
 	charts := []*v1alpha1.Helm{t.Helm}

@@ -1,10 +1,7 @@
 package plan
 
 import (
-	"errors"
 	"maps"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -19,12 +16,16 @@ type Output struct {
 	Parts  []v1alpha1.BundleSpec
 	// Manifests lists the objects, with their variables unresolved.
 	Manifests
-	// UsesKubeVersion says that it holds only for the version that it was rendered for.
-	UsesKubeVersion bool
 }
 
 // Objects returns a fresh copy of the objects.
 func (o *Output) Objects() ([]*unstructured.Unstructured, error) {
+	content, err := o.Content()
+	return content.Objects, err
+}
+
+// Content returns a fresh copy of all that its Bundle holds.
+func (o *Output) Content() (bundle.Content, error) {
 	parts := map[string]v1alpha1.BundleSpec{}
 	for i, part := range o.Parts {
 		parts[bundle.PartName(o.Render.Bundle, i)] = part
@@ -32,16 +33,15 @@ func (o *Output) Objects() ([]*unstructured.Unstructured, error) {
 	return bundle.Read(o.Render.Bundle, func(name string) (v1alpha1.BundleSpec, error) { return parts[name], nil })
 }
 
-// ErrNoVersion is the Result of a chart that needs a version of Kubernetes which is not known.
-var ErrNoVersion = errors.New("the cluster's version is not known")
-
 // A Result is what a Job gave.
 type Result struct {
 	Job
 	// Output is nil if Err says why there is none.
 	Output *Output
 	Err    error
-	// Refusal, if set, says why the Output cannot be stored.
+	// SecretValues is the keyed digest of what helm.valuesFrom gives now.
+	SecretValues string
+	// Refusal, if set, says why the Output cannot be released.
 	Refusal status.Verdict
 }
 
@@ -58,25 +58,18 @@ type Proposal struct {
 func (w Snapshot) Propose(commit Commit, results []Result) Proposal {
 	p := Proposal{Failures: Failures{}, Whole: true}
 	var inputs []string
-	rendered, versioned := map[string]v1alpha1.Render{}, dependsOnVersion(w.Release, results)
+	rendered := map[string]v1alpha1.Render{}
 	for _, r := range results {
-		input := r.Input.Key
-		if r.Output != nil {
-			input = r.Output.Render.Input
-		}
-		inputs = append(inputs, input)
+		inputs = append(inputs, r.Input.Key)
 		switch {
-		// Where the version counts, a chart may have refused a stand-in that no cluster has.
-		case errors.Is(r.Err, ErrNoVersion), r.Err != nil && versioned && r.Input.KubeVersion == "":
-			for _, cluster := range r.Clusters {
-				p.Failures[cluster.Name] = awaitsVersion(cluster)
-			}
 		case r.Err != nil:
 			p.fail(r.Job, status.False(v1alpha1.ReasonRenderFailed, r.Err.Error()))
 		case r.Refusal.IsFalse():
 			p.fail(r.Job, r.Refusal)
 		default:
-			rendered[input] = r.Output.Render
+			render := r.Output.Render
+			render.SecretValues = r.SecretValues
+			rendered[r.Input.Key] = render
 		}
 	}
 	p.Release = NextRelease(w.Release, w.Sync, commit, inputs, rendered)
@@ -90,14 +83,6 @@ func (p *Proposal) fail(job Job, why status.Verdict) {
 	}
 }
 
-// dependsOnVersion reports whether any render of a Sync differs by the version of Kubernetes. Release may be nil.
-func dependsOnVersion(release *v1alpha1.SyncReleaseSpec, results []Result) bool {
-	return slices.ContainsFunc(results, func(r Result) bool { return r.Output != nil && r.Output.UsesKubeVersion }) ||
-		release != nil && slices.ContainsFunc(release.Renders, func(r v1alpha1.Render) bool {
-			return strings.Contains(r.Input, "@")
-		})
-}
-
 // ProposeWithoutFiles is Propose for a commit that cannot be had, for the reason why. Settings still reach the clusters.
 // It fails those for which the release has nothing, or may not have what the commit gives.
 func (w Snapshot) ProposeWithoutFiles(commit Commit, jobs []Job, why status.Verdict) Proposal {
@@ -107,9 +92,7 @@ func (w Snapshot) ProposeWithoutFiles(commit Commit, jobs []Job, why status.Verd
 	}
 	p := Proposal{Release: NextRelease(w.Release, w.Sync, commit, inputs, nil), Failures: Failures{}}
 	for _, job := range jobs {
-		if p.Release == nil || !commit.Released {
-			p.fail(job, why)
-		} else if _, fit := renderOf(p.Release, job.Input.Key); fit != exact {
+		if p.Release == nil || !commit.Released || len(rendersOf(p.Release, job.Input.Key)) == 0 {
 			p.fail(job, why)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -43,14 +42,13 @@ func NextRelease(
 	var renders []v1alpha1.Render
 	for _, input := range inputs {
 		if now, ok := rendered[input]; ok {
-			changed = changed || differs(&prev, now, commit, rendered)
+			changed = changed || slices.ContainsFunc(rendersOf(&prev, input), func(before v1alpha1.Render) bool {
+				return before.Bundle != now.Bundle || before.SecretValues != now.SecretValues
+			})
 			renders = append(renders, now)
-		} else if kept, ok := keep(&prev, input, rendered); ok {
-			renders = append(renders, kept)
+		} else {
+			renders = append(renders, rendersOf(&prev, input)...)
 		}
-	}
-	if !changed {
-		renders = append(renders, unclaimed(&prev, inputs, rendered)...)
 	}
 	slices.SortFunc(renders, func(a, b v1alpha1.Render) int { return cmp.Compare(a.Input, b.Input) })
 	renders = slices.CompactFunc(renders, func(a, b v1alpha1.Render) bool { return a.Input == b.Input })
@@ -75,69 +73,24 @@ func NextRelease(
 	return &prev
 }
 
-// keep returns the render of a release that stands in for an input that has none now.
-func keep(
-	release *v1alpha1.SyncReleaseSpec, input string, rendered map[string]v1alpha1.Render,
-) (_ v1alpha1.Render, ok bool) {
-	i, fit := renderOf(release, input)
-	if fit == absent {
-		return v1alpha1.Render{}, false
-	}
-	kept := release.Renders[i]
-	_, replaced := rendered[kept.Input]
-	for key := range rendered {
-		// The version has come to count, so the next cluster to be upgraded must not fall back on it.
-		if strings.HasPrefix(key, kept.Input+"@") {
-			kept.Input = input
-			break
-		}
-	}
-	return kept, !replaced
+func rendersOf(release *v1alpha1.SyncReleaseSpec, key string) []v1alpha1.Render {
+	return slices.DeleteFunc(slices.Clone(release.Renders), func(r v1alpha1.Render) bool { return !serves(r, key) })
 }
 
-// unclaimed returns the renders that may be those of clusters whose version is unknown,
-// as after a restore. Without them, a commit made since would not be seen as a change.
-func unclaimed(
-	release *v1alpha1.SyncReleaseSpec, inputs []string, rendered map[string]v1alpha1.Render,
-) []v1alpha1.Render {
-	return slices.DeleteFunc(slices.Clone(release.Renders), func(r v1alpha1.Render) bool {
-		anyVersion, _, versioned := strings.Cut(r.Input, "@")
-		_, replaced := rendered[r.Input]
-		return !versioned || replaced || !slices.Contains(inputs, anyVersion+"@")
-	})
+// maxCharts is the limit of the lists of charts.
+const maxCharts = 10
+
+// ChartsOf returns the first of the distinct charts of some renders.
+func ChartsOf(renders ...v1alpha1.Render) (charts []v1alpha1.ChartVersion) {
+	for _, r := range renders {
+		charts = append(charts, r.Charts...)
+	}
+	slices.SortFunc(charts, func(a, b v1alpha1.ChartVersion) int { return cmp.Compare(a.String(), b.String()) })
+	charts = slices.Compact(charts)
+	return charts[:min(len(charts), maxCharts)]
 }
 
-// differs reports whether a render is a change to a release, rather than the same
-// release for another input or another version of Kubernetes.
-func differs(
-	release *v1alpha1.SyncReleaseSpec, now v1alpha1.Render, commit Commit, rendered map[string]v1alpha1.Render,
-) bool {
-	anyVersion, _, versioned := strings.Cut(now.Input, "@")
-	var before []v1alpha1.Render
-	for _, r := range release.Renders {
-		switch {
-		case r.Input == now.Input:
-			return r.Bundle != now.Bundle
-		case r.Input == anyVersion, strings.HasPrefix(r.Input, anyVersion+"@"):
-			before = append(before, r)
-		}
-	}
-	if !versioned {
-		return slices.ContainsFunc(before, func(r v1alpha1.Render) bool { return r.Bundle != now.Bundle })
-	}
-	if commit.Released || commit.Revision == release.Revision {
-		return false
-	}
-	// A commit has come with an upgrade, or has made the version count.
-	// Unless a version that stays can tell the two apart, it must not slip past the waves.
-	return len(before) > 0 && !slices.ContainsFunc(before, func(r v1alpha1.Render) bool {
-		_, stays := rendered[r.Input]
-		return stays || r.Bundle == now.Bundle
-	})
-}
-
-// ContentFor returns what a release, which may be nil, gives a cluster. If it was
-// not rendered for the cluster's version, that is what it gives the nearest.
+// ContentFor returns what a release, which may be nil, gives a cluster.
 func ContentFor(release *v1alpha1.SyncReleaseSpec, cluster *v1alpha1.SpokeCluster) (v1alpha1.Content, error) {
 	o, err := releaseContentOf(release, cluster)
 	return o.Content, err
@@ -146,7 +99,6 @@ func ContentFor(release *v1alpha1.SyncReleaseSpec, cluster *v1alpha1.SpokeCluste
 // releaseContent is what a release gives a cluster.
 type releaseContent struct {
 	v1alpha1.Content
-	fit     fit
 	skipped *v1alpha1.SkippedHooks
 	origin  string
 }
@@ -159,8 +111,8 @@ func releaseContentOf(release *v1alpha1.SyncReleaseSpec, cluster *v1alpha1.Spoke
 	if err != nil {
 		return releaseContent{}, err
 	}
-	i, fit := renderOf(release, in.At(KubeVersion(cluster)).Key)
-	if fit == absent {
+	i := RenderFor(release, in, cluster)
+	if i < 0 {
 		return releaseContent{}, errNotRendered
 	}
 	rendered := release.Renders[i]
@@ -168,12 +120,12 @@ func releaseContentOf(release *v1alpha1.SyncReleaseSpec, cluster *v1alpha1.Spoke
 	if err != nil {
 		return releaseContent{}, err
 	}
-	objects := v1alpha1.Objects{Bundle: rendered.Bundle, Vars: values, Plain: rendered.Plain}
+	objects := v1alpha1.Objects{Bundle: rendered.Bundle, Vars: values, Plain: rendered.Plain, SecretValues: rendered.SecretValues}
 	content := v1alpha1.Content{Objects: objects, Settings: release.Template.Settings}
 	if release.Template.CreateNamespace {
 		content.CreateNamespace = in.TargetNamespace
 	}
-	return releaseContent{content, fit, rendered.SkippedHooks, originOf(release, in)}, nil
+	return releaseContent{content, rendered.SkippedHooks, originOf(release, in)}, nil
 }
 
 // OriginFor returns SyncTargetSpec.Origin for what a release gives a cluster.

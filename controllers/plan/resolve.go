@@ -5,7 +5,7 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
 
-// A Job is one distinct input for one version of Kubernetes, with the clusters that share it.
+// A Job is one distinct input, with the clusters that share it.
 type Job struct {
 	Input    Input
 	Clusters []*v1alpha1.SpokeCluster
@@ -18,7 +18,7 @@ type Failures = map[string]status.Verdict
 func JobFor(sync *v1alpha1.Sync, cluster *v1alpha1.SpokeCluster) (Job, error) {
 	in, err := InputFor(sync.Spec.Template, cluster)
 	in.ReleaseName = sync.Name
-	return Job{in.At(KubeVersion(cluster)), []*v1alpha1.SpokeCluster{cluster}}, err
+	return Job{in, []*v1alpha1.SpokeCluster{cluster}}, err
 }
 
 // Resolve sorts the selected clusters into jobs, and fails those whose variables give no input.

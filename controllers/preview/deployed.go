@@ -67,6 +67,8 @@ func (fc forecaster) readDeployed(ctx context.Context, f *fleet, s *site, o *out
 	}
 	if content.failure.IsFalse() {
 		fc.warnings.addUnknown(o.sync, content.failure.Message)
+	} else if recipe := content.stored.Recipe; recipe != nil && recipe.Failure != "" && o.changes && s.spoke == nil {
+		fc.warnings.addUnknown(o.sync, "with stand-in answers, "+recipe.Failure)
 	} else if digest.Of(*delivered) != o.target.Status.Content && o.plan != nil {
 		fc.warnings.add("some clusters have yet to get what Sync " + o.sync.String() + " last ordered, which is taken for deployed")
 	}

@@ -35,6 +35,8 @@ type content struct {
 	failure status.Verdict
 	// masked are the objects with encrypted values. They have no namespace, as only a cluster knows it.
 	masked sets.Set[v1alpha1.ObjectRef]
+	// stored is what its Bundle holds, if that has a recipe.
+	stored bundle.Content
 }
 
 func (l *library) add(namespace string, output *plan.Output) {
@@ -43,9 +45,9 @@ func (l *library) add(namespace string, output *plan.Output) {
 	})
 }
 
-func (l *library) read(ctx context.Context, namespace, name string) ([]*unstructured.Unstructured, error) {
+func (l *library) read(ctx context.Context, namespace, name string) (bundle.Content, error) {
 	if output, ok := l.outputs.peek(key{Namespace: namespace, Name: name}); ok {
-		return output.Objects()
+		return output.Content()
 	}
 	return bundle.Read(name, func(name string) (v1alpha1.BundleSpec, error) {
 		stored := key{Namespace: namespace, Name: name}
@@ -62,11 +64,23 @@ func (l *library) read(ctx context.Context, namespace, name string) ([]*unstruct
 // get fails only if a Bundle cannot be read.
 func (l *library) get(ctx context.Context, namespace string, c v1alpha1.Content) (*content, error) {
 	return l.contents.get(namespace+"/"+digest.Of(c), func() (*content, error) {
-		objects, err := l.read(ctx, namespace, c.Bundle)
+		stored, err := l.read(ctx, namespace, c.Bundle)
 		if err != nil {
 			return nil, err
 		}
-		return prepare(ctx, objects, c), nil
+		if stored.Recipe == nil {
+			return prepare(ctx, stored.Objects, c), nil
+		}
+		objects := make([]*unstructured.Unstructured, len(stored.Objects))
+		for i, obj := range stored.Objects {
+			objects[i] = obj.DeepCopy()
+		}
+		prepared := prepare(ctx, objects, c)
+		if prepared.stored = stored; len(stored.Recipe.Encrypted) > 0 && c.Decryption == nil {
+			_, err := sops.Plaintexts(ctx, stored.Recipe.Encrypted, nil)
+			prepared = &content{failure: status.False(v1alpha1.ReasonDecryptionFailed, err.Error())}
+		}
+		return prepared, nil
 	})
 }
 

@@ -31,8 +31,9 @@ const (
 type spoke struct {
 	// Session is nil if err says why there is none.
 	*clusters.Session[apply.Live]
-	err   error
-	close func()
+	version string
+	err     error
+	close   func()
 }
 
 // spokes reaches clusters with the credentials that the controller uses.
@@ -68,6 +69,7 @@ func (all spokes) connect(ctx context.Context, cluster *v1alpha1.SpokeCluster) *
 	case <-probed:
 	case <-ctx.Done():
 	}
+	s.version = pool.State(cluster.Name).Version
 	if s.Session = pool.Session(cluster.Name); s.Session == nil {
 		s.err = cmp.Or(pool.State(cluster.Name).Err, ctx.Err(), clusters.ErrOffline)
 	}

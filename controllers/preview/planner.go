@@ -1,10 +1,11 @@
 package preview
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -62,17 +63,11 @@ func (p planner) planAll(ctx context.Context, f *fleet, commit Commit, origins m
 func (p planner) snapshot(f *fleet, graph plan.Graph, sync *v1alpha1.Sync) plan.Snapshot {
 	name := client.ObjectKeyFromObject(sync)
 	s := plan.Snapshot{
-		Now: p.now, Sync: sync, Access: f.access(sync.Namespace), Clusters: maps.Clone(f.clusters),
+		Now: p.now, Sync: sync, Access: f.access(sync.Namespace), Clusters: f.clusters,
 		Targets: f.targets[name], Cycle: graph.Route(name, name),
 	}
 	if releases := f.releases[name]; len(releases) > 0 {
 		s.Release, s.Earlier = releases[0], releases[1:]
-	}
-	for name, cluster := range s.Clusters {
-		if cluster.Status.KubernetesVersion == "" {
-			s.Clusters[name] = cluster.DeepCopy()
-			s.Clusters[name].Status.KubernetesVersion = p.KubeVersion
-		}
 	}
 	for _, iv := range f.interventions {
 		if iv.Spec.SyncRef != nil || iv.Namespace == f.own() {
@@ -91,7 +86,7 @@ func (p planner) snapshot(f *fleet, graph plan.Graph, sync *v1alpha1.Sync) plan.
 func (p planner) plan(ctx context.Context, s *syncPlan, graph plan.Graph, tree Tree, commit plan.Commit) {
 	// First, since even a Sync that is refused keeps others from pruning what it wants.
 	jobs, failures := s.Resolve()
-	s.results, s.latest = p.render(ctx, s.Sync, tree, jobs), s.Release
+	s.results, s.latest = p.render(ctx, s.Snapshot, tree, jobs), s.Release
 	if err := s.Access.Check(); err != nil {
 		s.refusal = status.False(v1alpha1.ReasonNotPermitted, err.Error())
 		return
@@ -101,14 +96,6 @@ func (p planner) plan(ctx context.Context, s *syncPlan, graph plan.Graph, tree T
 	}
 	proposal := s.Propose(commit, s.results)
 	maps.Copy(failures, proposal.Failures)
-	for _, r := range s.results {
-		for _, cluster := range r.Clusters {
-			if r.Err != nil {
-				// The controller would wait for a version that is not known, which a preview cannot.
-				failures[cluster.Name] = status.False(v1alpha1.ReasonRenderFailed, r.Err.Error())
-			}
-		}
-	}
 	if s.latest != nil && proposal.Release.Number != s.latest.Number {
 		s.Earlier = append([]*v1alpha1.SyncReleaseSpec{s.latest}, s.Earlier...)
 	}
@@ -118,18 +105,23 @@ func (p planner) plan(ctx context.Context, s *syncPlan, graph plan.Graph, tree T
 	}
 }
 
-// render differs from the controller's in one way: for a cluster whose version is not known, a chart gets Helm's default.
-func (p planner) render(ctx context.Context, sync *v1alpha1.Sync, tree Tree, jobs []plan.Job) []plan.Result {
-	results := p.renders.Run(ctx, sync, tree, jobs...)
-	for i := range results {
-		r := &results[i]
-		if errors.Is(r.Err, plan.ErrNoVersion) {
-			r.Output, r.Err = p.renders.Get(ctx, sync, tree, r.Input)
-			p.warnings.add("the chart of Sync " + sync.Name + " asks for a cluster's version, which is not known, " +
-				"so it saw Helm's default; pass --kube-version")
+// render takes the secret values for unchanged, since a preview reads none.
+func (p planner) render(ctx context.Context, s plan.Snapshot, tree Tree, jobs []plan.Job) []plan.Result {
+	for i, job := range jobs {
+		if !slices.ContainsFunc(job.Clusters, func(c *v1alpha1.SpokeCluster) bool { return c.Status.KubernetesVersion != "" }) {
+			jobs[i].Input.KubeVersion = p.KubeVersion
 		}
-		if r.Err == nil {
-			p.library.add(sync.Namespace, r.Output)
+	}
+	results := p.renders.Run(ctx, s.Sync, tree, jobs...)
+	for i, r := range results {
+		if r.Err != nil {
+			continue
+		}
+		p.library.add(s.Sync.Namespace, r.Output)
+		for _, released := range cmp.Or(s.Release, &v1alpha1.SyncReleaseSpec{}).Renders {
+			if released.Input == r.Input.Key {
+				results[i].SecretValues = released.SecretValues
+			}
 		}
 	}
 	return results

@@ -95,12 +95,12 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	library := &library{hub: hub}
+	library, runner := &library{hub: hub}, renders.NewRunner(render.Limits{}, opts.Namespace)
+	defer runner.Close()
 	p := planner{
-		Options: opts, now: time.Now(), renders: newRenders(opts, f, secrets), library: library, warnings: warnings,
+		Options: opts, now: time.Now(), renders: newRenders(runner, opts, f, secrets), library: library, warnings: warnings,
 	}
-	defer p.renders.Close()
-	forecaster := forecaster{library: library, warnings: warnings}
+	forecaster := forecaster{library: library, warnings: warnings, runner: runner}
 	home := homeDelivery{p, forecaster}
 
 	var declared sets.Set[string]
@@ -133,13 +133,13 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	return report, nil
 }
 
-func newRenders(opts Options, f *fleet, secrets *secrets) *renders.Cache {
+func newRenders(runner *renders.Runner, opts Options, f *fleet, secrets *secrets) *renders.Cache {
 	// The change may have written a Sync's spec too, so here even a chart that the spec names needs the flag.
 	allowed := func(_ context.Context, namespace string) (egress.Policy, error) {
 		return f.access(namespace).Egress().And(egress.RemoteHosts(opts.RemoteHosts)), nil
 	}
 	remotes := remote.NewFetcher(remote.Options{Hosts: opts.RemoteHosts, Timeout: fetchTimeout})
-	return renders.NewCache(render.Limits{}, opts.Namespace, remotes, secrets, allowed)
+	return renders.NewCache(runner, remotes, secrets, allowed)
 }
 
 // warnings say what a Report may have missed. The zero value is ready for concurrent use.

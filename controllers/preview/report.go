@@ -77,6 +77,9 @@ func (g *gathering) add(cluster string, o *outcome) {
 	for _, step := range steps {
 		g.addStep(cluster, o, step)
 	}
+	if len(steps) == 0 {
+		g.Unforeseen = cmp.Or(g.Unforeseen, o.unforeseen)
+	}
 	g.Problems = remark(g.Problems, cluster, o.failure)
 	if o.Hold != "" {
 		g.Holds = remark(g.Holds, cluster, status.False(v1alpha1.ReasonPruneHeld, o.Hold))
@@ -155,7 +158,7 @@ var byWeight = []apply.Action{apply.Fail, apply.Conflict, apply.Delete, apply.Re
 func (g *gathering) finish(p *syncPlan, source *v1alpha1.GitSource) Sync {
 	s, spec, selected := g.Sync, p.Sync.Spec, p.Selected()
 	s.Namespace, s.Name, s.Source, s.Revision = p.Sync.Namespace, p.Sync.Name, spec.SourceRef.Name, p.Sync.Status.Revision
-	s.Selected, s.Changed, s.Unforeseen = len(selected), g.changed.Len(), p.unforeseen
+	s.Selected, s.Changed, s.Unforeseen = len(selected), g.changed.Len(), cmp.Or(p.unforeseen, s.Unforeseen)
 	if p.held.IsFalse() {
 		s.Waits = append(s.Waits, Remark{Reason: p.held.Reason, Message: p.held.Message})
 	}

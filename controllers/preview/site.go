@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/nave-gitops/nave/controllers/internal/renders"
+
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -21,6 +23,8 @@ type ref = v1alpha1.ObjectRef
 type site struct {
 	cluster *v1alpha1.SpokeCluster
 	scopes  apply.Scopes
+	// spoke is nil unless the cluster is asked.
+	spoke *spoke
 	// members are sorted by Sync.
 	members []*outcome
 }
@@ -39,6 +43,8 @@ type outcome struct {
 	// ordered says that the cluster gets an order which it can follow, and changes that that is another one.
 	ordered, changes  bool
 	failure, obstacle status.Verdict
+	// unforeseen says why the cluster may change although no step shows it.
+	unforeseen string
 	// createdNamespace is the one that the deployed content creates.
 	createdNamespace string
 	// moved says which Sync each object comes from, and given holds those that go to another.
@@ -50,6 +56,7 @@ type outcome struct {
 type forecaster struct {
 	library  *library
 	warnings *warnings
+	runner   *renders.Runner
 	// spokes is nil unless the clusters are to be asked.
 	spokes *spokes
 }
@@ -98,11 +105,10 @@ func (fc forecaster) forecast(
 	if !changes || ctx.Err() != nil {
 		return all, ctx.Err()
 	}
-	var spoke *spoke
 	if live {
-		spoke = fc.spokes.connect(ctx, cluster)
-		defer spoke.close()
-		s.scopes = spoke.scopes(ctx)
+		s.spoke = fc.spokes.connect(ctx, cluster)
+		defer s.spoke.close()
+		s.scopes = s.spoke.scopes(ctx)
 	}
 	for _, o := range s.members {
 		if err := fc.load(ctx, f, s, o); apierrors.IsNotFound(err) && !o.changes {
@@ -118,7 +124,7 @@ func (fc forecaster) forecast(
 		}
 		if live && (o.changes || len(o.Steps) > 0 || o.mayHaveDrifted()) {
 			owner := apply.Owner{Hub: fc.spokes.hubName, Namespace: o.sync.Namespace, Sync: o.sync.Name}
-			spoke.dryRun(ctx, o, owner, f.access(o.sync.Namespace).User())
+			s.spoke.dryRun(ctx, o, owner, f.access(o.sync.Namespace).User())
 		}
 		o.trim()
 	}
@@ -188,7 +194,7 @@ func (fc forecaster) load(ctx context.Context, f *fleet, s *site, o *outcome) er
 		return err
 	}
 	if content.failure.IsFalse() {
-		o.failure, o.ordered, o.changes, o.Wanted = content.failure, false, false, maps.Clone(o.Had)
+		o.refuse(content.failure)
 		return nil
 	}
 	o.Wanted, o.Masked = content.objects(s.scopes), sets.New[ref]()
@@ -196,6 +202,9 @@ func (fc forecaster) load(ctx context.Context, f *fleet, s *site, o *outcome) er
 		if content.masked.Has(ref{Group: wanted.Group, Kind: wanted.Kind, Name: wanted.Name}) {
 			o.Masked.Insert(wanted)
 		}
+	}
+	if content.stored.Recipe != nil && (o.changes || o.mayHaveDrifted()) {
+		fc.qualify(ctx, f, s, o, content)
 	}
 	return nil
 }

@@ -2,10 +2,6 @@
 //
 // The same objects, in any order, give the same digest. Reading returns all
 // of them or an error.
-//
-// Generated fields are kept apart, in the first part. So two renders that differ
-// only in those have the same digest, and the same later parts: whichever first
-// part is stored, it reads back as one of them, never as a mixture.
 package bundle
 
 import (
@@ -22,12 +18,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/source/render"
 )
 
 const (
 	formatWhole = 1
-	// formatGenerated is written only for a render that has generated fields.
+	// formatGenerated is only read. Its first part has fields that its objects lack.
 	formatGenerated = 2
+	// formatRecipe has a recipe on its first line.
+	formatRecipe = 3
+
 	// partBytes keeps a part, in base64, well under etcd's limit of 1.5 MiB.
 	partBytes = 512 << 10
 	// maxBytes bounds a render before compression.
@@ -36,59 +36,50 @@ const (
 
 var errTooLarge = fmt.Errorf("the objects take more than %d MiB", maxBytes>>20)
 
-// line is one object, and the generated fields that it lacks.
-type line struct {
-	text      []byte
-	generated []field
+// Content is a render.
+type Content struct {
+	Objects []*unstructured.Unstructured
+	// Recipe is nil unless the objects hold stand-in answers, and each cluster gets a render of its own.
+	Recipe *render.Recipe
 }
 
-// Encode returns the parts that hold objects.
-func Encode(objects []*unstructured.Unstructured) ([]v1alpha1.BundleSpec, error) {
-	lines, size := make([]line, len(objects)), 0
-	for i, obj := range objects {
-		var err error
-		if lines[i], err = lineOf(obj); err != nil {
+// Encode returns the parts that hold some content.
+func Encode(content Content) ([]v1alpha1.BundleSpec, error) {
+	lines, size := make([][]byte, len(content.Objects)), 0
+	for i, obj := range content.Objects {
+		text, err := json.Marshal(obj.Object)
+		if err != nil {
 			return nil, fmt.Errorf("encoding %s %s: %w", obj.GetKind(), obj.GetName(), err)
 		}
-		if size += len(lines[i].text); size > maxBytes {
+		if lines[i], size = append(text, '\n'), size+len(text)+1; size > maxBytes {
 			return nil, errTooLarge
 		}
 	}
-	slices.SortFunc(lines, func(a, b line) int { return bytes.Compare(a.text, b.text) })
-	plain := make([]byte, 0, size)
-	for _, l := range lines {
-		plain = append(plain, l.text...)
+	slices.SortFunc(lines, bytes.Compare)
+	part := v1alpha1.BundleSpec{Format: formatWhole, Objects: int32(len(lines))}
+	if content.Recipe != nil {
+		text, err := json.Marshal(content.Recipe)
+		if err != nil {
+			return nil, fmt.Errorf("encoding the files of the render: %w", err)
+		}
+		if size+len(text) >= maxBytes {
+			return nil, errTooLarge
+		}
+		part.Format, lines = formatRecipe, slices.Insert(lines, 0, append(text, '\n'))
 	}
+	plain := slices.Concat(lines...)
 	packed, err := compress(plain)
 	if err != nil {
 		return nil, err
 	}
-	generated, err := packGenerated(lines)
-	if err != nil {
-		return nil, err
-	}
-
 	chunks := slices.Collect(slices.Chunk(packed, partBytes))
-	part := v1alpha1.BundleSpec{Format: formatWhole, Digest: digest(plain), Objects: int32(len(objects)), Parts: int32(len(chunks))}
-	if generated != nil {
-		part.Format = formatGenerated
-	}
+	part.Digest, part.Parts = digest(plain), int32(len(chunks))
 	parts := make([]v1alpha1.BundleSpec, len(chunks))
 	for i, chunk := range chunks {
 		part.Data = chunk
 		parts[i] = part
 	}
-	parts[0].Generated = generated
 	return parts, nil
-}
-
-func lineOf(obj *unstructured.Unstructured) (line, error) {
-	stable, generated, err := split(obj)
-	if err != nil {
-		return line{}, err
-	}
-	text, err := json.Marshal(stable)
-	return line{append(text, '\n'), generated}, err
 }
 
 // PartName returns the name of part i of the Bundle name.
@@ -99,58 +90,65 @@ func PartName(name string, i int) string {
 	return fmt.Sprintf("%s-%d", name, i)
 }
 
-// Read returns the objects of the Bundle name, fetching each part through get.
-func Read(name string, get func(name string) (v1alpha1.BundleSpec, error)) ([]*unstructured.Unstructured, error) {
+// Read returns the content of the Bundle name, fetching each part through get.
+func Read(name string, get func(name string) (v1alpha1.BundleSpec, error)) (Content, error) {
 	first, err := get(name)
 	if err != nil {
-		return nil, err
+		return Content{}, err
 	}
-	if first.Format != formatWhole && first.Format != formatGenerated {
-		return nil, fmt.Errorf("bundle %s has format %d, which this version of Nave cannot read", name, first.Format)
+	if first.Format < formatWhole || first.Format > formatRecipe {
+		return Content{}, fmt.Errorf("bundle %s has format %d, which this version of Nave cannot read", name, first.Format)
 	}
 	packed := slices.Clone(first.Data)
 	for i := 1; i < int(first.Parts); i++ {
 		part, err := get(PartName(name, i))
 		if err != nil {
-			return nil, err
+			return Content{}, err
 		}
 		if packed = append(packed, part.Data...); len(packed) > maxBytes {
-			return nil, fmt.Errorf("bundle %s: %w", name, errTooLarge)
+			return Content{}, fmt.Errorf("bundle %s: %w", name, errTooLarge)
 		}
 	}
-	objects, err := decode(packed, first)
+	content, err := decode(packed, first)
 	if err != nil {
-		return nil, fmt.Errorf("bundle %s is damaged: %w", name, err)
+		return Content{}, fmt.Errorf("bundle %s is damaged: %w", name, err)
 	}
-	return objects, nil
+	return content, nil
 }
 
-func decode(packed []byte, head v1alpha1.BundleSpec) ([]*unstructured.Unstructured, error) {
+func decode(packed []byte, head v1alpha1.BundleSpec) (Content, error) {
 	plain, err := decompress(packed)
 	if err != nil {
-		return nil, err
+		return Content{}, err
 	}
 	if digest(plain) != head.Digest {
-		return nil, errors.New("its content does not match its digest")
+		return Content{}, errors.New("its content does not match its digest")
+	}
+	var recipe *render.Recipe
+	if head.Format == formatRecipe {
+		var first []byte
+		if first, plain, _ = bytes.Cut(plain, []byte("\n")); json.Unmarshal(first, &recipe) != nil || recipe == nil {
+			return Content{}, errors.New("its first line is not a recipe")
+		}
 	}
 	var objects []*unstructured.Unstructured
 	for text := range bytes.Lines(plain) {
 		obj := &unstructured.Unstructured{}
 		// The parser's own error can quote a Secret.
 		if json.Unmarshal(text, &obj.Object) != nil || obj.GetKind() == "" {
-			return nil, fmt.Errorf("line %d is not an object", len(objects)+1)
+			return Content{}, fmt.Errorf("line %d is not an object", len(objects)+1)
 		}
 		objects = append(objects, obj)
 	}
 	if len(objects) != int(head.Objects) {
-		return nil, fmt.Errorf("it does not hold the %d objects that it declares", head.Objects)
+		return Content{}, fmt.Errorf("it does not hold the %d objects that it declares", head.Objects)
 	}
 	if head.Format == formatGenerated {
 		if err := restoreGenerated(objects, head.Generated); err != nil {
-			return nil, fmt.Errorf("its generated fields: %w", err)
+			return Content{}, fmt.Errorf("its generated fields: %w", err)
 		}
 	}
-	return objects, nil
+	return Content{objects, recipe}, nil
 }
 
 func compress(plain []byte) ([]byte, error) {

@@ -35,7 +35,7 @@ var sample = []*unstructured.Unstructured{
 
 func encode(t *testing.T, objects ...*unstructured.Unstructured) []v1alpha1.BundleSpec {
 	t.Helper()
-	parts, err := bundle.Encode(objects)
+	parts, err := bundle.Encode(bundle.Content{Objects: objects})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -43,7 +43,7 @@ func encode(t *testing.T, objects ...*unstructured.Unstructured) []v1alpha1.Bund
 }
 
 func read(parts ...v1alpha1.BundleSpec) ([]*unstructured.Unstructured, error) {
-	return bundle.Read("shop", func(name string) (v1alpha1.BundleSpec, error) {
+	content, err := bundle.Read("shop", func(name string) (v1alpha1.BundleSpec, error) {
 		for i, part := range parts {
 			if name == bundle.PartName("shop", i) {
 				return part, nil
@@ -51,6 +51,7 @@ func read(parts ...v1alpha1.BundleSpec) ([]*unstructured.Unstructured, error) {
 		}
 		return v1alpha1.BundleSpec{}, errAbsent
 	})
+	return content.Objects, err
 }
 
 // wrap makes a sound part around any text.
@@ -85,8 +86,8 @@ func TestAStoredBundleOfFormat1OpensWholeAndKeepsItsName(t *testing.T) {
 	got, err := bundle.Read(head.Name, func(name string) (v1alpha1.BundleSpec, error) {
 		return stored.Items[slices.IndexFunc(stored.Items, func(b v1alpha1.Bundle) bool { return b.Name == name })].Spec, nil
 	})
-	if err != nil || !cmp.Equal(got, sample) {
-		t.Errorf("%v\n%s", err, cmp.Diff(sample, got))
+	if err != nil || !cmp.Equal(got.Objects, sample) {
+		t.Errorf("%v\n%s", err, cmp.Diff(sample, got.Objects))
 	}
 	// Another digest would make a new release of every Sync after an upgrade.
 	if digest := encode(t, sample[2], sample[0], sample[1])[0].Digest; digest != head.Spec.Digest {
@@ -124,7 +125,8 @@ func TestADamagedBundleGivesNoObjectAndQuotesNothing(t *testing.T) {
 		return part
 	}
 	for want, part := range map[string]v1alpha1.BundleSpec{
-		"has format 3":              changed(func(p *v1alpha1.BundleSpec) { p.Format = 3 }),
+		"has format 4":              changed(func(p *v1alpha1.BundleSpec) { p.Format = 4 }),
+		"is not a recipe":           changed(func(p *v1alpha1.BundleSpec) { *p = wrap(t, []byte("hunter2\n")); p.Format = 3 }),
 		"its generated fields":      changed(func(p *v1alpha1.BundleSpec) { p.Format = 2 }),
 		"does not match its digest": changed(func(p *v1alpha1.BundleSpec) { p.Data = encode(t, sample[0])[0].Data }),
 		"the 4 objects":             changed(func(p *v1alpha1.BundleSpec) { p.Objects++ }),

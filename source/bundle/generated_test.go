@@ -1,7 +1,6 @@
 package bundle_test
 
 import (
-	"crypto/rand"
 	"os"
 	"strings"
 	"testing"
@@ -11,7 +10,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/source/bundle"
 )
 
 func generating(pointers string, data object) *unstructured.Unstructured {
@@ -26,29 +24,7 @@ func login(user, password string) *unstructured.Unstructured {
 	})
 }
 
-func TestGeneratedFieldsAreStoredButLeftOutOfTheDigest(t *testing.T) {
-	first := login("shop", "one")
-	parts := encode(t, first, sample[0])
-	if got, err := read(parts...); err != nil || !cmp.Equal(got, []*unstructured.Unstructured{sample[0], login("shop", "one")}) || !cmp.Equal(got[1], first) {
-		t.Errorf("got %v and %v", got, err)
-	}
-	if again := encode(t, sample[0], login("shop", "two")); again[0].Digest != parts[0].Digest {
-		t.Error("another password gives another digest")
-	}
-	if other := encode(t, sample[0], login("admin", "one")); other[0].Digest == parts[0].Digest {
-		t.Error("another user gives the same digest")
-	}
-}
-
-func TestPartsOfTwoRendersReadAsOneOfThem(t *testing.T) {
-	large := incompressible()
-	before, after := encode(t, large, login("shop", "one")), encode(t, large, login("shop", "another"))
-	if got, err := read(after[0], before[1], before[2]); err != nil || !cmp.Equal(got[1], login("shop", "another")) {
-		t.Errorf("got %d objects and %v", len(got), err)
-	}
-}
-
-func TestAStoredBundleOfFormat2OpensWholeAndKeepsItsName(t *testing.T) {
+func TestAStoredBundleOfFormat2OpensWhole(t *testing.T) {
 	text, err := os.ReadFile("testdata/format-2.yaml")
 	if err != nil {
 		t.Fatal(err)
@@ -61,9 +37,6 @@ func TestAStoredBundleOfFormat2OpensWholeAndKeepsItsName(t *testing.T) {
 	if got, err := read(stored.Spec); err != nil || !cmp.Equal(got, want) {
 		t.Errorf("%v\n%s", err, cmp.Diff(want, got))
 	}
-	if digest := encode(t, want...)[0].Digest; digest != stored.Spec.Digest {
-		t.Errorf("the same objects now have the digest %s", digest)
-	}
 }
 
 func TestDamagedGeneratedFieldsGiveNoObjectAndQuoteNothing(t *testing.T) {
@@ -73,24 +46,9 @@ func TestDamagedGeneratedFieldsGiveNoObjectAndQuoteNothing(t *testing.T) {
 		"has no place":         `[{"object":0,"pointer":"/data/user","value":"hunter2"}]`,
 	} {
 		part := encode(t, login("shop", "one"))[0]
-		part.Generated = wrap(t, []byte(text)).Data
+		part.Format, part.Generated = 2, wrap(t, []byte(text)).Data
 		if got, err := read(part); got != nil || err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("got %d objects and %v, want %q", len(got), err, want)
-		}
-	}
-}
-
-func TestUnusableGeneratedFieldsAreRefused(t *testing.T) {
-	var noise strings.Builder
-	for noise.Len() < 1<<20 {
-		noise.WriteString(rand.Text())
-	}
-	for want, obj := range map[string]*unstructured.Unstructured{
-		"must be a JSON array": generating(`["data.key"]`, nil),
-		"more than 256 KiB":    generating(`["/data/key"]`, object{"key": noise.String()}),
-	} {
-		if _, err := bundle.Encode([]*unstructured.Unstructured{obj}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }

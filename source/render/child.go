@@ -74,8 +74,10 @@ func (p *parent) work(req request, first bool) bool {
 		p.send(message{Failure: err.Error()}) // It may have been a panic, with a lock held.
 		return false
 	}
-	p.send(message{Output: &out, Ready: !custom, Spent: cpuTime() - before})
-	return !custom
+	// A failure that is left to the clusters may have been a panic too.
+	fit := !custom && out.Failure == ""
+	p.send(message{Output: &out, Ready: fit, Spent: cpuTime() - before})
+	return fit
 }
 
 // listen reads even while no query is open, so that a busy child ends with its parent.

@@ -41,7 +41,7 @@ func TestFaultsOfAChartNameTheirFileAndNoValue(t *testing.T) {
 
 		"values":          {file("values.yaml", "b: c\na: "+secret+": d"), "app/values.yaml:2: invalid YAML"},
 		"scalar":          {file("values.yaml", secret), "app/values.yaml: values must be a YAML mapping"},
-		"encrypted":       {file("values.yaml", encrypted), "app/values.yaml: is encrypted with SOPS, but Nave decrypts only after rendering; commit an encrypted Secret manifest"},
+		"encrypted":       {file("values.yaml", encrypted), "app/values.yaml: holds encrypted values, which are decrypted only in a whole SOPS file"},
 		"subchart values": {file("charts/a/Chart.yaml", chartFile("a", "1.0.0")), "app/Chart.yaml: the values for the subchart a must be a mapping"},
 		"schema": {
 			file("values.schema.json", `{"required": ["b"], "properties": {"a": {"pattern": "^x", "enum": ["x"]}}}`),
@@ -74,7 +74,7 @@ func TestFaultsOfAChartNameTheirFileAndNoValue(t *testing.T) {
 		"merge":          {entry("valuesMerge: both"), "app/kustomization.yaml:3: valuesMerge must be"},
 		"clash":          {entry("valuesInline: {a: {b: " + secret + "}}"), "app/kustomization.yaml:3: valuesInline cannot be merged with app/values.yaml"},
 		"no values file": {entry("additionalValuesFiles: [b.yaml]"), "app/kustomization.yaml:3: app/b.yaml: does not exist"},
-		"encrypted file": {entry("valuesFile: b.yaml").with(files{"app/b.yaml": encrypted}), "app/b.yaml: is encrypted with SOPS"},
+		"encrypted file": {entry("valuesFile: b.yaml").with(files{"app/b.yaml": encrypted}), "app/b.yaml: holds encrypted values"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -213,27 +213,6 @@ func TestCapabilitiesFollowTheVersion(t *testing.T) {
 		"app/Chart.yaml: the chart needs Kubernetes >=1.35, not v1.34.9")
 }
 
-func TestOnlyAChartThatCannotSeeTheVersionSaysSo(t *testing.T) {
-	reader := chartOf(showing("a", ".Capabilities.KubeVersion"))
-	for name, c := range map[string]struct {
-		files files
-		uses  bool
-	}{
-		"plain":      {chartOf(showing("a", ".Release.Name")), false},
-		"random":     {chartOf(showing("a", `print (randAlpha 9) now (bcrypt "a")`)), false},
-		"template":   {reader, true},
-		"constraint": {chartOf("").with(files{"app/Chart.yaml": chartFile("shop", "1.0.0") + "kubeVersion: '>=1.1'"}), true},
-		"value":      {chartOf(showing("a", "tpl .Values.a .")).with(files{"app/values.yaml": "a: '{{ with .Capabilities }}{{ end }}'"}), true},
-		"checksum":   {chartOf(showing("a", "toJson . | sha256sum")), true},
-		"helmCharts": {reader.with(files{"app/kustomization.yaml": "helmGlobals: {chartHome: ..}\nhelmCharts: [{name: app}]"}), true},
-		"pinned":     {reader.with(files{"app/kustomization.yaml": "helmGlobals: {chartHome: ..}\nhelmCharts: [{name: app, kubeVersion: '1.30'}]"}), false},
-	} {
-		if got := mustRender(t, c.files.snapshot(), render.Input{Path: "app", KubeVersion: "v1.37.2"}).UsesKubeVersion; got != c.uses {
-			t.Errorf("%s: UsesKubeVersion is %t", name, got)
-		}
-	}
-}
-
 func TestTemplatesSeeNoClusterAndNoDNS(t *testing.T) {
 	tree := chartOf(showing("a", `list (lookup "v1" "Secret" "a" "b") (getHostByName "localhost") .Release.IsInstall .Release.Revision`))
 	wantShown(t, mustRender(t, tree.snapshot(), app), "[map[]  true 1]")

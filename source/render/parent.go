@@ -39,6 +39,13 @@ type message struct {
 	Spent time.Duration
 }
 
+// An answerer answers a child's queries.
+type answerer interface {
+	answer(context.Context, tree.Query) (tree.Answer, error)
+	// forget is called before the job starts over in another child.
+	forget()
+}
+
 // errTainted ends a job whose outcome may owe something to the child's earlier ones.
 var errTainted = errors.New("the job needs a new process")
 
@@ -89,7 +96,7 @@ func (c *child) stop() error {
 }
 
 // run has the child do a job. Afterwards the child is ready or has ended.
-func (c *child) run(ctx context.Context, files *recorder, req request) (*build.Output, error) {
+func (c *child) run(ctx context.Context, files answerer, req request) (*build.Output, error) {
 	spare := context.AfterFunc(ctx, func() { _ = c.cmd.Process.Kill() }) // It fails only if the child has ended.
 	last, err := c.serve(ctx, files, req)
 	used := c.ready
@@ -125,7 +132,7 @@ func (c *child) run(ctx context.Context, files *recorder, req request) (*build.O
 // serve answers queries until the child is done or gone, and returns the last of
 // its other messages. It fails only if the tree does: why a pipe broke is told
 // by the child's exit status.
-func (c *child) serve(ctx context.Context, files *recorder, req request) (message, error) {
+func (c *child) serve(ctx context.Context, files answerer, req request) (message, error) {
 	var last message
 	for open := c.enc.Encode(order{Request: &req}) == nil; open; {
 		var m message

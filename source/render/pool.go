@@ -69,7 +69,7 @@ func (p *Pool) Close() {
 }
 
 // run has a child do a job, and keeps it for the same owner's next.
-func (p *Pool) run(ctx context.Context, owner string, files *recorder, req request, timeout time.Duration) (out *build.Output, err error) {
+func (p *Pool) run(ctx context.Context, owner string, files answerer, req request, timeout time.Duration) (out *build.Output, err error) {
 	c, err := p.take(ctx, owner)
 	if err != nil {
 		return nil, err

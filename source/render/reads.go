@@ -81,10 +81,14 @@ type recorder struct {
 	reader    *tree.Reader
 	downloads *downloads
 	reads     Reads
+	given     map[fileKey]tree.Answer
 }
 
 func newRecorder(fsys fs.FS, downloads *downloads, fileBytes int64) *recorder {
-	return &recorder{reader: tree.NewReader(fsys, fileBytes), downloads: downloads, reads: Reads{fileBytes: fileBytes}}
+	return &recorder{
+		reader: tree.NewReader(fsys, fileBytes), downloads: downloads,
+		reads: Reads{fileBytes: fileBytes}, given: map[fileKey]tree.Answer{},
+	}
 }
 
 func (r *recorder) forget() { r.reads.answers, r.reads.remote = nil, nil }
@@ -93,9 +97,11 @@ func (r *recorder) answer(ctx context.Context, query tree.Query) (tree.Answer, e
 	if remote, ok := tree.RemoteAt(query.Path); ok {
 		a, digest, err := r.downloads.answer(ctx, remote, query)
 		r.reads.remote = append(r.reads.remote, answer{query, digest})
+		r.given[keyOf(query)] = a
 		return a, err
 	}
 	a, digest, err := r.reader.Answer(ctx, query)
 	r.reads.answers = append(r.reads.answers, answer{query, digest})
+	r.given[keyOf(query)] = a
 	return a, err
 }

@@ -58,17 +58,21 @@ type download struct {
 	err        error
 }
 
+func startDownload(fill func(*download)) *download {
+	d := &download{done: make(chan struct{})}
+	go func() {
+		defer close(d.done)
+		fill(d)
+	}()
+	return d
+}
+
 // newDownloads returns downloads that end with ctx. Remotes may be nil.
 func newDownloads(ctx context.Context, remotes Remotes, fileBytes int64) *downloads {
 	all := &downloads{all: map[tree.Remote]*download{}}
 	if remotes != nil {
 		all.start = func(r tree.Remote) *download {
-			d := &download{done: make(chan struct{})}
-			go func() {
-				defer close(d.done)
-				d.err = d.fetch(ctx, remotes, r, fileBytes)
-			}()
-			return d
+			return startDownload(func(d *download) { d.err = d.fetch(ctx, remotes, r, fileBytes) })
 		}
 	}
 	return all

@@ -25,6 +25,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/source/render/answers"
 	"github.com/nave-gitops/nave/source/render/internal/build"
 	"github.com/nave-gitops/nave/source/render/internal/tree"
 )
@@ -47,8 +48,11 @@ type Input struct {
 	Helm *v1alpha1.Helm
 	// ReleaseName is the name of a release for which Helm gives none.
 	ReleaseName string
-	// KubeVersion is the version of Kubernetes that charts see, such as v1.37.2.
+	// KubeVersion, if set, is the version of Kubernetes that charts see, such as v1.37.2.
 	KubeVersion string
+	// StandIn asks for a render that is the same each time, and for a Recipe if it has
+	// questions for its cluster. Without it, charts are answered as by `helm template`.
+	StandIn bool
 
 	// Remotes fetches what the files refer to outside the tree. If it is nil, that is refused.
 	Remotes Remotes
@@ -80,8 +84,13 @@ type Result struct {
 	Objects []*unstructured.Unstructured
 	// Plain is true if the folder has no kustomization.
 	Plain bool
-	// UsesKubeVersion is true if another KubeVersion could give another outcome.
-	UsesKubeVersion bool
+	// Releases are those of its charts, and Questions what it has asked of its cluster.
+	Releases  []answers.Release
+	Questions answers.Questions
+	// Recipe is set if Objects hold stand-in answers. Variables are then those that the Recipe uses besides theirs.
+	Recipe    *Recipe
+	Variables []v1alpha1.Variable
+
 	// Skipped names the Helm hooks that are left out, each with its events.
 	Skipped []string
 	// Reads is what the outcome depends on. It also comes with an [*Error].
@@ -135,10 +144,13 @@ func (p *Pool) Render(ctx context.Context, owner string, fsys fs.FS, in Input, l
 		Images:      in.Images,
 		Helm:        in.Helm,
 		ReleaseName: in.ReleaseName,
-		KubeVersion: in.KubeVersion,
+		Cluster:     answers.Cluster{KubeVersion: in.KubeVersion},
 		FileBytes:   limits.FileBytes,
 		Objects:     limits.Objects,
 	}}
+	if in.StandIn {
+		req.Job.Mode = build.StandIn
+	}
 	downloads := newDownloads(ctx, in.Remotes, limits.FileBytes)
 	for {
 		files := newRecorder(fsys, downloads, limits.FileBytes)
@@ -155,12 +167,16 @@ func (p *Pool) Render(ctx context.Context, owner string, fsys fs.FS, in Input, l
 		case err != nil:
 			return Result{}, fmt.Errorf("rendering %s: %w", tree.Label(req.Job.Path), err)
 		}
-		return decode(out, files.reads)
+		result, err := decode(out, files.reads)
+		if in.StandIn && out.Questions.Any() {
+			result.Recipe, result.Variables = newRecipe(req.Job, out, files.given), out.Needs.Uses
+		}
+		return result, err
 	}
 }
 
 // attempt has a child do the job, within the limits.
-func (p *Pool) attempt(ctx context.Context, owner string, files *recorder, req request, limits Limits) (*build.Output, error) {
+func (p *Pool) attempt(ctx context.Context, owner string, files answerer, req request, limits Limits) (*build.Output, error) {
 	if limits.Slot != nil {
 		release, err := limits.Slot(ctx)
 		if err != nil {
@@ -180,7 +196,7 @@ func decode(out *build.Output, reads Reads) (Result, error) {
 		}
 	}
 	return Result{
-		Objects: objects, Plain: out.Plain, UsesKubeVersion: out.UsesKubeVersion, Skipped: out.Skipped,
+		Objects: objects, Plain: out.Plain, Releases: out.Releases, Questions: out.Questions, Skipped: out.Skipped,
 		Reads: reads, Files: reads.Digest(),
 	}, nil
 }

@@ -79,12 +79,17 @@ func (v Values) Select(uses []v1alpha1.Variable) (Values, error) {
 	return selected, nil
 }
 
-// rewrite maps the string values of obj. Nave's own kinds are left out: their
-// placeholders are for the hub that receives them.
+// Exempt reports whether an object keeps its placeholders. Those in Nave's own kinds are for the hub that receives them.
+func Exempt(obj *unstructured.Unstructured) bool {
+	return obj.GetAnnotations()[v1alpha1.SubstituteAnnotation] == "false" ||
+		obj.GroupVersionKind().Group == v1alpha1.GroupVersion.Group
+}
+
+// rewrite maps the string values of obj, unless that is exempt.
 func rewrite(obj *unstructured.Unstructured, f func(string) (any, error)) error {
 	name := describe(obj)
 	switch wanted, set := obj.GetAnnotations()[v1alpha1.SubstituteAnnotation]; {
-	case wanted == "false", obj.GroupVersionKind().Group == v1alpha1.GroupVersion.Group:
+	case Exempt(obj):
 		return nil
 	case set && wanted != "true":
 		return fmt.Errorf(`%s: %s must be "true" or "false"`, name, v1alpha1.SubstituteAnnotation)

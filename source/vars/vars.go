@@ -154,6 +154,28 @@ func (v Values) Expand(s string) (string, error) {
 	return fmt.Sprint(out), nil
 }
 
+// Mentions returns the names of the variables that a text uses or escapes.
+func Mentions(text string) (names []string) {
+	if !strings.Contains(text, "${") {
+		return nil
+	}
+	for _, m := range placeholder.FindAllStringSubmatch(text, -1) {
+		names = append(names, m[1])
+	}
+	return names
+}
+
+// Escape keeps whatever reads as a variable in text from being resolved.
+func Escape(text string) string {
+	if !strings.Contains(text, "${") {
+		return text
+	}
+	return placeholder.ReplaceAllString(text, "$$$0")
+}
+
+// Resolve resolves the variables in a value or a file. The result is a string, unless text is a single converted placeholder.
+func (v Values) Resolve(text string) (any, error) { return expand(text, v.resolver(maxAddedToValues)) }
+
 // ExpandValues resolves the variables in the strings of a chart's values, in
 // place. What then still reads as a variable is escaped, so that it arrives
 // verbatim although the chart's output is substituted in its turn.
@@ -161,8 +183,8 @@ func (v Values) ExpandValues(values map[string]any) error {
 	resolve := v.resolver(maxAddedToValues)
 	_, err := rewriteValue(values, func(s string) (any, error) {
 		out, err := expand(s, resolve)
-		if text, ok := out.(string); ok && strings.Contains(text, "${") {
-			out = placeholder.ReplaceAllString(text, "$$$0")
+		if text, ok := out.(string); ok {
+			out = Escape(text)
 		}
 		return out, err
 	})

@@ -1,23 +1,19 @@
 // Package inventory keeps, on a spoke, the record of what one Sync delivered
-// there. A read gives the whole record or an error, and a write succeeds only
-// if nobody else has written since that read.
+// there.
 package inventory
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/apply/secretstore"
 )
 
 const (
@@ -26,12 +22,12 @@ const (
 	maxBytes = 64 << 20
 )
 
-var errTooLarge = fmt.Errorf("it is larger than %d MiB", maxBytes>>20)
-
 // Inventory is what a Sync has delivered to a cluster, or is about to.
 type Inventory struct {
 	Header
 	Entries map[v1alpha1.ObjectRef]Entry
+	// Releases are the Helm releases that were rendered at delivery, by key.
+	Releases map[string]Release
 }
 
 // Header describes the delivery as a whole.
@@ -112,7 +108,8 @@ const (
 type document struct {
 	Format int `json:"format"`
 	Header
-	Objects []record `json:"objects"`
+	Objects  []record           `json:"objects"`
+	Releases map[string]Release `json:"releases,omitempty"`
 }
 
 type record struct {
@@ -126,7 +123,7 @@ func CompareRefs(a, b v1alpha1.ObjectRef) int {
 }
 
 func encode(inv Inventory) ([]byte, error) {
-	doc := document{Format: format, Header: inv.Header}
+	doc := document{Format: format, Header: inv.Header, Releases: inv.Releases}
 	for _, ref := range slices.SortedFunc(maps.Keys(inv.Entries), CompareRefs) {
 		doc.Objects = append(doc.Objects, record{ref, inv.Entries[ref]})
 	}
@@ -134,44 +131,13 @@ func encode(inv Inventory) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(plain) > maxBytes {
-		return nil, errTooLarge // It could not be read again.
-	}
-	return compress(plain)
-}
-
-// compressor is shared, since it takes a megabyte, and most inventories a fraction of a millisecond.
-var compressor struct {
-	sync.Mutex
-	w *gzip.Writer
-}
-
-func compress(plain []byte) ([]byte, error) {
-	compressor.Lock()
-	defer compressor.Unlock()
-	if compressor.w == nil {
-		compressor.w, _ = gzip.NewWriterLevel(nil, gzip.BestSpeed) // It fails only for a level that does not exist.
-	}
-	var packed bytes.Buffer
-	compressor.w.Reset(&packed)
-	if _, err := compressor.w.Write(plain); err != nil {
-		return nil, err
-	}
-	err := compressor.w.Close()
-	return packed.Bytes(), err
+	return secretstore.Pack(plain, maxBytes)
 }
 
 func decode(packed []byte) (Inventory, error) {
-	r, err := gzip.NewReader(bytes.NewReader(packed))
+	plain, err := secretstore.Unpack(packed, maxBytes)
 	if err != nil {
 		return Inventory{}, err
-	}
-	plain, err := io.ReadAll(io.LimitReader(r, maxBytes+1))
-	if err != nil {
-		return Inventory{}, err
-	}
-	if len(plain) > maxBytes {
-		return Inventory{}, errTooLarge
 	}
 	var doc document
 	// Another format may give the fields other types, and is then the better explanation.
@@ -181,7 +147,7 @@ func decode(packed []byte) (Inventory, error) {
 	if doc.Format != format {
 		return Inventory{}, fmt.Errorf("this version of Nave cannot read format %d", doc.Format)
 	}
-	inv := Inventory{Header: doc.Header, Entries: make(map[v1alpha1.ObjectRef]Entry, len(doc.Objects))}
+	inv := Inventory{Header: doc.Header, Releases: doc.Releases, Entries: make(map[v1alpha1.ObjectRef]Entry, len(doc.Objects))}
 	for _, r := range doc.Objects {
 		if _, twice := inv.Entries[r.ObjectRef]; twice {
 			return Inventory{}, fmt.Errorf("it lists %q twice", r.ObjectRef)

@@ -3,7 +3,6 @@ package inventory
 import (
 	"bytes"
 	"compress/gzip"
-	"errors"
 	"io"
 	"os"
 	"strings"
@@ -97,8 +96,8 @@ func TestADamagedInventoryIsAnError(t *testing.T) {
 }
 
 func TestWhatCouldNotBeReadIsNotWritten(t *testing.T) {
-	if _, err := encode(Inventory{Header: Header{Owner: strings.Repeat("x", maxBytes)}}); !errors.Is(err, errTooLarge) {
-		t.Errorf("got %v, want %v", err, errTooLarge)
+	if _, err := encode(Inventory{Header: Header{Owner: strings.Repeat("x", maxBytes)}}); err == nil || err.Error() != "it is larger than 64 MiB" {
+		t.Errorf("got %v, want it refused for its size", err)
 	}
 }
 

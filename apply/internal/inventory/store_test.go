@@ -14,6 +14,7 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/apply/secretstore"
 	"github.com/nave-gitops/nave/e2e/local"
 )
 
@@ -51,8 +52,8 @@ func splitsAndJoins(s spoke) {
 		inv := s.inventory(objects)
 		s.want(nil, store.Save(s.Context(), inv))
 		s.wantStored(inv)
-		if n := len(s.secrets()); n != 1+len(store.parts) || (n > 2) != (objects == largeInventory) {
-			s.Errorf("%d objects are in %d Secrets, of which the head names %d", objects, n, len(store.parts))
+		if n := len(s.secrets()); n != 1+len(s.parts()) || (n > 2) != (objects == largeInventory) {
+			s.Errorf("%d objects are in %d Secrets, of which the head names %d", objects, n, len(s.parts()))
 		}
 	}
 	all, err := All(s.Context(), s.core)
@@ -78,17 +79,17 @@ func comparesAndSwaps(s spoke) {
 		s.want(nil, loser.Check(ctx))
 		s.want(nil, winner.Save(ctx, inv))
 		s.want(nil, winner.Check(ctx))
-		s.want(ErrChanged, loser.Check(ctx))
-		s.want(ErrChanged, loser.Save(ctx, s.inventory(objects)))
+		s.want(secretstore.ErrChanged, loser.Check(ctx))
+		s.want(secretstore.ErrChanged, loser.Save(ctx, s.inventory(objects)))
 		if loser.Exists() {
-			s.want(ErrChanged, loser.Delete(ctx))
+			s.want(secretstore.ErrChanged, loser.Delete(ctx))
 		}
 		s.wantStored(inv)
 	}
 	winner, loser := s.open(), s.open()
 	s.want(nil, winner.Delete(ctx))
-	s.want(ErrChanged, loser.Check(ctx))
-	s.want(ErrChanged, loser.Save(ctx, s.inventory(1)))
+	s.want(secretstore.ErrChanged, loser.Check(ctx))
+	s.want(secretstore.ErrChanged, loser.Save(ctx, s.inventory(1)))
 }
 
 func failsWhole(s spoke) {
@@ -99,8 +100,9 @@ func failsWhole(s spoke) {
 	_, err := store.Load(expired)
 	s.want(context.DeadlineExceeded, err)
 
-	s.want(nil, s.core.Secrets(Namespace).Delete(s.Context(), store.parts[0], metav1.DeleteOptions{}))
-	if _, err := store.Load(s.Context()); err == nil || !strings.Contains(err.Error(), store.parts[0]) {
+	part := s.parts()[0]
+	s.want(nil, s.core.Secrets(Namespace).Delete(s.Context(), part, metav1.DeleteOptions{}))
+	if _, err := store.Load(s.Context()); err == nil || !strings.Contains(err.Error(), part) {
 		s.Errorf("without a part, Load gives the error %v, want one that names it", err)
 	}
 	if _, err := All(s.Context(), s.core); err == nil {
@@ -125,6 +127,14 @@ func (s spoke) open() *Store {
 	_, err := store.Load(s.Context())
 	s.want(nil, err)
 	return store
+}
+
+// parts returns the Secrets that the head names.
+func (s spoke) parts() []string {
+	s.Helper()
+	head, err := s.core.Secrets(Namespace).Get(s.Context(), Kind.Name(s.Name()), metav1.GetOptions{})
+	s.want(nil, err)
+	return strings.Fields(string(head.Data["parts"]))
 }
 
 func (s spoke) secrets() (own []corev1.Secret) {

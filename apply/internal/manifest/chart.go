@@ -37,7 +37,7 @@ func (m *Manifest) readHook(obj *unstructured.Unstructured) {
 	_, marked := annotations[v1alpha1.HookAnnotation]
 	// One of Argo CD's is replaced to run again, unless its manifest forbids that.
 	marked = marked || stage.IsArgoHook(annotations) && m.Marks.Keep == "" && annotations[v1alpha1.RecreateAnnotation] != "false"
-	if m.Hook = marked && m.runs(); !m.Hook {
+	if m.Hook = (marked || m.Helm.Is()) && m.runs(); !m.Hook {
 		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", v1alpha1.HookAnnotation)
 	}
 }

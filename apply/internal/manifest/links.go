@@ -22,7 +22,7 @@ type Definition struct {
 func linkDefinitions(manifests []*Manifest, objects []*unstructured.Unstructured) {
 	served := map[schema.GroupVersionKind]*Definition{}
 	for i, m := range manifests {
-		if m.GVK.GroupKind() != CRD || m.Skipped != "" {
+		if m.GVK.GroupKind() != CRD || m.Skipped != "" || m.Helm.Is() {
 			continue
 		}
 		for _, mapping := range mappingsOf(objects[i].Object) {
@@ -64,7 +64,7 @@ func text(node map[string]any, path ...string) string {
 
 // follows reports whether m waits for the stage of other.
 func (m *Manifest) follows(other *Manifest) bool {
-	return m.Staged && other.Staged && m.Stage > other.Stage
+	return m.Staged && other.Staged && !other.Helm.Is() && m.Stage > other.Stage
 }
 
 func (m *Manifest) id() object.ObjMetadata {
@@ -77,6 +77,9 @@ func linkDependencies(manifests []*Manifest, objects []*unstructured.Unstructure
 	byID := map[object.ObjMetadata]*Manifest{}
 	for _, m := range manifests {
 		id := m.id()
+		if m.Helm.Is() && byID[id] != nil {
+			continue // An object that is no hook has the same name.
+		}
 		byID[id] = m
 		// kustomize gives a namespace to cluster-scoped kinds that it does not know.
 		id.Namespace = ""
@@ -111,7 +114,7 @@ func (m *Manifest) readDependencies(obj *unstructured.Unstructured, byID map[obj
 		case dependency == nil:
 			return fmt.Errorf("%s names %s %s, which this Sync does not deliver",
 				dependson.Annotation, id.GroupKind.Kind, id.Name)
-		case dependency.Skipped != "":
+		case dependency.Skipped != "", dependency.Helm.Is():
 			continue
 		case dependency.follows(m):
 			return fmt.Errorf("%s names %s %s, which is in a later stage",

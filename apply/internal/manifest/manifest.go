@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/nave-gitops/nave/api/hook"
 	"github.com/nave-gitops/nave/api/stage"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/fields"
@@ -40,6 +41,8 @@ type Manifest struct {
 	Phase Phase
 	// Staged is false for an object that neither waits for earlier stages nor holds up later ones.
 	Staged bool
+	// OwnStage says that it has nave.dev/stage.
+	OwnStage bool
 	// DependsOn must be applied and healthy first.
 	DependsOn []*Manifest
 	// Definition is the CRD, in the same render, that serves this object.
@@ -62,9 +65,14 @@ type Manifest struct {
 	Ignored []fields.Pointer
 	// IgnoredManagers are the field managers whose fields stay as they are.
 	IgnoredManagers []string
-	// Generated are the fields that differ from render to render. They are set
-	// where the object lacks them, and are no part of Digest.
+	// Generated are the fields that hold a hub's random values, as in Bundles of format 2.
+	// They are set where the object lacks them, and are no part of Digest.
 	Generated []fields.Pointer
+	// Drawn are those that hold the cluster's own. They are applied like any other, but never shown.
+	Drawn []fields.Pointer
+	// Release is the key of its Helm release, and Helm says when it runs if it is a hook of that.
+	Release string
+	Helm    hook.Hook
 	// Hook says that this Job or Pod runs once for each Digest, which it bears as nave.dev/hook.
 	Hook bool
 	// SelfDeleting says that the cluster deletes this Job once it has finished.
@@ -76,13 +84,25 @@ type Manifest struct {
 
 // Prepare returns the manifests of objects, which it changes in doing so.
 func Prepare(objects []*unstructured.Unstructured, rules []v1alpha1.IgnoreRule) ([]*Manifest, error) {
+	return prepareAll(objects, rules, false)
+}
+
+// PrepareRendered is Prepare for objects that were rendered for one cluster.
+func PrepareRendered(objects []*unstructured.Unstructured, rules []v1alpha1.IgnoreRule) ([]*Manifest, error) {
+	return prepareAll(objects, rules, true)
+}
+
+func prepareAll(objects []*unstructured.Unstructured, rules []v1alpha1.IgnoreRule, rendered bool) ([]*Manifest, error) {
 	manifests := make([]*Manifest, len(objects))
 	for i, obj := range objects {
 		m := &Manifest{GVK: obj.GroupVersionKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
 		m.Phase = PhaseOf(m.GVK.GroupKind())
 		m.Traits, m.Marks = TraitsOf(obj), marks.Of(obj)
-		m.Skipped = cmp.Or(m.Marks.Skip, marks.OtherHook(obj))
-		m.Invalid = m.read(obj)
+		m.readRelease(obj)
+		if m.Skipped = m.Marks.Skip; !m.Helm.Is() {
+			m.Skipped = cmp.Or(m.Skipped, marks.OtherHook(obj))
+		}
+		m.Invalid = m.read(obj, rendered)
 		manifests[i] = m
 	}
 	linkDefinitions(manifests, objects)
@@ -90,10 +110,13 @@ func Prepare(objects []*unstructured.Unstructured, rules []v1alpha1.IgnoreRule) 
 	return manifests, linkIgnored(manifests, objects, rules)
 }
 
-func (m *Manifest) read(obj *unstructured.Unstructured) error {
+func (m *Manifest) read(obj *unstructured.Unstructured, rendered bool) error {
 	// The stage comes first: an object that is invalid still holds up later stages.
 	if err := cmp.Or(m.readStage(obj), m.readGenerated(obj), m.normalize(obj)); err != nil {
 		return err
+	}
+	if rendered {
+		m.Drawn, m.Generated = m.Generated, nil
 	}
 	m.readHook(obj)
 	if err := m.encode(obj); err != nil {
@@ -116,9 +139,7 @@ func (m *Manifest) encode(obj *unstructured.Unstructured) error {
 	sum := sha256.Sum256(body)
 	if m.Digest = hex.EncodeToString(sum[:12]); m.Hook {
 		// The chart's digest alone would miss a variable or a patch that changes the hook.
-		annotations := obj.GetAnnotations()
-		annotations[v1alpha1.HookAnnotation] = m.Digest
-		obj.SetAnnotations(annotations)
+		obj.SetAnnotations(withHookMark(obj.GetAnnotations(), m.Digest))
 	}
 	// Nulls go only now, since inventories store the digest of the manifest as written.
 	if dropped := m.dropNulls(obj); dropped || m.Hook || len(m.Generated) > 0 {
@@ -158,8 +179,8 @@ func (m *Manifest) readAnnotations(annotations map[string]string) error {
 // readStage leaves Namespaces and CRDs out of Argo CD's waves, since a hook that runs before those may need them.
 func (m *Manifest) readStage(obj *unstructured.Unstructured) error {
 	annotations := annotationsOf(obj)
-	_, explicit := annotations[v1alpha1.StageAnnotation]
-	m.Staged = explicit || m.Phase != Foundation
+	_, m.OwnStage = annotations[v1alpha1.StageAnnotation]
+	m.Staged = m.OwnStage || m.Phase != Foundation
 	_, err := stage.Of(annotations)
 	return err
 }

@@ -54,8 +54,8 @@ func Name(sync string, parts []v1alpha1.BundleSpec) string {
 	return sync + "-" + parts[0].Digest[:16]
 }
 
-// Read returns a fresh copy of a Bundle's objects.
-func (s *Store) Read(ctx context.Context, namespace, name string) ([]*unstructured.Unstructured, error) {
+// Read returns a fresh copy of a Bundle's content.
+func (s *Store) Read(ctx context.Context, namespace, name string) (bundle.Content, error) {
 	return bundle.Read(name, func(name string) (v1alpha1.BundleSpec, error) {
 		key := types.NamespacedName{Namespace: namespace, Name: name}
 		if spec, ok := s.recent.Get(key); ok {
@@ -68,6 +68,12 @@ func (s *Store) Read(ctx context.Context, namespace, name string) ([]*unstructur
 		s.recent.Add(key, part.Spec)
 		return part.Spec, nil
 	})
+}
+
+// Objects returns a fresh copy of a Bundle's objects.
+func (s *Store) Objects(ctx context.Context, namespace, name string) ([]*unstructured.Unstructured, error) {
+	content, err := s.Read(ctx, namespace, name)
+	return content.Objects, err
 }
 
 // List returns the metadata of Bundles, from the cache.
@@ -114,10 +120,7 @@ func (s *Store) Ensure(ctx context.Context, sync types.NamespacedName, parts []v
 		if client.IgnoreAlreadyExists(err) != nil {
 			return fmt.Errorf("storing Bundle %s: %w", part.Name, err)
 		}
-		// One that was there may have other generated values, and those stand.
-		if err == nil {
-			s.recent.Add(client.ObjectKeyFromObject(part), part.Spec)
-		}
+		s.recent.Add(client.ObjectKeyFromObject(part), part.Spec)
 	}
 	return nil
 }

@@ -131,6 +131,9 @@ func (p Proposal) addObjects(request *pb.AfterRenderRequest) error {
 		if err != nil {
 			return fmt.Errorf("reading Bundle %s: %w", render.Bundle, err)
 		}
+		if err := insertUnseen(secret, render, objects); err != nil {
+			return err
+		}
 		for _, obj := range objects {
 			if err := redact(obj, secret); err != nil {
 				return err

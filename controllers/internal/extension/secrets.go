@@ -1,6 +1,7 @@
 package extension
 
 import (
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,6 +18,7 @@ import (
 func redact(obj *unstructured.Unstructured, secret sets.Set[string]) error {
 	// Whatever object has these files, they may hold the clear values of a Secret.
 	delete(obj.Object, v1alpha1.EncryptedFilesField)
+	delete(obj.Object, v1alpha1.HelmReleaseField)
 	if obj.GroupVersionKind().GroupKind() != (schema.GroupKind{Kind: "Secret"}) {
 		return nil
 	}
@@ -33,12 +35,28 @@ func redact(obj *unstructured.Unstructured, secret sets.Set[string]) error {
 		}
 	}
 	uses, err := vars.Uses([]*unstructured.Unstructured{values})
+	insertPrivate(secret, uses)
+	return err
+}
+
+// insertPrivate leaves out a cluster's name and labels, which are in every request.
+func insertPrivate(secret sets.Set[string], uses []v1alpha1.Variable) {
 	for _, use := range uses {
-		// A cluster's name and labels are in every request.
 		if strings.HasPrefix(use.Name, "vars.") || strings.HasPrefix(use.Name, "cluster.vars.") {
 			secret.Insert(use.Name)
 		}
 	}
+}
+
+// insertUnseen adds the variables of a render that none of its objects shows. A chart or a generator may encode them into a Secret.
+func insertUnseen(secret sets.Set[string], render v1alpha1.Render, objects []*unstructured.Unstructured) error {
+	if len(render.Variables) == 0 {
+		return nil
+	}
+	shown, err := vars.Uses(objects)
+	insertPrivate(secret, slices.DeleteFunc(slices.Clone(render.Variables), func(use v1alpha1.Variable) bool {
+		return slices.ContainsFunc(shown, func(other v1alpha1.Variable) bool { return other.Name == use.Name })
+	}))
 	return err
 }
 

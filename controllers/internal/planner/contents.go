@@ -32,7 +32,7 @@ func (d declarations) inBundle(
 	ctx context.Context, parent *v1alpha1.Sync, content v1alpha1.Objects,
 ) (plan.Declarations, error) {
 	read := func() ([]*unstructured.Unstructured, error) {
-		return d.bundles.Read(ctx, parent.Namespace, content.Bundle)
+		return d.bundles.Objects(ctx, parent.Namespace, content.Bundle)
 	}
 	return d.get(parent, content.Bundle, read)
 }
@@ -78,7 +78,7 @@ func (c contents) manifests(
 	}
 	manifests, ok := c.renders.Recent(sync)[bundle]
 	if !ok {
-		objects, err := c.bundles.Read(ctx, key.Namespace, key.Name)
+		objects, err := c.bundles.Objects(ctx, key.Namespace, key.Name)
 		if err != nil {
 			return plan.Manifests{}, false, client.IgnoreNotFound(err)
 		}

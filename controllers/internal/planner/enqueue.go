@@ -77,6 +77,15 @@ func (e enqueuer) syncsOfTenant(ctx context.Context, tenant client.Object) []ctr
 	return trigger.Listed(ctx, e.cache, &v1alpha1.SyncList{}, client.InNamespace(tenant.GetName()))
 }
 
+// syncsOfSecret returns the Syncs that may take values from a Secret.
+func (e enqueuer) syncsOfSecret(ctx context.Context, secret client.Object) (requests []ctrl.Request) {
+	for _, name := range []string{secret.GetName(), anySecret} {
+		requests = append(requests, trigger.Listed(ctx, e.cache, &v1alpha1.SyncList{},
+			client.InNamespace(secret.GetNamespace()), client.MatchingFields{valuesIndex: name})...)
+	}
+	return requests
+}
+
 func (e enqueuer) syncsOfIntervention(ctx context.Context, obj client.Object) []ctrl.Request {
 	if ref := obj.(*v1alpha1.Intervention).Spec.SyncRef; ref != nil {
 		return []ctrl.Request{{NamespacedName: types.NamespacedName{Namespace: obj.GetNamespace(), Name: ref.Name}}}

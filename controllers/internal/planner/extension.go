@@ -35,7 +35,7 @@ func (r reviewer) review(
 	review := r.client.AfterRender(ctx, extension.Proposal{
 		Sync: s.Sync, Release: next, Commit: s.commit(), Clusters: s.Selected(),
 		Read: func(bundle string) ([]*unstructured.Unstructured, error) {
-			return r.bundles.Read(ctx, s.Sync.Namespace, bundle)
+			return r.bundles.Objects(ctx, s.Sync.Namespace, bundle)
 		},
 	})
 	if name := plan.ReleaseName(next); review.Waived != "" {

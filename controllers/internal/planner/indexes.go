@@ -1,8 +1,10 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +19,8 @@ const (
 	sourceIndex     = "source"
 	dependencyIndex = "dependency"
 	syncIndex       = "sync"
+	// valuesIndex has the Secrets of helm.valuesFrom, and anySecret for one whose name has a variable.
+	valuesIndex, anySecret = "values", "*"
 	// unsettledIndex has the targets with something to prune or to hand over, under isUnsettled.
 	unsettledIndex, isUnsettled = "unsettled", "true"
 )
@@ -27,6 +31,7 @@ func addIndexes(ctx context.Context, cache client.FieldIndexer) error {
 	return errors.Join(
 		cache.IndexField(ctx, &v1alpha1.Sync{}, sourceIndex, indexSource),
 		cache.IndexField(ctx, &v1alpha1.Sync{}, dependencyIndex, indexDependencies),
+		cache.IndexField(ctx, &v1alpha1.Sync{}, valuesIndex, indexValues),
 		cache.IndexField(ctx, &v1alpha1.SyncTarget{}, unsettledIndex, indexUnsettled),
 		cache.IndexField(ctx, &v1alpha1.SyncTarget{}, syncIndex, indexSync),
 		cache.IndexField(ctx, &v1alpha1.SyncRelease{}, syncIndex, indexSync),
@@ -43,6 +48,23 @@ func indexDependencies(obj client.Object) (keys []string) {
 		keys = append(keys, key.String())
 	}
 	return keys
+}
+
+func indexValues(obj client.Object) (names []string) {
+	template := obj.(*v1alpha1.Sync).Spec.Template
+	layers := []*v1alpha1.Helm{template.Helm}
+	for _, o := range template.Overrides {
+		layers = append(layers, o.Helm)
+	}
+	for _, helm := range layers {
+		for _, ref := range cmp.Or(helm, &v1alpha1.Helm{}).ValuesFrom {
+			if strings.Contains(ref.Name, "${") {
+				ref.Name = anySecret
+			}
+			names = append(names, ref.Name)
+		}
+	}
+	return names
 }
 
 func indexUnsettled(obj client.Object) []string {

@@ -115,13 +115,12 @@ func (k keepFinder) search(commits v1alpha1.SkippedCommits, cluster *v1alpha1.Sp
 		return finding{} // The cluster has lost a variable, so no commit has a manifest for it.
 	}
 	in.ReleaseName = k.Sync.Name
-	in = in.At(plan.KubeVersion(cluster))
 	key := walkKey{revision: commits.Revision, after: commits.After, input: in.Key, unseen: commits.Unseen}
 	w := k.lookups.walks.get(key, func() *walk {
 		span := git.Range{Tip: commits.Revision, After: commits.After, Earlier: earlier, Limit: plan.MaxSkippedCommits}
 		return &walk{commits: span, unseen: commits.Unseen, input: in}
 	})
-	past := k.lookups.pasts.get(pastKey{in.AnyVersion(), k.commit().Revision, k.Sync.Generation}, func() *renders.Past {
+	past := k.lookups.pasts.get(pastKey{in.Key, k.commit().Revision, k.Sync.Generation}, func() *renders.Past {
 		return k.renders.Past(k.Sync, in)
 	})
 	by := walker{source: k.source, past: past, teardown: k.Sync.DeletionTimestamp != nil}

@@ -22,6 +22,7 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/internal/requeue"
+	"github.com/nave-gitops/nave/controllers/internal/secretvalues"
 	"github.com/nave-gitops/nave/controllers/internal/tracing"
 	"github.com/nave-gitops/nave/controllers/plan"
 )
@@ -40,6 +41,7 @@ type Options struct {
 	Namespace, HubName string
 	Sources            *gitsource.Store
 	Renders            *renders.Cache
+	Values             *secretvalues.Store
 	Bundles            *bundles.Store
 	// TenantBundleBytes is the quota of each tenant.
 	TenantBundleBytes int64

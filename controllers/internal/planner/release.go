@@ -19,6 +19,7 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/internal/requeue"
+	"github.com/nave-gitops/nave/controllers/internal/secretvalues"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/tracing"
 	"github.com/nave-gitops/nave/controllers/plan"
@@ -29,6 +30,7 @@ type releaser struct {
 	records *records
 	renders *renders.Cache
 	bundles *bundles.Store
+	values  *secretvalues.Store
 	// tenantQuota is how many bytes the Bundles of a tenant may take.
 	tenantQuota int64
 	extension   reviewer
@@ -99,18 +101,24 @@ func (r releaser) render(ctx context.Context, s snapshot, jobs []plan.Job) (plan
 	if s.Access.Trusted {
 		quota = 0
 	}
-	results, stored := r.renders.Run(ctx, s.Sync, s.source.Snapshot, jobs...), sets.New[*plan.Output]()
+	results := r.renders.Run(ctx, s.Sync, s.source.Snapshot, jobs...)
 	for i, result := range results {
-		if result.Err != nil || stored.Has(result.Output) {
+		if result.Err != nil {
 			continue
 		}
+		values, err := r.values.Get(ctx, s.Sync.Namespace, cmp.Or(result.Input.Helm, &v1alpha1.Helm{}).ValuesFrom)
+		if errors.Is(err, secretvalues.ErrMissing) {
+			results[i].Refusal = status.False(v1alpha1.ReasonSecretUnavailable, err.Error())
+			continue
+		} else if err != nil {
+			return plan.Proposal{}, err
+		}
+		results[i].SecretValues = values.Digest
 		switch err := r.bundles.Ensure(ctx, s.Key(), result.Output.Parts, quota); {
 		case errors.Is(err, bundles.ErrQuota):
 			results[i].Refusal = status.False(v1alpha1.ReasonLimitExceeded, err.Error())
 		case err != nil:
 			return plan.Proposal{}, err
-		default:
-			stored.Insert(result.Output)
 		}
 	}
 	return s.Propose(s.commit(), results), ctx.Err()
@@ -136,7 +144,7 @@ func (r releaser) record(ctx context.Context, s snapshot, next *v1alpha1.SyncRel
 	}
 	log.FromContext(ctx).Info("Released", "release", created.Name, "revision", next.Revision)
 	if hooks := skippedHooks(next); !skippedHooks(s.Release).IsSuperset(hooks) {
-		r.events.Normal(s.Sync, "HooksSkipped", "only install and upgrade hooks run, so these are left out: "+strings.Join(sets.List(hooks), ", "))
+		r.events.Normal(s.Sync, "HooksSkipped", "Nave runs no tests, so these hooks are left out: "+strings.Join(sets.List(hooks), ", "))
 	}
 	r.events.Normal(s.Sync, "NewRelease", fmt.Sprintf("%s from %s: %s", created.Name, status.Short(next.Revision), next.Subject))
 	return s.withReleases(append(slices.Clip(s.releases), created)), nil

@@ -43,9 +43,9 @@ func (r reporter) report(ctx context.Context, before *v1alpha1.Sync, o outcome, 
 
 func describe(s *v1alpha1.SyncStatus, o outcome, failure error) {
 	s.ObservedGeneration, s.Revision, s.Released = o.Sync.Generation, o.commit().Revision, o.released
-	s.Release = ""
+	s.Release, s.Charts = "", nil
 	if o.Release != nil {
-		s.Release = plan.ReleaseName(o.Release)
+		s.Release, s.Charts = plan.ReleaseName(o.Release), plan.ChartsOf(o.Release.Renders...)
 	}
 	steps := cmp.Or(o.plan, &plan.Plan{}).Steps
 	if o.request != "" &&

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/lru"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -49,6 +50,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		Watches(&v1alpha1.SyncRelease{}, e.debounced(e.neighbours)).
 		Watches(&v1alpha1.SyncRelease{}, e.debounced(labelledSync)).
 		WatchesMetadata(&v1alpha1.Bundle{}, e.debounced(labelledSync)).
+		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(e.syncsOfSecret)).
 		WatchesRawSource(fetched).
 		WatchesRawSource(share).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff()}).
@@ -73,7 +75,7 @@ func newReconciler(mgr ctrl.Manager, opts Options, lookups *lookups) *reconciler
 		specs:    specGate{cache: hub, renders: opts.Renders, declarations: declarations},
 		releaser: releaser{
 			records: records, renders: opts.Renders, bundles: opts.Bundles, tenantQuota: opts.TenantBundleBytes,
-			extension: extension, events: events, stopwatches: stopwatches,
+			values: opts.Values, extension: extension, events: events, stopwatches: stopwatches,
 		},
 		decider:  decider{cache: hub, api: api, extension: extension},
 		rollouts: rolloutWriter{records: records, extension: extension, events: events, retried: &trigger.Requests{}},

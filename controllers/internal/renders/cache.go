@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -15,11 +14,11 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/tracing"
 	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/source/egress"
@@ -46,13 +45,10 @@ type Egress func(ctx context.Context, namespace string) (egress.Policy, error)
 
 // Cache is safe for concurrent use.
 type Cache struct {
-	limits  render.Limits
-	slots   *slots
-	pool    render.Pool
+	runner  *Runner
 	remotes *remote.Fetcher
 	secrets Secrets
 	egress  Egress
-	probes  kubeVersionProbes
 
 	mu      sync.Mutex
 	entries map[types.NamespacedName]map[string]*entry
@@ -80,16 +76,26 @@ type entry struct {
 	prior *summary
 }
 
-// NewCache returns a Cache. Syncs outside namespace are tenants'.
-func NewCache(limits render.Limits, namespace string, remotes *remote.Fetcher, secrets Secrets, egress Egress) *Cache {
+// NewCache returns a Cache.
+func NewCache(runner *Runner, remotes *remote.Fetcher, secrets Secrets, egress Egress) *Cache {
 	return &Cache{
-		limits: limits, slots: newSlots(namespace, runtime.GOMAXPROCS(0)), remotes: remotes, secrets: secrets,
-		egress: egress, entries: map[types.NamespacedName]map[string]*entry{},
+		runner: runner, remotes: remotes, secrets: secrets, egress: egress, entries: map[types.NamespacedName]map[string]*entry{},
 	}
 }
 
-// Close ends the processes that wait for another render.
-func (c *Cache) Close() { c.pool.Close() }
+// Run returns the results of a Sync's jobs at a commit, in their order.
+func (c *Cache) Run(ctx context.Context, owner *v1alpha1.Sync, commit Tree, jobs ...plan.Job) []plan.Result {
+	var running sync.WaitGroup
+	results := make([]plan.Result, len(jobs))
+	for i, job := range jobs {
+		running.Go(func() {
+			output, err := c.Get(ctx, owner, commit, job.Input)
+			results[i] = plan.Result{Job: job, Output: output, Err: err}
+		})
+	}
+	running.Wait()
+	return results
+}
 
 // Get returns what an input of a Sync gives at a commit.
 func (c *Cache) Get(ctx context.Context, sync *v1alpha1.Sync, commit Tree, in plan.Input) (*plan.Output, error) {
@@ -115,7 +121,7 @@ func (c *Cache) get(
 		remotes = remotes.Fresh()
 	}
 	if doubted && e.err != nil || !e.holdsAt(commit) || !e.reads.RemotesUnchanged(ctx, remotes) {
-		in.Remotes = remotes
+		in.Remotes, in.StandIn = remotes, true
 		result, err := c.render(ctx, key, commit, in.Input)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -186,18 +192,12 @@ func (c *Cache) render(
 	ctx context.Context, sync types.NamespacedName, commit Tree, in render.Input,
 ) (render.Result, error) {
 	revision, _, _ := strings.Cut(commit.ID(), "+")
-	limits := c.limits
-	limits.Slot = func(ctx context.Context) (func(), error) { return c.slots.acquire(ctx, sync) }
 	started := time.Now()
 	ctx, end := tracing.Span(ctx, "render", started,
 		tracing.Sync.String(sync.String()), tracing.Path.String(in.Path), tracing.Revision.String(revision))
-	result, err := c.pool.Render(ctx, sync.Namespace, commit, in, limits)
+	result, err := c.runner.pool.Render(ctx, sync.Namespace, commit, in, c.runner.limitsFor(sync))
 	end(err)
-	if _, rejected := errors.AsType[*render.Error](err); rejected || errors.Is(err, render.ErrFetch) {
-		metrics.Render.Count(metrics.Rejected)
-	} else {
-		metrics.Render.Ended(err)
-	}
+	count(err)
 	log.FromContext(ctx).Info("Rendered", "sync", sync.String(), "path", in.Path, "revision", revision,
 		"objects", len(result.Objects), "succeeded", err == nil, "took", time.Since(started).String())
 	return result, err
@@ -217,7 +217,10 @@ func (c *Cache) entry(sync types.NamespacedName, input string) *entry {
 
 // Retain forgets the renders of a Sync that none of its jobs needs.
 func (c *Cache) Retain(sync types.NamespacedName, jobs []plan.Job) {
-	needed := c.probes.retain(sync, jobs)
+	needed := sets.New[string]()
+	for _, job := range jobs {
+		needed.Insert(job.Input.Key)
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	maps.DeleteFunc(c.entries[sync], func(input string, _ *entry) bool { return !needed.Has(input) })

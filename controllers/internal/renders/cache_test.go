@@ -64,7 +64,7 @@ func TestFailedFetchIsTriedAgainAtTheFirstRetry(t *testing.T) {
 	owner := &v1alpha1.Sync{Spec: v1alpha1.SyncSpec{Credentials: []v1alpha1.RemoteCredentials{{URL: "http://127.0.0.1"}}}}
 	synctest.Test(t, func(t *testing.T) {
 		var secrets noSecrets
-		c := NewCache(render.Limits{}, "", remote.NewFetcher(remote.Options{Hosts: egress.Hosts{"127.0.0.1"}}), &secrets, anyHost)
+		c := NewCache(NewRunner(render.Limits{}, ""), remote.NewFetcher(remote.Options{Hosts: egress.Hosts{"127.0.0.1"}}), &secrets, anyHost)
 		round := time.Now()
 		for _, step := range []struct {
 			at    time.Duration
@@ -87,8 +87,8 @@ func TestOnlyACommitThatChangesWhatWasReadTouchesASync(t *testing.T) {
 	}
 	first, unread, read := commit("a", "one"), commit("a", "two"), commit("b", "two")
 	owner := &v1alpha1.Sync{}
-	c := NewCache(render.Limits{}, "", remote.NewFetcher(remote.Options{}), &noSecrets{}, anyHost)
-	t.Cleanup(c.Close)
+	c := NewCache(NewRunner(render.Limits{}, ""), remote.NewFetcher(remote.Options{}), &noSecrets{}, anyHost)
+	t.Cleanup(c.runner.Close)
 	for _, step := range []struct {
 		commit  *git.Snapshot
 		touched bool

@@ -1,6 +1,8 @@
 package renders
 
 import (
+	"slices"
+
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/status"
@@ -13,6 +15,7 @@ import (
 const (
 	maxSkippedHooks = 10
 	maxSkippedText  = 200
+	maxChartText    = 100
 )
 
 func pack(sync string, in plan.Input, result render.Result) (*plan.Output, error) {
@@ -20,19 +23,23 @@ func pack(sync string, in plan.Input, result render.Result) (*plan.Output, error
 	if err != nil {
 		return nil, err
 	}
-	parts, err := bundle.Encode(result.Objects)
+	parts, err := bundle.Encode(bundle.Content{Objects: result.Objects, Recipe: result.Recipe})
 	if err != nil {
 		return nil, err
 	}
-	if !result.UsesKubeVersion {
-		in.Key = in.AnyVersion()
+	var all v1alpha1.Render
+	for _, r := range result.Releases {
+		all.Charts = append(all.Charts, v1alpha1.ChartVersion{
+			Name: status.Clip(r.Chart, maxChartText), Version: status.Clip(r.Version, maxChartText), AppVersion: status.Clip(r.AppVersion, maxChartText),
+		})
 	}
 	return &plan.Output{
 		Render: v1alpha1.Render{
 			Input: in.Key, Path: in.Path, Bundle: bundles.Name(sync, parts), Files: result.Files,
-			Plain: result.Plain, Variables: uses, SkippedHooks: skipped(result.Skipped),
+			Plain: result.Plain, Variables: slices.Concat(uses, result.Variables), SkippedHooks: skipped(result.Skipped),
+			Charts: plan.ChartsOf(all),
 		},
-		Parts: parts, Manifests: plan.ManifestsOf(result.Objects), UsesKubeVersion: result.UsesKubeVersion,
+		Parts: parts, Manifests: plan.ManifestsOf(result.Objects),
 	}, nil
 }
 

@@ -21,8 +21,7 @@ import (
 
 // summary is a render without its objects' bodies.
 type summary struct {
-	reads render.Reads
-	// input has no version of Kubernetes if the render holds for all.
+	reads         render.Reads
 	input, bundle string
 	manifests     plan.Manifests
 }
@@ -79,10 +78,10 @@ type Past struct {
 	scratch map[string]*entry
 }
 
-// Past returns a Past for an input, at any version of Kubernetes.
+// Past returns a Past for an input.
 func (c *Cache) Past(sync *v1alpha1.Sync, in plan.Input) *Past {
 	known := slices.DeleteFunc(c.summaries(client.ObjectKeyFromObject(sync)), func(s *summary) bool {
-		return !strings.HasPrefix(s.input, in.AnyVersion())
+		return s.input != in.Key
 	})
 	return &Past{cache: c, sync: sync.DeepCopy(), known: known, scratch: map[string]*entry{}}
 }
@@ -93,7 +92,7 @@ func (p *Past) Manifests(ctx context.Context, commit Tree, in plan.Input) (plan.
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, s := range slices.Backward(p.known) {
-		if (s.input == in.Key || s.input == in.AnyVersion()) && s.reads.Unchanged(commit) {
+		if s.input == in.Key && s.reads.Unchanged(commit) {
 			return s.manifests, nil
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
 	"github.com/nave-gitops/nave/controllers/deliver"
+	"github.com/nave-gitops/nave/controllers/deliver/charts"
 	"github.com/nave-gitops/nave/controllers/plan"
 )
 
@@ -20,12 +21,13 @@ type session = clusters.Session[apply.Live]
 // delivery is what a target keeps between passes. Only the worker that has the
 // target's key uses it.
 type delivery struct {
-	session *session
-	cluster string
-	owner   apply.Owner
-	uid     types.UID
-	user    string
-	applier *apply.Applier
+	session   *session
+	cluster   string
+	owner     apply.Owner
+	uid       types.UID
+	user      string
+	applier   *apply.Applier
+	installer *charts.Installer
 	// content is held here, which keeps it in the cache of contents.
 	content *deliver.Content
 	// drifted are the objects whose drift stood after the last pass.
@@ -51,8 +53,13 @@ func (ds *deliveries) of(target *v1alpha1.SyncTarget, s *session, owner apply.Ow
 	if err != nil {
 		return nil, err
 	}
+	installer, err := charts.NewInstaller(s, applier, owner, user)
+	if err != nil {
+		return nil, err
+	}
 	ds.byKey[key] = &delivery{
-		session: s, cluster: target.Spec.ClusterName, owner: owner, uid: target.UID, user: user, applier: applier,
+		session: s, cluster: target.Spec.ClusterName, owner: owner, uid: target.UID, user: user,
+		applier: applier, installer: installer,
 	}
 	return ds.byKey[key], nil
 }

@@ -8,16 +8,23 @@ import (
 	"errors"
 	"time"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/controllers/deliver"
+	"github.com/nave-gitops/nave/controllers/deliver/charts"
 	"github.com/nave-gitops/nave/controllers/internal/identity"
 	"github.com/nave-gitops/nave/controllers/internal/publish"
+	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/internal/requeue"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
+	"github.com/nave-gitops/nave/source/render"
+	"github.com/nave-gitops/nave/source/render/answers"
+	"github.com/nave-gitops/nave/source/sops"
 )
 
 // +kubebuilder:rbac:groups=nave.dev,resources=synctargets,verbs=get;list;watch
@@ -31,6 +38,7 @@ type reconciler struct {
 	contents    *contents
 	deliveries  *deliveries
 	identity    *identity.Source
+	turns       *turns
 	driftEvents driftEvents
 }
 
@@ -100,7 +108,32 @@ func (r *reconciler) deliver(ctx context.Context, target *v1alpha1.SyncTarget) (
 	if !permit.allowsWrites() {
 		return new(deliver.Observe(ctx, d.applier, *order, permit.suspension)), nil
 	}
+	if target.Spec.Remove == "" && d.content.Source != nil {
+		order.Rendering = r.rendering(target, permit.cluster, d.content.Source.Recipe)
+	}
 	return r.pass(ctx, *order, d), nil
+}
+
+// rendering gives a render for one cluster what it needs of the hub.
+func (r *reconciler) rendering(target *v1alpha1.SyncTarget, cluster *v1alpha1.SpokeCluster, recipe *render.Recipe) charts.Request {
+	sync, content := types.NamespacedName{Namespace: target.Namespace, Name: target.Spec.SyncName}, target.Spec.Content
+	return charts.Request{
+		KubeVersion: cluster.Status.KubernetesVersion,
+		Secrets: func(ctx context.Context) (answers.Secrets, string, error) {
+			return r.contents.secrets(ctx, sync.Namespace, content.Settings, recipe)
+		},
+		Decrypt: func(ctx context.Context, objects []*unstructured.Unstructured) error {
+			return r.contents.withKeys(ctx, sync.Namespace, content.Settings, func(keys *sops.Keys) error {
+				_, err := sops.Decrypt(ctx, objects, keys)
+				return err
+			})
+		},
+		Replay: func(ctx context.Context, given answers.Cluster, lookup render.Lookup) (render.Result, error) {
+			of := renders.Replay{Sync: sync, Bundle: content.Bundle, Cluster: cluster.Name, Recipe: recipe}
+			return r.Renders.Replay(ctx, of, given, lookup)
+		},
+		Turn: func() (func(), bool) { return r.turns.take(sync, client.ObjectKeyFromObject(target)) },
+	}
 }
 
 func blocked(target *v1alpha1.SyncTarget, obstacle deliver.Obstacle) (*deliver.Report, error) {
@@ -120,14 +153,14 @@ func (r *reconciler) order(
 		if d.content, obstacle = r.contents.get(ctx, target.Namespace, content); d.content == nil {
 			return nil, obstacle
 		}
-		r.Reducer.Use(d.cluster, d.owner, d.content.Set)
 	}
 	hub, err := r.identity.Hub(ctx)
 	if err != nil {
 		return nil, unreadable(v1alpha1.ReasonInventoryFailed, err)
 	}
 	return &deliver.Order{
-		Target: target, Content: d.content, Hub: hub, HubNamespace: r.Namespace,
+		Target: target, Content: d.content, Hub: hub, HubNamespace: r.Namespace, Installer: d.installer,
+		Using:      func(set *apply.Set) { r.Reducer.Use(d.cluster, d.owner, set) },
 		Withdrawn:  func() bool { return r.admission.withdrawn(ctx, target) },
 		Superseded: func() bool { return r.admission.superseded(ctx, target) },
 	}, deliver.Obstacle{}
@@ -136,6 +169,9 @@ func (r *reconciler) order(
 func (r *reconciler) pass(ctx context.Context, order deliver.Order, d *delivery) *deliver.Report {
 	began := time.Now()
 	report := deliver.Deliver(ctx, d.applier, order)
+	if report.Postponed {
+		return nil // Its turn enqueues this key.
+	}
 	if report.Pass != nil {
 		d.observe(ctx, order.Target, *report.Pass, began)
 		return &report

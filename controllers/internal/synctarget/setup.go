@@ -24,6 +24,8 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/identity"
 	"github.com/nave-gitops/nave/controllers/internal/publish"
+	"github.com/nave-gitops/nave/controllers/internal/renders"
+	"github.com/nave-gitops/nave/controllers/internal/secretvalues"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
 	"github.com/nave-gitops/nave/controllers/plan"
@@ -47,6 +49,8 @@ type Options struct {
 	// Reducer is the one that the pool uses.
 	Reducer *apply.Reducer
 	Bundles *bundles.Store
+	Renders *renders.Runner
+	Values  *secretvalues.Store
 	Wakes   *Wakes
 }
 
@@ -64,7 +68,8 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		admission:  admission{hub: mgr.GetClient(), namespace: opts.Namespace, shard: opts.Shard},
 		reports:    newReports(ctx, statuses, opts.Wakes.trigger.Fire),
 		events:     publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
-		contents:   &contents{bundles: opts.Bundles, keys: keys},
+		contents:   &contents{bundles: opts.Bundles, keys: keys, values: opts.Values},
+		turns:      newTurns(opts.Wakes.trigger.Fire),
 		deliveries: &deliveries{reducer: opts.Reducer, byKey: map[types.NamespacedName]*delivery{}},
 		identity:   identity.NewSource(mgr.GetClient(), mgr.GetAPIReader(), opts.Namespace),
 	}
@@ -122,8 +127,8 @@ type Wakes struct {
 	trigger trigger.Trigger
 }
 
-// SessionChanged wakes every target of a cluster.
-func (w *Wakes) SessionChanged(ctx context.Context, cache client.Reader, cluster string) {
+// ClusterChanged wakes every target of a cluster.
+func (w *Wakes) ClusterChanged(ctx context.Context, cache client.Reader, cluster string) {
 	for _, req := range targetsOn(ctx, cache, cluster) {
 		w.trigger.Fire(req.NamespacedName)
 	}

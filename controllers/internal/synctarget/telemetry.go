@@ -28,7 +28,7 @@ func count(r deliver.Report) {
 	case r.Pass != nil && len(r.Pass.Failures) == 0:
 		metrics.Deliver.Count(metrics.Success)
 	case r.Pass != nil, r.Obstacle.Reason == v1alpha1.ReasonVariableFailed, r.Obstacle.Reason == v1alpha1.ReasonInvalidSpec,
-		r.Obstacle.Reason == v1alpha1.ReasonDecryptionFailed:
+		r.Obstacle.Reason == v1alpha1.ReasonDecryptionFailed, r.Obstacle.Reason == v1alpha1.ReasonRenderFailed:
 		metrics.Deliver.Count(metrics.Rejected)
 	}
 }

@@ -66,6 +66,8 @@ type Sync struct {
 	// Release names the newest release, and Waves say how far it has come.
 	Release string                `json:"release,omitempty"`
 	Waves   []v1alpha1.WaveStatus `json:"waves,omitempty"`
+	// Charts are the first of that release's.
+	Charts []v1alpha1.ChartVersion `json:"charts,omitempty"`
 }
 
 // Target is one Sync on one cluster, with or without a SyncTarget.
@@ -86,6 +88,8 @@ type Target struct {
 	Behind bool `json:"behind,omitempty"`
 	// Wave names the cluster's wave, if the Sync has a rollout.
 	Wave string `json:"wave,omitempty"`
+	// Inventory lists the objects by their health. It is there only in a report on one Sync and one cluster.
+	Inventory []v1alpha1.ObjectGroup `json:"inventory,omitempty"`
 }
 
 var suspendedBySpec = Verdict{State: reasons.Suspended, Reason: v1alpha1.ReasonSuspended, Message: "spec.suspend is true"}
@@ -122,7 +126,7 @@ func NewSync(sync *v1alpha1.Sync, suspensions []Suspension) Sync {
 		Namespace: sync.Namespace, Name: sync.Name, Verdict: Judge(sync.Generation, sync.Status.CommonStatus),
 		Source: sync.Spec.SourceRef.Name, Path: sync.Spec.Path, Revision: sync.Status.Revision,
 		Clusters: sync.Status.Clusters, Problems: sync.Status.Problems, Conditions: sync.Status.Conditions,
-		Release: sync.Status.Release, Waves: WavesOf(sync),
+		Release: sync.Status.Release, Waves: WavesOf(sync), Charts: sync.Status.Charts,
 	}
 	if sync.DeletionTimestamp != nil {
 		s.worsen(Verdict{State: reasons.Leaving, Message: "the Sync is being deleted"})
@@ -181,6 +185,9 @@ func newTarget(target *v1alpha1.SyncTarget) Target {
 func (s *Snapshot) newTargets() []Target {
 	all := describe(s.Targets, newTarget)
 	for i, t := range all {
+		if s.Scope.Sync != "" && s.Scope.Cluster != "" {
+			all[i].Inventory = s.Targets[i].Status.Inventory
+		}
 		if name := s.Targets[i].Spec.Release; name != "" {
 			all[i].Release = new(s.history(t.Namespace, t.Sync).ref(name))
 		}

@@ -36,6 +36,13 @@ func (p *Printer) syncDetail(scope fleet.Scope, r fleet.Report) {
 		p.Linef("Source:    %s, path %s", sync.Source, sync.Path)
 	}
 	p.Linef("Revision:  %s", cmp.Or(sync.Revision, "none yet"))
+	for _, chart := range sync.Charts {
+		if chart.AppVersion == "" {
+			p.Linef("Chart:     %s", chart)
+		} else {
+			p.Linef("Chart:     %s (app %s)", chart, chart.AppVersion)
+		}
+	}
 	p.Linef("Clusters:  %s", counts(sync.Clusters))
 
 	if len(sync.Waves) > 0 {
@@ -70,10 +77,35 @@ func (p *Printer) syncTargets(scope fleet.Scope, sync fleet.Sync, targets []flee
 	p.clusterTable([]string{"CLUSTER", "STATE", "RELEASE", "OBJECTS"}, collect(targets, func(t fleet.Target) clusterRow {
 		return clusterRow{state: t.State, row: p.targetRow(cell(t.Cluster), t, scope)}
 	}))
+	p.inventory(targets[0])
 	if unlisted := int(sync.Clusters.Total) - len(targets); scope.Cluster == "" && unlisted > 0 {
 		p.Linef("Not listed: %s, of which you may read nothing, or that the controller has yet to record.", count(unlisted, "more cluster"))
 	}
 }
+
+// inventory lists a target's objects, the least healthy first.
+func (p *Printer) inventory(t fleet.Target) {
+	var rows []row
+	for _, g := range t.Inventory {
+		health := span{string(g.Health), cmp.Or(healthStyles[g.Health], yellow)}
+		for _, name := range g.Names {
+			rows = append(rows, row{cells: []span{cell(g.Kind), cell(g.Namespace), cell(name), health}})
+		}
+	}
+	if len(rows) == 0 {
+		return
+	}
+	p.line()
+	p.table([]string{"KIND", "NAMESPACE", "NAME", "HEALTH"}, rows)
+	if unlisted := int(t.Objects) - len(rows); unlisted > 0 {
+		p.Linef("and %d more", unlisted)
+	}
+	if t.State == reasons.Unreachable || t.Suspended != "" {
+		p.line(span{"That is how they stood at the last delivery.", faint})
+	}
+}
+
+var healthStyles = map[v1alpha1.ObjectHealth]style{v1alpha1.ObjectHealthy: green, v1alpha1.ObjectFailed: red}
 
 func (p *Printer) clusterDetail(scope fleet.Scope, r fleet.Report) {
 	if len(r.Clusters) > 0 {

@@ -9,33 +9,46 @@
 package build
 
 import (
+	"cmp"
+
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/source/render/answers"
 	"github.com/nave-gitops/nave/source/render/internal/divide"
 	"github.com/nave-gitops/nave/source/render/internal/tree"
 )
 
-// A Job is one render.
+// A Job is one render. Bundles store its JSON.
 type Job struct {
-	Path      string
-	Exclude   []string
-	Namespace string
-	Patches   []v1alpha1.Patch
-	Images    []v1alpha1.Image
+	Path      string           `json:"path"`
+	Exclude   []string         `json:"exclude,omitempty"`
+	Namespace string           `json:"namespace,omitempty"`
+	Patches   []v1alpha1.Patch `json:"patches,omitempty"`
+	Images    []v1alpha1.Image `json:"images,omitempty"`
 
-	Helm        *v1alpha1.Helm
-	ReleaseName string
-	KubeVersion string
+	Helm        *v1alpha1.Helm `json:"helm,omitempty"`
+	ReleaseName string         `json:"releaseName,omitempty"`
+	// Literal is that of the Needs of its render with stand-in answers.
+	Literal []string `json:"literal,omitempty"`
 
-	FileBytes int64
-	Objects   int
+	Mode    Mode            `json:"-"`
+	Cluster answers.Cluster `json:"-"`
+
+	FileBytes int64 `json:"-"`
+	Objects   int   `json:"-"`
 }
 
 // Output is a finished render.
 type Output struct {
-	Objects         [][]byte // JSON
-	Plain           bool
-	UsesKubeVersion bool
-	Skipped         []string
+	Objects [][]byte // JSON
+	Plain   bool
+	Skipped []string
+
+	Releases  []answers.Release
+	Questions answers.Questions
+	Needs     Needs
+	Encrypted [][]byte
+	// Failure says why the render fails with stand-in answers, if it may succeed with a cluster's.
+	Failure string
 }
 
 // Run renders a Job. Every error is the fault of the Job or of its files.
@@ -44,19 +57,35 @@ func Run(job Job, ask func(tree.Query) tree.Answer) (Output, error) {
 	if err != nil {
 		return Output{}, err
 	}
-	objects, err := build(p, split(p, divide.Defaults))
-	if err == nil && len(p.releases) > 0 {
-		objects, err = annotateReleases(p, objects)
+	var failure error
+	for _, r := range p.releases {
+		failure = cmp.Or(failure, r.failure)
 	}
-	if err != nil {
+	objects, err := build(p, split(p, divide.Defaults))
+	// A patch may be for an object that a chart leaves out for lack of an answer.
+	if asked := p.questions(); err != nil && (job.Mode != StandIn || failure == nil && !asked.CanFail() && !asked.Operation) {
 		return Output{}, err
 	}
 	out := Output{Objects: objects, Plain: p.plain}
-	for _, r := range p.releases {
-		out.UsesKubeVersion = out.UsesKubeVersion || r.usesKubeVersion
-		out.Skipped = append(out.Skipped, r.skippedHooks...)
+	if failure = cmp.Or(failure, err); failure != nil {
+		out.Failure = failure.Error()
 	}
-	return out, nil
+	if len(p.releases)+len(p.repo.site.variables.noted) == 0 {
+		return out, nil
+	}
+	p.noteMentions(job)
+	return finish(p, out)
+}
+
+// noteMentions covers the objects that only a cluster's answers bring about, and the patches for those.
+func (p project) noteMentions(job Job) {
+	if job.Mode != StandIn || !p.questions().Any() {
+		return
+	}
+	for _, content := range p.contents {
+		p.repo.site.variables.mention(string(content))
+	}
+	p.repo.site.variables.mention(string(p.overlay.text))
 }
 
 // build returns a project's objects as JSON. Without parts, it builds the project whole.

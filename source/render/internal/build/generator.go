@@ -6,8 +6,6 @@ import (
 	"path"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/types"
-
 	"github.com/nave-gitops/nave/api/charset"
 	"github.com/nave-gitops/nave/source/render/manifest"
 )
@@ -17,6 +15,8 @@ type generator struct {
 	repo   repository
 	from   yamlFile
 	secret bool
+	// resolves says that the object gets a hash or is encoded, so that its variables must be resolved before.
+	resolves bool
 }
 
 // keySet has the keys of one generator so far. Their positions are costly to find, so that waits for an error.
@@ -31,7 +31,8 @@ func (s keySet) add(key string, at func() position) error {
 	return nil
 }
 
-func (g generator) load(sources types.KvPairSources) (inputs, error) {
+func (g generator) load(sources generatorSources) (inputs, error) {
+	g.resolves = g.secret || !sources.unhashed
 	keys := keySet{}
 	envs, err := loadEach(sources.EnvSources, func(ref string) (inputs, error) { return g.envFile(ref, keys) })
 	if err != nil {
@@ -73,7 +74,11 @@ func (g generator) file(entry string, keys keySet) (found inputs, _ error) {
 		return inputs{}, err
 	}
 	if !t.Missing {
-		found = fileInput(t.name, t.Data, asOther)
+		content, err := g.resolveFile(t.Path, t.Data)
+		if err != nil {
+			return inputs{}, err
+		}
+		found = fileInput(t.name, content, asOther)
 	}
 	return found, keys.add(key, at)
 }
@@ -96,7 +101,11 @@ func (g generator) envFile(ref string, keys keySet) (inputs, error) {
 	if bytes.Equal(text, charset.TrimBOM(t.Data)) {
 		content = t.Data // It may also be listed under files, which must get it as it is.
 	}
-	return fileInput(t.name, content, asOther), checkEnvFile(t.Path, text, keys)
+	if err := checkEnvFile(t.Path, text, keys); err != nil {
+		return inputs{}, err
+	}
+	content, err = g.resolveEnv(t.Path, content)
+	return fileInput(t.name, content, asOther), err
 }
 
 // resolve looks up ref, which is part of entry.

@@ -21,9 +21,10 @@ func hasChart(repo repository, dir string) bool {
 }
 
 // openJobChart returns the chart that a Job names, or else the one in its folder, with the Job's settings.
-func openJobChart(job Job, repo repository, dir string) (c *chart.Chart, r chart.Release, err error) {
+func openJobChart(job Job, repo repository, dir string) (c configuredChart, err error) {
 	helm, at := cmp.Or(job.Helm, &v1alpha1.Helm{}), position{file: dir}
-	r = chart.Release{Name: cmp.Or(helm.ReleaseName, job.ReleaseName), Namespace: job.Namespace}
+	c.settings = chart.Release{Name: cmp.Or(helm.ReleaseName, job.ReleaseName), Namespace: job.Namespace}
+	c.values.from = helm.ValuesFrom
 	// The files come first, so that a failed download still shows whether they have changed.
 	files := helm.ValuesFiles
 	if ptr.Deref(helm.IgnoreMissingValuesFiles, false) {
@@ -31,25 +32,23 @@ func openJobChart(job Job, repo repository, dir string) (c *chart.Chart, r chart
 			return !isURL(ref) && !path.IsAbs(ref) && repo.lookup(path.Join(dir, ref)).Missing
 		})
 	}
-	if r.Values, err = withValuesFiles(nil, repo, yamlFile{file: dir, dir: dir}, files); err != nil {
-		return nil, r, err
+	if c.values.files, err = withValuesFiles(nil, repo, yamlFile{file: dir, dir: dir}, files); err != nil {
+		return c, err
 	}
 	switch remote := helm.Chart; {
 	case remote == nil:
-		c, err = chart.LoadFolder(chartSource{repo, dir}, dir)
+		c.Chart, err = chart.LoadFolder(chartSource{repo, dir}, dir)
 	case remote.URL == "" || remote.Name == "":
 		err = at.errorf("helm.chart needs a url and a name")
 	case remote.Digest != "":
-		c, err = chartSource{repo: repo}.open(at, remote.URL, remote.Name, remote.Version+"@"+remote.Digest)
+		c.Chart, err = chartSource{repo: repo}.open(at, remote.URL, remote.Name, remote.Version+"@"+remote.Digest)
 	default:
-		c, err = chartSource{repo: repo}.open(at, remote.URL, remote.Name, remote.Version)
+		c.Chart, err = chartSource{repo: repo}.open(at, remote.URL, remote.Name, remote.Version)
 	}
-	if err != nil || helm.Values == nil {
-		return c, r, err
+	if err == nil && helm.Values != nil {
+		c.values.inline, err = chart.ParseValues(at.String()+": helm.values", helm.Values.Raw)
 	}
-	inline, err := chart.ParseValues(at.String()+": helm.values", helm.Values.Raw)
-	r.Values = r.Values.With(inline)
-	return c, r, err
+	return c, err
 }
 
 // withValuesFiles returns values merged with the files that from refers to.
@@ -59,7 +58,7 @@ func withValuesFiles(values chart.Values, repo repository, from yamlFile, refs [
 		if err != nil {
 			return nil, err
 		}
-		later, err := chart.ParseValues(file.Path, file.Data)
+		later, err := repo.site.parseValues(file.Path, file.Data)
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +75,7 @@ func checkHelmIsUsed(job Job, releases []release) error {
 	case len(releases) == 0:
 		return at.errorf("is not a Helm chart (a folder with a Chart.yaml and no kustomization); " +
 			"remove the helm settings, or name a chart in them")
-	case releases[0].inKustomization && (h.ReleaseName != "" || len(h.ValuesFiles) > 0 || h.Values != nil):
+	case releases[0].inKustomization && (h.ReleaseName != "" || len(h.ValuesFiles)+len(h.ValuesFrom) > 0 || h.Values != nil):
 		return at.errorf("is not a Helm chart; give the release name and the values in the kustomization's helmCharts")
 	}
 	return nil

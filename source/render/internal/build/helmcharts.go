@@ -22,8 +22,8 @@ type helmChart struct {
 }
 
 // open returns the chart and its settings. Namespace is the one that the entry inherits.
-func (h helmChart) open(namespace string) (*chart.Chart, chart.Release, error) {
-	r := chart.Release{
+func (h helmChart) open(namespace string) (c configuredChart, err error) {
+	c.settings = chart.Release{
 		Name:        h.ReleaseName,
 		Namespace:   cmp.Or(h.Namespace, namespace),
 		KubeVersion: h.KubeVersion,
@@ -32,24 +32,24 @@ func (h helmChart) open(namespace string) (*chart.Chart, chart.Release, error) {
 		SkipHooks:   h.SkipHooks,
 		SkipTests:   h.SkipTests,
 	}
-	c, home, err := h.find()
-	if err != nil {
-		return nil, r, err
+	var home string
+	if c.Chart, home, err = h.find(); err != nil {
+		return c, err
 	}
 	if h.NameTemplate != "" {
 		if h.ReleaseName != "" {
-			return nil, r, h.k.at(h.NameTemplate).errorf("set releaseName or nameTemplate, not both")
+			return c, h.k.at(h.NameTemplate).errorf("set releaseName or nameTemplate, not both")
 		}
-		if r.Name, err = chart.NameFrom(h.NameTemplate); err != nil {
-			return nil, r, h.k.at(h.NameTemplate).errorf("%v", err)
+		if c.settings.Name, err = chart.NameFrom(h.NameTemplate); err != nil {
+			return c, h.k.at(h.NameTemplate).errorf("%v", err)
 		}
 	}
-	values, err := h.values(c, home)
+	values, err := h.values(c.Chart, home)
 	if err != nil {
-		return nil, r, err
+		return c, err
 	}
-	r.Values, err = withValuesFiles(values, h.repo, h.k.yamlFile, h.AdditionalValuesFiles)
-	return c, r, err
+	c.values.files, err = withValuesFiles(values, h.repo, h.k.yamlFile, h.AdditionalValuesFiles)
+	return c, err
 }
 
 // find loads the chart from its home, or fetches it if that folder is missing.
@@ -94,7 +94,7 @@ func (h helmChart) values(c *chart.Chart, home string) (chart.Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	values, err := chart.ParseValues(name, text)
+	values, err := h.repo.site.parseValues(name, text)
 	if err != nil || len(h.ValuesInline) == 0 {
 		return values, err
 	}
@@ -107,7 +107,14 @@ func (h helmChart) values(c *chart.Chart, home string) (chart.Values, error) {
 	if err != nil {
 		return nil, at.errorf("valuesInline cannot be merged with %s; a key may be a mapping in only one of them", name)
 	}
-	return chart.ParseValues(at.String(), text)
+	if len(h.repo.site.encrypted) == 0 {
+		return chart.ParseValues(at.String(), text)
+	}
+	merged, err := chart.ParseEncrypted(at.String(), text)
+	if _, own := values["sops"]; !own && h.ValuesInline["sops"] == nil {
+		delete(merged, "sops")
+	}
+	return merged, err
 }
 
 // readValuesFile looks inside the chart first, which kustomize would have unpacked into its home.

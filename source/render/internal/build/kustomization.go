@@ -20,6 +20,8 @@ import (
 type kustomization struct {
 	types.Kustomization
 	yamlFile
+	// rewritten says that it differs from its file.
+	rewritten bool
 }
 
 func isKustomizationName(name string) bool {
@@ -89,7 +91,7 @@ func (k kustomization) offline(bases []remoteBase) ([]byte, error) {
 			clones[base.ref] = path.Join(pathToRoot(k.dir), base.name)
 		}
 	}
-	if len(clones)+len(k.HelmCharts) == 0 {
+	if len(clones)+len(k.HelmCharts) == 0 && !k.rewritten {
 		return k.Text, nil
 	}
 	out := k.Kustomization

@@ -18,8 +18,6 @@ type loader struct {
 	root position
 	// loaded spares a shared base a second reading.
 	loaded map[visit]loaded
-	// releases numbers the charts that have been rendered.
-	releases int
 }
 
 type visit struct{ dir, pluginsFor string }
@@ -49,6 +47,9 @@ func (l *loader) kustomization(folder tree.Answer, outer scope) (kustomization, 
 	}
 	k, err := parseKustomization(l.repo, folder)
 	if err != nil {
+		return k, inputs{}, err
+	}
+	if err := k.resolveLiterals(l.repo.site.variables); err != nil {
 		return k, inputs{}, err
 	}
 	inner := scope{append(slices.Clip(outer.parents), k.dir), cmp.Or(k.Namespace, outer.namespace), outer.pluginsFor}
@@ -168,11 +169,9 @@ func (l *loader) helmChart(k kustomization, index int, in scope) (inputs, error)
 	if in.pluginsFor != "" {
 		return inputs{}, k.at("helmCharts").errorf("a chart cannot configure plugins; list this folder under resources")
 	}
-	c, settings, err := helmChart{k.HelmCharts[index], k, l.repo}.open(in.namespace)
+	c, err := helmChart{k.HelmCharts[index], k, l.repo}.open(in.namespace)
 	if err != nil {
 		return inputs{}, err
 	}
-	l.releases++
-	r := release{file: path.Join(k.dir, chartResource(index)), id: l.releases, inKustomization: true}
-	return renderRelease(l.job, l.root, c, settings, r)
+	return c.render(l.job, l.repo.site, l.root, release{file: path.Join(k.dir, chartResource(index)), inKustomization: true})
 }

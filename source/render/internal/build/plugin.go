@@ -13,6 +13,7 @@ import (
 // pluginFields are the fields through which built-in plugins take files or YAML text.
 type pluginFields struct {
 	types.KvPairSources `json:",inline"`
+	Options             *types.GeneratorOptions `json:"options"`
 
 	Path           string                      `json:"path"`
 	Paths          []types.PatchStrategicMerge `json:"paths"`
@@ -51,9 +52,11 @@ func pluginReferences(config manifest.Object, at position) (r references, _ erro
 	case "HelmChartInflationGenerator":
 		return r, at.errorf("Nave runs no %s; move its fields to the kustomization's helmCharts", config.Kind)
 	case "ConfigMapGenerator":
-		r.configMaps = []types.KvPairSources{in.KvPairSources}
+		r.configMaps = []generatorSources{{KvPairSources: in.KvPairSources}}
+		return r, checkPluginLiterals(in, false, at)
 	case "SecretGenerator":
-		r.secrets = []types.KvPairSources{in.KvPairSources}
+		r.secrets = []generatorSources{{KvPairSources: in.KvPairSources}}
+		return r, checkPluginLiterals(in, true, at)
 	case "PatchTransformer":
 		r.patches = []types.Patch{{Path: in.Path, Patch: in.Patch}}
 	case "PatchJson6902Transformer":

@@ -30,6 +30,7 @@ func load(job Job, repo repository) (project, error) {
 	if _, remote := tree.RemoteAt(job.Path); remote {
 		return project{}, errors.New("the path must be a folder of the repository")
 	}
+	repo.site = newSite(job, repo.ask)
 	folder := repo.lookup(job.Path)
 	if err := folder.err(); err != nil {
 		return project{}, err
@@ -70,12 +71,12 @@ func loadKustomizationFolder(job Job, repo repository, folder tree.Answer) (proj
 }
 
 func loadChartFolder(job Job, repo repository, folder tree.Answer) (project, error) {
-	c, settings, err := openJobChart(job, repo, folder.Path)
+	c, err := openJobChart(job, repo, folder.Path)
 	if err != nil {
 		return project{}, err
 	}
 	root, entry := position{file: folder.Path}, path.Join(folder.Path, chart.MetadataFile)
-	found, err := renderRelease(job, root, c, settings, release{file: entry})
+	found, err := c.render(job, repo.site, root, release{file: entry})
 	return project{inputs: found, root: root, overlay: overlayOnEntries(entry)}, err
 }
 

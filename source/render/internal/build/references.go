@@ -12,7 +12,7 @@ type references struct {
 	// settings are files of one document each, such as schemas and replacements. An unset field is empty.
 	settings            []string
 	patches             []types.Patch
-	configMaps, secrets []types.KvPairSources
+	configMaps, secrets []generatorSources
 }
 
 // load loads the references of a file.
@@ -47,10 +47,10 @@ func (k kustomization) references() references {
 		patches:  slices.Concat(k.Patches, k.PatchesJson6902, asPatches(k.PatchesStrategicMerge)),
 	}
 	for _, g := range k.ConfigMapGenerator {
-		r.configMaps = append(r.configMaps, g.KvPairSources)
+		r.configMaps = append(r.configMaps, k.sourcesOf(g.GeneratorArgs))
 	}
 	for _, g := range k.SecretGenerator {
-		r.secrets = append(r.secrets, g.KvPairSources)
+		r.secrets = append(r.secrets, k.sourcesOf(g.GeneratorArgs))
 	}
 	return r
 }

@@ -5,74 +5,104 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 	"sigs.k8s.io/yaml"
 
+	"github.com/nave-gitops/nave/source/render/answers"
 	"github.com/nave-gitops/nave/source/render/internal/chart"
 )
 
-// releaseAnnotation holds a release's id while kustomize runs. Patches spare keys of this domain.
+// releaseAnnotation holds a release's key while kustomize runs. Patches spare keys of this domain.
 const releaseAnnotation = konfig.ConfigAnnoDomain + "/nave-release"
 
 // skippedHookField marks a skipped hook, which kustomize gets only so that a patch for it finds its target.
 // An annotation would not do: a patch that clears those would have the hook delivered.
 const skippedHookField = "naveIdleHook"
 
+// lateHookField marks a hook for a deletion or a rollback. If a patch clears its annotations, it is left out.
+const lateHookField = "naveLateHook"
+
 // A release is a rendered chart, as a file for kustomize.
 type release struct {
+	answers.Release
 	file string
-	id   int
 	// inKustomization is true for an entry of helmCharts, and false for the Job's own chart.
 	inKustomization bool
 
-	text []byte
-	// secondText is that of a second render with other random values, if it differs.
-	secondText      []byte
-	skippedHooks    []string
-	usesKubeVersion bool
+	text         []byte
+	skippedHooks []string
+	questions    answers.Questions
+	// failure says why it fails with stand-in answers.
+	failure error
 }
 
-// renderRelease renders a chart into r, which so far says only where the chart stands.
+// A configuredChart is a chart with all that Git says about its release.
+type configuredChart struct {
+	*chart.Chart
+	settings chart.Release
+	values   valueLayers
+}
+
+// describe names the release. Two overlays of one base may have the same names, until kustomize adds their prefixes.
+func (c configuredChart) describe(taken sets.Set[string]) answers.Release {
+	meta := c.Metadata()
+	r := answers.Release{
+		Name: cmp.Or(c.settings.Name, chart.DefaultName), Namespace: cmp.Or(c.settings.Namespace, chart.DefaultNamespace),
+		Chart: meta.Name, Version: meta.Version, AppVersion: meta.AppVersion,
+	}
+	for r.Key = r.Namespace + "/" + r.Name + "/" + r.Chart; taken.Has(r.Key); {
+		r.Key += "+"
+	}
+	taken.Insert(r.Key)
+	return r
+}
+
+// render renders the chart into r, which so far says only where the chart stands.
 // An error for too many objects names root.
-func renderRelease(job Job, root position, c *chart.Chart, settings chart.Release, r release) (inputs, error) {
-	pinned := settings.KubeVersion != ""
-	settings.KubeVersion = cmp.Or(settings.KubeVersion, job.KubeVersion)
-	if job.Helm != nil {
+func (c configuredChart) render(job Job, site *site, root position, r release) (_ inputs, err error) {
+	r.Release = c.describe(site.keys)
+	settings, v := c.settings, &valuer{site: site, chart: c.Chart}
+	if settings.Values, err = v.values(c.values); err != nil {
+		return inputs{}, err
+	}
+	if settings.Key = r.Key; job.Helm != nil {
 		settings.APIVersions = slices.Concat(settings.APIVersions, job.Helm.APIVersions)
 	}
-	out, err := c.Render(settings)
+	out, err := c.Render(settings, site.environment(v.secret || v.variable))
 	if err := cmp.Or(err, checkCount(root, len(out.Objects), job.Objects)); err != nil {
 		return inputs{}, err
 	}
+	r.skippedHooks, r.questions, r.failure = out.Skipped, out.Questions, out.Failure
+	r.questions.Secrets, r.questions.Variables = v.secret, v.variable
+	if site.mode == StandIn {
+		for _, text := range c.Texts() {
+			site.variables.mention(string(text))
+		}
+	}
+
 	found := inputs{objects: len(out.Objects)}
 	for _, o := range out.Objects {
 		found.declarations = append(found.declarations, declaration{idOf(o.Unstructured), position{file: o.File}})
-	}
-
-	var hooks []chart.Object
-	if r.inKustomization {
-		hooks = out.SkippedObjects
-	}
-	for _, o := range hooks {
-		o.Object[skippedHookField] = true
-	}
-	write := func(objects []chart.Object) ([]byte, error) {
-		objects = slices.Concat(objects, hooks)
-		if job.Namespace != "" {
-			setDefaultNamespace(objects, settings.Namespace, r.inKustomization || len(job.Patches) > 0)
+		if !isDelivered(o.Unstructured) {
+			o.Object[lateHookField] = true
 		}
-		return releaseText(objects, r.id)
 	}
-	r.text, err = write(out.Objects)
-	if err == nil && out.SecondRender != nil {
-		r.secondText, err = write(out.SecondRender)
+	objects := out.Objects
+	if r.inKustomization {
+		for _, o := range out.SkippedObjects {
+			o.Object[skippedHookField] = true
+			objects = append(objects, o)
+		}
 	}
-	r.skippedHooks, r.usesKubeVersion = out.Skipped, out.UsesKubeVersion && !pinned
+	if job.Namespace != "" {
+		setDefaultNamespace(objects, settings.Namespace, r.inKustomization || len(job.Patches) > 0)
+	}
+	r.text, err = releaseText(objects, r.Key)
 	found.releases = []release{r}
 	return found, err
 }
@@ -81,11 +111,11 @@ func idOf(o *unstructured.Unstructured) objectID {
 	return objectID{o.GetKind(), o.GetNamespace(), o.GetName()}
 }
 
-func releaseText(objects []chart.Object, id int) (text []byte, _ error) {
+func releaseText(objects []chart.Object, key string) (text []byte, _ error) {
 	for _, o := range objects {
 		// No `namespace` moves an object with this annotation: a chart knows where its objects belong.
 		chart.Annotate(o.Unstructured, konfig.HelmGeneratedAnnotation, "true")
-		chart.Annotate(o.Unstructured, releaseAnnotation, strconv.Itoa(id))
+		chart.Annotate(o.Unstructured, releaseAnnotation, key)
 		document, err := writeYAML(o.Object)
 		if err != nil {
 			return nil, position{file: o.File}.errorf("%s cannot be written as YAML", idOf(o.Unstructured))

@@ -13,6 +13,8 @@ type repository struct {
 	ask       func(tree.Query) tree.Answer
 	answers   map[string]tree.Answer // so that no path is asked for twice
 	fileBytes int64
+	// site knows what its files leave to the cluster.
+	site *site
 }
 
 func newRepository(ask func(tree.Query) tree.Answer, fileBytes int64) repository {

@@ -12,28 +12,49 @@ import (
 	"helm.sh/helm/v4/pkg/chart/common"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-// capabilities returns those of a version of Kubernetes with some APIs added.
-// Without a version they are those of `helm template`.
-func capabilities(kubeVersion string, added []string) (*common.Capabilities, error) {
+// capabilitiesOf returns those of a cluster, or else of a version of Kubernetes, or else of `helm template`.
+func capabilitiesOf(r Release, env Environment) (_ *common.Capabilities, err error) {
 	caps := common.DefaultCapabilities.Copy()
+	kubeVersion := cmp.Or(r.KubeVersion, env.KubeVersion)
 	if kubeVersion != "" {
 		version, err := common.ParseKubeVersion(kubeVersion)
 		if err != nil {
 			return nil, fmt.Errorf("%q is not a version of Kubernetes, such as v1.37.2", kubeVersion)
 		}
-		minor, _ := strconv.Atoi(version.Minor)
 		caps.KubeVersion = *version
-		if caps.APIVersions, err = servedAPIs(minor); err != nil {
-			return nil, err
+	}
+	switch {
+	case env.APIs != nil:
+		caps.APIVersions = env.APIs
+	case kubeVersion != "", env.StandIn:
+		minor, _ := strconv.Atoi(caps.KubeVersion.Minor)
+		caps.APIVersions, err = servedAPIs(minor)
+	}
+	return caps, err
+}
+
+// APIsOf returns what a CRD makes a cluster serve, as group/version and group/version/Kind.
+func APIsOf(crd *unstructured.Unstructured) (apis []string) {
+	if crd.GetKind() != "CustomResourceDefinition" {
+		return nil
+	}
+	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
+	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
+	listed, _, _ := unstructured.NestedFieldNoCopy(crd.Object, "spec", "versions")
+	versions, _ := listed.([]any)
+	for _, version := range versions {
+		if version, ok := version.(map[string]any); ok && version["served"] == true {
+			api := fmt.Sprint(group, "/", version["name"])
+			apis = append(apis, api, api+"/"+kind)
 		}
 	}
-	caps.APIVersions = slices.Concat(caps.APIVersions, added)
-	return caps, nil
+	return apis
 }
 
 // A lifetime is the minor versions in which a kind came and went.

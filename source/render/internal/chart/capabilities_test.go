@@ -34,7 +34,7 @@ func TestCapabilitiesAreWhatAClusterOfThatVersionServes(t *testing.T) {
 		}
 	}
 	slices.Sort(served)
-	caps, err := capabilities(version.GitVersion, nil)
+	caps, err := capabilitiesOf(Release{KubeVersion: version.GitVersion}, Environment{})
 	must(t, err)
 	if diff := cmp.Diff(served, []string(caps.APIVersions)); diff != "" {
 		t.Errorf("the APIs of %s (-cluster +chart):\n%s", version, diff)

@@ -1,6 +1,5 @@
-// Package chart renders Helm charts as `helm template` does, and marks the
-// objects with what Nave needs to deliver them: stages for hooks, and the
-// fields that a chart makes up.
+// Package chart renders Helm charts as Helm does, with the answers that it is
+// given, and notes what they ask of their cluster.
 //
 // It opens no file and no connection, and keeps no state. Its errors start with
 // a file and quote no value.
@@ -22,8 +21,12 @@ import (
 	"github.com/nave-gitops/nave/api/charset"
 )
 
-// MetadataFile makes a folder a chart.
-const MetadataFile = "Chart.yaml"
+const (
+	// MetadataFile makes a folder a chart.
+	MetadataFile = "Chart.yaml"
+	// DefaultName and DefaultNamespace are those of a Release that has none.
+	DefaultName, DefaultNamespace = "release-name", "default"
+)
 
 // A Source supplies charts.
 type Source interface {
@@ -40,6 +43,8 @@ type Chart struct {
 	// origin is its folder, or else a name for its archive.
 	origin string
 	packed bool
+	// parsedCRDs spares a second reading of what is often most of a chart.
+	parsedCRDs []Object
 }
 
 // LoadFolder loads a chart of the repository.
@@ -127,13 +132,15 @@ func pathInOwnChart(name string) string {
 
 // isSource reports whether Helm parses a file. Any other may be binary, and is for templates to read as it is.
 func isSource(name string) bool {
-	if strings.HasPrefix(name, "templates/") || strings.HasPrefix(name, "crds/") {
+	if strings.HasPrefix(name, "templates/") || isCRD(name) {
 		return slices.Contains([]string{".yaml", ".yml", ".json", ".tpl"}, path.Ext(name))
 	}
 	return slices.Contains([]string{
 		MetadataFile, "Chart.lock", "requirements.yaml", "requirements.lock", "values.yaml", "values.schema.json",
 	}, name)
 }
+
+func isCRD(name string) bool { return strings.HasPrefix(name, "crds/") }
 
 // decode returns the text of a file, which messages call by name.
 func decode(name string, data []byte) ([]byte, error) {
@@ -152,6 +159,27 @@ func (c *Chart) File(name string) (label string, data []byte, ok bool) {
 		}
 	}
 	return "", nil, false
+}
+
+// Metadata returns what the chart's Chart.yaml says.
+func (c *Chart) Metadata() *helm.Metadata { return c.helm.Metadata }
+
+// Defaults returns the values of the chart and of each subchart, which the caller may change.
+func (c *Chart) Defaults() (all []Values) {
+	for sub := range family(c.helm) {
+		all = append(all, sub.Values)
+	}
+	return all
+}
+
+// Texts returns the files that may find their way into the chart's objects.
+func (c *Chart) Texts() (all [][]byte) {
+	for sub := range family(c.helm) {
+		for _, f := range slices.Concat(sub.Templates, sub.Files) {
+			all = append(all, f.Data)
+		}
+	}
+	return all
 }
 
 // errorf describes a fault in a file of the chart.

@@ -2,6 +2,7 @@ package chart
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"regexp"
 	"strings"
@@ -10,6 +11,13 @@ import (
 )
 
 // Helm's errors are text that may quote values. This file picks out what is safe to show.
+
+type (
+	// A syntaxError is that of a template which cannot be parsed, whatever its values.
+	syntaxError struct{ error }
+	// A schemaError is that of values which break a schema.
+	schemaError struct{ error }
+)
 
 // submatch compiles its pattern on the spot, since only a failed render gets here.
 func submatch(pattern, text string) []string {
@@ -55,24 +63,34 @@ func (c *Chart) valuesError(err error) error {
 func (c *Chart) templateError(err error) error {
 	text := err.Error()
 	if m := submatch(`^parse error at \((.*?)\): (.*)`, text); m != nil {
-		return c.errorf(inside(m[1]), "%s", m[2])
+		return syntaxError{c.errorf(inside(m[1]), "%s", m[2])}
 	}
 	// This is `required` or `fail`.
 	if m := submatch(`(?s)^execution error at \((.*?:\d+):\d+\): (.*)`, text); m != nil {
 		return c.errorf(inside(m[1]), "%s", c.ownWords(m[2]))
 	}
-	// The frames lead inwards through `include`. Those inside `tpl` quote a value.
-	var at, expression, cause string
+	at, expression, cause := innermostFrame(text)
+	if at == "" {
+		return c.errorf("templates", "a template fails; `helm template` tells why")
+	}
+	return c.errorf(inside(at), "at <%s>: %s", expression, c.reason(cause))
+}
+
+// templatePosition returns the file and the line at which an execution has failed.
+func (c *Chart) templatePosition(err error) string {
+	at, _, _ := innermostFrame(fmt.Sprint(err))
+	return path.Join(c.origin, inside(at))
+}
+
+// innermostFrame follows the frames of an error through `include`. Those inside `tpl` quote a value.
+func innermostFrame(text string) (at, expression, cause string) {
 	frames := regexp.MustCompile(`(\S+:\d+):\d+:?\s+executing "[^"]*" at <(.*?)>:\s+`)
 	for _, m := range frames.FindAllStringSubmatchIndex(text, -1) {
 		if file := text[m[2]:m[3]]; strings.Contains(file, "/templates/") {
 			at, expression, cause = file, text[m[4]:m[5]], text[m[1]:]
 		}
 	}
-	if at == "" {
-		return c.errorf("templates", "a template fails; `helm template` tells why")
-	}
-	return c.errorf(inside(at), "at <%s>: %s", expression, c.reason(cause))
+	return at, expression, cause
 }
 
 // reason returns the part of a cause that names only types, fields and templates.

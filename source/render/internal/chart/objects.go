@@ -7,15 +7,18 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
-	release "helm.sh/helm/v4/pkg/release/v1"
 	releaseutil "helm.sh/helm/v4/pkg/release/v1/util"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
+
+	"github.com/nave-gitops/nave/api/hook"
 )
+
+// crdsField marks, while kustomize runs, an object of a crds/ folder. Helm never deletes those.
+const crdsField = "naveFromCRDs"
 
 // An Object is one that a chart renders.
 type Object struct {
@@ -37,22 +40,29 @@ func (c *Chart) objects(r Release, files map[string]string) (objects, skipped []
 			return nil, nil, err
 		}
 		for _, o := range found {
-			switch h := hookOf(o.Unstructured); {
-			case h.events == nil:
+			switch h := o.hook(); {
+			case !h.Is():
 				objects = append(objects, o)
-			case r.SkipHooks, r.SkipTests && h.isTest():
-			case h.timing() == never:
+			case r.SkipHooks, r.SkipTests && h.IsTest():
+			case !h.Runs():
 				skipped = append(skipped, o)
 			default:
 				objects = append(objects, o)
 			}
 		}
 	}
-	return separateHooks(objects), skipped, nil
+	nameHooks(r.Name, objects)
+	if i := slices.IndexFunc(objects, func(o Object) bool { return o.GetName() == "" }); i >= 0 {
+		return nil, nil, fmt.Errorf("%s: a %s has no metadata.name", objects[i].File, objects[i].GetKind())
+	}
+	return objects, skipped, nil
 }
 
 // crds returns what the crds/ folders hold. Of several with one name Helm creates the first, and skips the others.
 func (c *Chart) crds() (crds []Object, err error) {
+	if c.parsedCRDs != nil {
+		return slices.Clone(c.parsedCRDs), nil
+	}
 	for _, file := range c.helm.CRDObjects() {
 		found, err := c.parse(file.Filename, string(file.File.Data))
 		if err != nil {
@@ -61,10 +71,12 @@ func (c *Chart) crds() (crds []Object, err error) {
 		for _, o := range found {
 			same := func(other Object) bool { return other.GetName() == o.GetName() && other.GetKind() == o.GetKind() }
 			if !slices.ContainsFunc(crds, same) {
+				o.Object[crdsField] = true
 				crds = append(crds, o)
 			}
 		}
 	}
+	c.parsedCRDs = slices.Clone(crds)
 	return crds, nil
 }
 
@@ -117,10 +129,11 @@ func appendObjects(objects []Object, file string, value any) (_ []Object, err er
 		}
 	}
 	// Helm decides by the document, so the items of a list that is a hook are hooks.
-	if h := hookOf(o.Unstructured); h.events != nil {
+	for key, value := range o.GetAnnotations() {
 		for _, item := range objects[first:] {
-			Annotate(item.Unstructured, release.HookAnnotation, strings.Join(h.events, ","))
-			Annotate(item.Unstructured, release.HookWeightAnnotation, strconv.Itoa(h.weight))
+			if strings.HasPrefix(key, hook.Annotation) {
+				Annotate(item.Unstructured, key, value)
+			}
 		}
 	}
 	return objects, nil

@@ -14,6 +14,8 @@ import (
 	"io/fs"
 
 	"k8s.io/apimachinery/pkg/api/resource"
+
+	"github.com/nave-gitops/nave/source/render/answers"
 )
 
 // A Query asks what is at a path.
@@ -24,6 +26,8 @@ type Query struct {
 	Exclude []string
 	// Chart asks for the Entries that Helm would load from a folder.
 	Chart bool
+	// Lookup, if set, asks the cluster instead. Data is then JSON.
+	Lookup *answers.Lookup
 }
 
 // An Answer describes a file or a folder, or says why a render cannot use it.

@@ -1,0 +1,172 @@
+package apply
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/nave-gitops/nave/api/hook"
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/apply/internal/inventory"
+	"github.com/nave-gitops/nave/apply/internal/manifest"
+)
+
+// A release is the part of a Set that one Helm chart has rendered.
+type release struct {
+	operation hook.Operation
+	hooks     []*manifest.Manifest
+	// lowest and highest are the stages of its other objects. Its hooks come before and after those.
+	lowest, highest int
+}
+
+// A hookStep is one hook at one of its events.
+type hookStep struct {
+	manifest *manifest.Manifest
+	event    hook.Event
+	stage    int
+}
+
+// steps returns the hooks of an operation, in the order of running.
+func (r *release) steps(kind hook.Kind) []hookStep {
+	return slices.Concat(r.stepsAt(kind.Pre(), r.lowest-1), r.stepsAt(kind.Post(), r.highest+1))
+}
+
+func (r *release) stepsAt(event hook.Event, stage int) (steps []hookStep) {
+	for _, m := range r.hooks {
+		switch {
+		case !m.Helm.On(event):
+		case m.OwnStage:
+			steps = append(steps, hookStep{m, event, m.Stage})
+		default:
+			steps = append(steps, hookStep{m, event, stage})
+		}
+	}
+	slices.SortStableFunc(steps, func(a, b hookStep) int {
+		return cmp.Or(cmp.Compare(a.stage, b.stage), manifest.CompareHooks(a.manifest, b.manifest))
+	})
+	return steps
+}
+
+// A releaseRun is one release during one pass. Its inventory.Release goes into the inventory.
+type releaseRun struct {
+	inventory.Release
+	key string
+	of  *release
+
+	// current is the hook that is due, and event its event. It is nil if none is left.
+	current *item
+	event   hook.Event
+	// leftover is an earlier hook that still runs or cannot be deleted, and so keeps the next from starting.
+	leftover *item
+	// touched are all hooks that the pass has looked at.
+	touched []*item
+	// next is when time alone lets a hook start, or zero.
+	next time.Time
+}
+
+// runsOf returns the runs of an order's releases. Those of a removal begin once that has been decided.
+func runsOf(order *Order, stored map[string]inventory.Release) (runs []*releaseRun) {
+	for _, key := range slices.Sorted(maps.Keys(order.Set.releases)) {
+		run := &releaseRun{Release: stored[key], key: key, of: order.Set.releases[key]}
+		run.Started = slices.Clone(run.Started)
+		switch wanted := run.of.operation; {
+		case order.Spec.Remove != "" && !run.Installed:
+			continue
+		case order.Spec.Remove == "" && run.Operation.ID != wanted.ID:
+			run.begin(wanted)
+		}
+		runs = append(runs, run)
+	}
+	return runs
+}
+
+// begin starts an operation. The hooks that the last one has started are still to be seen to.
+func (r *releaseRun) begin(operation hook.Operation) {
+	r.Release = inventory.Release{Operation: operation, Installed: operation.Kind != hook.Install, Started: r.Started}
+}
+
+func (r *releaseRun) uninstalls() bool { return r.Operation.Kind == hook.Delete }
+
+// steps returns those of the operation. An install may have been rendered while the one before was just ending.
+func (r *releaseRun) steps() []hookStep {
+	if r.Operation.Kind == hook.Install && r.Installed {
+		return r.of.steps(hook.Upgrade)
+	}
+	return r.of.steps(r.Operation.Kind)
+}
+
+// runOf names the present attempt at an event.
+func (r *releaseRun) runOf(event hook.Event) string {
+	return fmt.Sprint(r.Operation.ID, " ", event, " ", r.Retries)
+}
+
+// started returns the record of a hook of the present event, or nil.
+func (r *releaseRun) started(hook ref) *inventory.Hook {
+	if i := slices.IndexFunc(r.Started, func(h inventory.Hook) bool { return h.ObjectRef == hook }); i >= 0 {
+		return &r.Started[i]
+	}
+	return nil
+}
+
+// retry begins the event of a failed hook again, since the delete policies may have removed what that needs.
+func (r *releaseRun) retry() {
+	r.Finished = slices.IndexFunc(r.steps(), func(s hookStep) bool { return s.event == r.event })
+	r.Failed, r.Failure, r.Started = ref{}, "", nil
+	r.Retries++
+}
+
+// hooks returns the hooks that are due.
+func (all items) hooks() (due []*item) {
+	for _, run := range all.runs {
+		if run.current != nil {
+			due = append(due, run.current)
+		}
+	}
+	return due
+}
+
+// releases returns what the inventory is to say of them. A removal forgets those that it has no more to do for.
+func (all items) releases(removing bool) (states map[string]inventory.Release) {
+	emptied := !slices.ContainsFunc(all.stale, func(it *item) bool { return it.listed })
+	for _, run := range all.runs {
+		if removing && (run.uninstalls() && run.Done || !run.uninstalls() && (emptied || !run.Installed)) {
+			continue
+		}
+		state := run.Release
+		if state.Started = slices.Clone(state.Started); len(state.Started) == 0 {
+			state.Started = nil
+		}
+		states = with(states, run.key, state)
+	}
+	return states
+}
+
+// addHooks enters in a report how a release's hooks stand. They count among no objects.
+func (r *Report) addHooks(run *releaseRun) {
+	for _, it := range run.touched {
+		if it.did != deleted {
+			r.addDeeds(it)
+		}
+	}
+	r.due(run.next)
+	if run.leftover != nil {
+		r.addState(run.leftover)
+	}
+	it := run.current
+	switch {
+	case it == nil:
+	case run.Failure != "":
+		if r.Failed = append(r.Failed, it.say(run.Failure)); run.uninstalls() {
+			message := "is a " + string(run.event) + " hook, and has failed; to run it again, delete it and run nave reconcile; to give up, run nave delete --orphan"
+			r.Failures = append(r.Failures, Failure{ObjectMessage: it.say(message), Reason: v1alpha1.ReasonPruneFailed})
+		}
+	case it.delivered():
+		if r.addHealth(it); run.uninstalls() {
+			r.Waiting = append(r.Waiting, it.say("is a "+string(run.event)+" hook, and has not finished"))
+		}
+	default:
+		r.addState(it)
+	}
+}

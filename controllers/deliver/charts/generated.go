@@ -1,0 +1,152 @@
+package charts
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/source/render/answers"
+)
+
+// generated finds the fields that a render makes from draws and from Secrets that it looks up: those that
+// differ in a render with all of these altered. It then has them keep the values that the cluster knows.
+type generated struct {
+	*rendering
+	ops operations
+
+	// fields are by the index of their object in the latest render.
+	fields [][]difference
+	// renamed holds the indexes of the objects whose very name is generated.
+	renamed sets.Set[int]
+	// uncertain are the sites of which it is not known that they have served the same fields before.
+	uncertain []string
+}
+
+// recover renders with the draws that the objects held before, wherever those can be read from them.
+func (g *generated) recover(ctx context.Context) error {
+	if err := g.find(ctx); err != nil {
+		return err
+	}
+	used := g.latest.Questions.Draws
+	g.uncertain = uncertainSites(used.Sites(), g.previous.Sites)
+	found := map[string]string{}
+	for i, fields := range g.fields {
+		if len(fields) == 0 || len(used) == 0 {
+			continue
+		}
+		obj := g.latest.Objects[i]
+		before, err := g.past.before(ctx, obj)
+		if err != nil {
+			return err
+		}
+		for _, f := range fields {
+			if before != nil {
+				readDraws(f, f.at.candidates(obj, before), used, found)
+			}
+		}
+	}
+	if !replaceDraws(g.answers.Draws, used, found) {
+		return nil
+	}
+	g.latest = nil
+	return g.find(ctx)
+}
+
+// uncertainSites returns the sites that are new, and those of a template that has gained or lost a call of their function.
+func uncertainSites(used, before []string) []string {
+	changed := sets.New[string]()
+	for site := range sets.New(used...).SymmetricDifference(sets.New(before...)) {
+		changed.Insert(answers.Series(site))
+	}
+	return slices.DeleteFunc(used, func(site string) bool { return !changed.Has(answers.Series(site)) })
+}
+
+// replaceDraws enters the values that were found, by site, and reports whether any is news.
+// A site whose value has turned out to be another's is drawn anew.
+func replaceDraws(all, used answers.Draws, found map[string]string) (changed bool) {
+	taken := sets.New(slices.Collect(maps.Values(found))...)
+	for site, draw := range used {
+		switch value, ok := found[site]; {
+		case ok && value != draw.Values[0]:
+			all[site], changed = answers.Draw{Values: []string{value}}, true
+		case !ok && taken.Has(draw.Values[0]):
+			delete(all, site)
+			changed = true
+		}
+	}
+	return changed
+}
+
+func (g *generated) find(ctx context.Context) error {
+	result, err := g.render(ctx, g.ops)
+	if err != nil {
+		return err
+	}
+	g.fields, g.renamed = make([][]difference, len(result.Objects)), sets.New[int]()
+	alter := answers.Alteration{Draws: result.Questions.Draws.Sites(), Lookups: result.Questions.Lookups}
+	if alter.IsZero() {
+		return nil
+	}
+	others, err := g.variant(ctx, g.ops, alter)
+	if err != nil {
+		return err
+	}
+	for i, obj := range result.Objects {
+		other := others[identityOf(obj)]
+		if others == nil {
+			other = withAlteredData(obj) // In doubt, every value of a Secret is generated.
+		}
+		if other == nil {
+			g.renamed.Insert(i)
+		} else {
+			g.fields[i] = differences(nil, obj.Object, other.Object)
+		}
+	}
+	return nil
+}
+
+func withAlteredData(obj *unstructured.Unstructured) *unstructured.Unstructured {
+	if !isSecret(obj) || releaseOf(obj) == "" {
+		return obj
+	}
+	other := obj.DeepCopy()
+	for _, field := range []string{"data", "stringData"} {
+		data, _ := other.Object[field].(map[string]any)
+		for key, value := range data {
+			text, _ := value.(string)
+			if decoded, ok := decodeBase64(text); ok && field == "data" {
+				data[key] = base64.StdEncoding.EncodeToString([]byte(answers.Altered(decoded)))
+			} else {
+				data[key] = answers.Altered(text)
+			}
+		}
+	}
+	return other
+}
+
+// mark annotates the copies of the latest render's objects. The mark guards a Secret from being pruned, and keeps its values out of previews.
+func (g *generated) mark(objects []*unstructured.Unstructured) {
+	for i, obj := range objects {
+		if isHook(obj) {
+			continue // Its delete policy decides.
+		}
+		// Helm would make another Job, under another name. This one's name stays.
+		if _, set := obj.GetAnnotations()[v1alpha1.RecreateAnnotation]; g.renamed.Has(i) && obj.GetKind() == "Job" && !set {
+			annotate(obj, v1alpha1.RecreateAnnotation, "true")
+		}
+		var pointers []string
+		for _, f := range g.fields[i] {
+			pointers = append(pointers, f.at.String())
+		}
+		if len(pointers) > 0 {
+			list, _ := json.Marshal(pointers) // They are strings.
+			annotate(obj, v1alpha1.GeneratedAnnotation, string(list))
+		}
+	}
+}

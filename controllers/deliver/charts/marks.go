@@ -1,0 +1,58 @@
+package charts
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/source/render/answers"
+)
+
+// markInstallOnly names the fields that an upgrade would leave out. A chart sets those for
+// a start, and leaves them to its operator, as with a webhook that is to fail open until that runs.
+func (r *rendering) markInstallOnly(ctx context.Context, ops operations, objects []*unstructured.Unstructured) error {
+	upgrades, installs := ops.asUpgrades()
+	if !installs || !r.latest.Questions.Operation {
+		return nil
+	}
+	others, err := r.variant(ctx, upgrades, answers.Alteration{})
+	for _, obj := range objects {
+		other := others[identityOf(obj)]
+		if other == nil || isHook(obj) {
+			continue
+		}
+		var pointers []any
+		for _, d := range differences(nil, obj.Object, other.Object) {
+			if d.missing && !holdsData(obj) {
+				pointers = append(pointers, d.at.String())
+			}
+		}
+		if len(pointers) > 0 {
+			obj.Object[v1alpha1.InstallOnlyField] = pointers
+		}
+	}
+	return err
+}
+
+// markConfidential marks the objects, other than Secrets, that hold more of a secret value than its checksum.
+// What the cluster says of those stays out of the status. If they cannot be told from the others, all are marked.
+func (r *rendering) markConfidential(ctx context.Context, ops operations, objects []*unstructured.Unstructured) error {
+	if !r.latest.Questions.Secrets {
+		return nil
+	}
+	others, err := r.variant(ctx, ops, answers.Alteration{Secrets: true})
+	revealing := func(d difference) bool {
+		text, _ := d.value.(string)
+		return !checksum.MatchString(text)
+	}
+	for i, obj := range objects {
+		other := others[identityOf(obj)]
+		if !isSecret(obj) && (other == nil && releaseOf(obj) != "" ||
+			other != nil && slices.ContainsFunc(differences(nil, r.latest.Objects[i].Object, other.Object), revealing)) {
+			annotate(obj, v1alpha1.DecryptedAnnotation, "true")
+		}
+	}
+	return err
+}

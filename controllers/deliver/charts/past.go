@@ -1,0 +1,90 @@
+package charts
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nave-gitops/nave/source/render"
+	"github.com/nave-gitops/nave/source/render/answers"
+)
+
+// past knows what a cluster's objects held before a render. It reads each at most once.
+type past struct {
+	reader reader
+	// kept are the objects of the last render, if the cluster has not had other content since.
+	kept map[identity]*unstructured.Unstructured
+	// installed holds the keys of the releases that have been applied whole.
+	installed sets.Set[string]
+	read      map[answers.Lookup]*unstructured.Unstructured
+}
+
+// live returns an object of the cluster, or nil.
+func (p past) live(ctx context.Context, at answers.Lookup) (_ *unstructured.Unstructured, err error) {
+	if _, known := p.read[at]; !known {
+		if p.read[at], err = p.reader.getIfAllowed(ctx, at); err != nil {
+			return nil, err
+		}
+	}
+	return p.read[at], nil
+}
+
+// before returns what an object of a render was: as it was last rendered, or else as the cluster has it, or nil.
+func (p past) before(ctx context.Context, obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+	if kept := p.kept[identityOf(obj)]; kept != nil {
+		return kept, nil
+	}
+	return p.live(ctx, addressOf(obj))
+}
+
+// lookups returns what answers the lookups of all renders for one order alike. An object of
+// the Sync's own that has been deleted is found all the same, since repair is about to restore it.
+func (p past) lookups() render.Lookup {
+	known := map[answers.Lookup][]byte{}
+	return func(ctx context.Context, what answers.Lookup) (_ []byte, err error) {
+		if answer, ok := known[what]; ok {
+			return answer, nil
+		}
+		obj, err := p.reader.get(ctx, what, "")
+		if apierrors.IsForbidden(err) {
+			return nil, render.RefusedError("the Sync may not look up " + describe(what))
+		} else if err != nil {
+			return nil, clusterError{err}
+		}
+		if kept := p.kept[identity{Lookup: what}]; obj == nil && kept != nil && p.installed.Has(releaseOf(kept)) {
+			obj = asStored(kept)
+		}
+		known[what], err = json.Marshal(cmp.Or(obj, &unstructured.Unstructured{Object: map[string]any{}}).Object)
+		return known[what], err
+	}
+}
+
+// A clusterError ends a render through no fault of its files.
+type clusterError struct{ error }
+
+func (e clusterError) Unwrap() error { return e.error }
+
+// asStored returns a copy of a manifest with a Secret's stringData where the server puts it.
+func asStored(obj *unstructured.Unstructured) *unstructured.Unstructured {
+	stored := obj.DeepCopy()
+	plain, _ := stored.Object["stringData"].(map[string]any)
+	if !isSecret(obj) || len(plain) == 0 {
+		return stored
+	}
+	data, _ := stored.Object["data"].(map[string]any)
+	if data == nil {
+		data = map[string]any{}
+	}
+	for key, value := range plain {
+		text, _ := value.(string)
+		data[key] = base64.StdEncoding.EncodeToString([]byte(text))
+	}
+	stored.Object["data"] = data
+	delete(stored.Object, "stringData")
+	return stored
+}

@@ -1,0 +1,11 @@
+apiVersion: nave.dev/v1alpha1
+kind: Bundle
+metadata:
+  name: web-dbe574285e52ef8f
+  namespace: nave-system
+spec:
+  data: H4sIAAAAAAAA/4RTsY7bMAzd7ysMzoqc3CigQ5GxuA4dbqlvoM9MokaWXEl2Ghj694K2kjROgG7yI6n3+PQ8wi9Xgxqhw3gABdh1IMBiS6HDTwIF4eAYOpBpuW9A01Pgk6e9dhYUUA8pCfBkCAN9x5bHTlRDErDThrt/Lgg8BWcGaq7AzpmGPKjoe0pi0W10iNruQcHnAX3837wAstHriZfL5Zan5BlbA2ICjNu7fIzUdgYjhRLnjo97+vvhe977WqQ/ccL1O/mgnVXF8FpZ9lIV7GJlh0thI9dyXVlYcGVdC5aMNhgRFJSnr1+Wcw9LPNzxpOOZ3k1lj9o2qtg6u9P7N+wq21JE5laVLYp5m3Es5I/5uSW/d5HSirH3KRxyTsYF3GKHtTY6agryW19TppNv2jpfpMQ+fFzzM6flSOecvfJEdZlDaG/ZehrSOR7Xz2w3KJj8nlh+9xSidnaK8PGmJkcvvYz/OAIKhg0IYE9AwdUUEHBxha+5yVpRv3pdPxOXGBtINjSU/C+t8roPW6aXvwEAAP//hCxXepQDAAA=
+  digest: dbe574285e52ef8fe251bd440899ebf54dc1cb69128b99115422b12e74ee671e
+  format: 3
+  objects: 1
+  parts: 1
