@@ -90,7 +90,7 @@ func (c hookCleaner) delete(ctx context.Context, due []*item) error {
 	if err := new(survey).fill(ctx, c.cluster, &change, dependents.ToDecide); err != nil {
 		due[0].reject(reasonedError{v1alpha1.ReasonPruneFailed, err})
 		c.release.leftover = due[0]
-		return nil
+		return nil //nolint:nilerr // It is that hook's failure, and the pass goes on.
 	}
 	var going []*item
 	for i, verdict := range deletion.Decide(change).Verdicts {

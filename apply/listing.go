@@ -38,11 +38,12 @@ func listing(objects []*item) (groups []v1alpha1.ObjectGroup) {
 }
 
 func (it *item) standing() v1alpha1.ObjectHealth {
-	switch {
-	case it.state == pending:
+	switch it.state {
+	case pending:
 		return v1alpha1.ObjectPending
-	case it.state == failed:
+	case failed:
 		return v1alpha1.ObjectFailed
+	case settled, drifted:
 	}
 	switch it.health().State {
 	case health.Healthy:

@@ -181,7 +181,8 @@ func TestAdoptionKeepsWhatHelmHasDrawn(t *testing.T) {
 			p := newPlot(t)
 			const config = "level=info\nurl=db://a/?password=FromHelm12345678&tls=on\ncookie=fromhelmtoo\n"
 			checksum := strings.Repeat("ab", 32)
-			deployment := strings.Replace(randomConfig[strings.Index(randomConfig, "apiVersion: apps"):], "{{ sha256sum $config }}", checksum, 1)
+			_, deployment, _ := strings.Cut(randomConfig, "---\n")
+			deployment = strings.Replace(deployment, "{{ sha256sum $config }}", checksum, 1)
 			p.kubectl(manifest.Join(manifest.Secret("login", "config", config), deployment), "create", "--field-manager=helm", "-f", "-")
 			p.chart(randomConfig, "{level: info, host: "+c.host+"}")
 			p.WaitReady()

@@ -21,7 +21,7 @@ import (
 // A preview has no secret values, and must not show those that the cluster keeps.
 func (fc forecaster) answer(ctx context.Context, f *fleet, s *site, o *outcome, wanted *content) (bool, error) {
 	if s.spoke == nil || s.spoke.err != nil || wanted.stored.Recipe.Questions.Secrets || len(wanted.masked) > 0 {
-		return false, nil
+		return false, nil //nolint:nilerr // The dry run reports a cluster that cannot be reached.
 	}
 	owner := apply.Owner{Hub: fc.spokes.hubName, Namespace: o.sync.Namespace, Sync: o.sync.Name}
 	user := f.access(o.sync.Namespace).User()

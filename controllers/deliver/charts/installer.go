@@ -134,7 +134,7 @@ func (i *Installer) Render(ctx context.Context, req Request) (*Rendered, error) 
 	secrets, secretsDigest, err := req.Secrets(ctx)
 	// New values come with a release of their own, in the cluster's turn.
 	if stands && (err != nil || secretsDigest != req.Order.Spec.Content.SecretValues && !req.Order.Spec.RollingBack) {
-		return i.rendered, nil
+		return i.rendered, nil //nolint:nilerr // The planner reports a Secret that is missing.
 	} else if err != nil {
 		return nil, err
 	}

@@ -78,7 +78,7 @@ func (k *kustomization) resolveLiterals(v *variables) error {
 		for i, literal := range literals {
 			key, text, _ := strings.Cut(literal, "=")
 			// Kustomize takes one pair of quotes off.
-			if n := len(text); n >= 2 && text[0] == text[n-1] && strings.Contains(`"'`, text[:1]) {
+			if n := len(text); n >= 2 && text[0] == text[n-1] && strings.ContainsAny(text[:1], `"'`) {
 				text = text[1 : n-1]
 			}
 			value, err := v.resolveData(k.file, text, secret)

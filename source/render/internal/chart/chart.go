@@ -24,8 +24,10 @@ import (
 const (
 	// MetadataFile makes a folder a chart.
 	MetadataFile = "Chart.yaml"
-	// DefaultName and DefaultNamespace are those of a Release that has none.
-	DefaultName, DefaultNamespace = "release-name", "default"
+	// DefaultName is that of a Release that has none.
+	DefaultName = "release-name"
+	// DefaultNamespace is that of a Release that has none.
+	DefaultNamespace = "default"
 )
 
 // A Source supplies charts.

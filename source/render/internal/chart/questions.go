@@ -53,11 +53,11 @@ type capabilities func() *interview
 // KubeVersion is for templates.
 func (c capabilities) KubeVersion() *common.KubeVersion {
 	c().asked.KubeVersion = c().asked.KubeVersion || !c().pinned
-	return &c().Capabilities.KubeVersion
+	return &c().KubeVersion
 }
 
 // HelmVersion is for templates. Its type is private to Helm.
-func (c capabilities) HelmVersion() any { return c().Capabilities.HelmVersion }
+func (c capabilities) HelmVersion() any { return c().HelmVersion }
 
 // APIVersions is for templates.
 func (c capabilities) APIVersions() interface{ Has(string) bool } {
