@@ -7,9 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/e2e/internal/harness"
 	"github.com/nave-gitops/nave/e2e/internal/manifest"
+	"github.com/nave-gitops/nave/e2e/local/gitserver"
 )
 
 // chart creates the Sync, for a chart with all templates in one file.
@@ -255,6 +258,7 @@ func TestAChartSeesItsOperationAndLeavesInstallOnlyFieldsToOthers(t *testing.T) 
 	p := newPlot(t)
 	p.chart(manifest.Join(
 		manifest.ConfigMap("about", "operation", "{{ .Release.IsInstall }} {{ .Release.IsUpgrade }} {{ .Release.Revision }}"),
+		"{{ if .Release.IsUpgrade }}\n"+manifest.ConfigMap("late", "note", "{{ .Values.note }}")+"{{ end }}",
 		batchJob("migrate-{{ .Release.Revision }}", "{{ .Values.image }}"),
 		manifest.Deployment("web", "web:1")+"  {{ if .Release.IsInstall }}minReadySeconds: 1{{ end }}\n"), "image: job:1")
 	p.WaitReady()
@@ -266,11 +270,14 @@ func TestAChartSeesItsOperationAndLeavesInstallOnlyFieldsToOthers(t *testing.T) 
 	p.pushValues("{image: 'job:1', unused: true}")
 	p.WaitReady()
 	about.WantValue("data.operation", "true false 1")
+	p.pushValues("{image: 'job:1', note: only at an upgrade}")
+	p.WaitReady()
+	p.live("ConfigMap", "late").WantValue("data.note", "only at an upgrade")
 	p.pushValues("image: job:2")
 	p.WaitReady()
-	about.WantValue("data.operation", "false true 2")
-	p.live("Job", "migrate-2").WaitExists()
-	p.live("Job", "migrate-1").WaitGone()
+	about.WantValue("data.operation", "false true 3")
+	p.live("Job", "migrate-3").WaitExists()
+	p.live("Job", "migrate-2").WaitGone()
 }
 
 func TestClustersWithTheSameAnswersShareARenderAndARestartMakesNone(t *testing.T) {
@@ -322,4 +329,59 @@ secretGenerator: [{name: generated, literals: ["colour=${vars.colour}"], options
 	p.WaitReady()
 	p.live("ConfigMap", settings()).WantValue("data.colour", "blue")
 	p.live("ConfigMap", red).WaitGone()
+}
+
+// generatedSecrets has each way to hold a random value from which the draw cannot simply be read.
+const generatedSecrets = `{{- $ca := genCA "shop" 30 }}{{ $tls := genSignedCert "web" nil (list "web") 30 $ca }}
+{{- $password := randAlphaNum 16 | sha256sum | trunc 20 }}
+apiVersion: v1
+kind: Secret
+metadata: {name: login}
+data:
+  ca: {{ b64enc $ca.Cert }}
+  cert: {{ b64enc $tls.Cert }}
+  key: {{ b64enc $tls.Key }}
+  signing: {{ genPrivateKey "ecdsa" | b64enc }}
+  indented: {{ printf "key: |%s" (genPrivateKey "ecdsa" | nindent 2) | b64enc }}
+  password: {{ b64enc $password }}
+  url: {{ printf "db://%s:%s@%s" (randAlpha 9) $password .Values.host | b64enc }}
+  {{- range .Values.users }}
+  {{ . }}: {{ randAlpha 16 | lower | b64enc }}
+  {{- end }}
+{{- if .Values.more }}
+  other: {{ (genSelfSignedCert "other" nil nil 30).Cert | b64enc }}
+{{- end }}
+`
+
+func TestKeysCertificatesAndDerivedPasswordsOutlastAdoptionAndChanges(t *testing.T) {
+	p := newPlot(t)
+	const values = "{host: a, users: [ann, bob]}"
+	dir := p.f.NewRepo(gitserver.Options{}, harness.Files{
+		"Chart.yaml": shopChartYAML, "values.yaml": values, "templates/all.yaml": generatedSecrets,
+	}).Repo.Dir()
+	p.kubectl(p.f.Nave("render", dir).OK().Stdout, "create", "--field-manager=helm", "-f", "-")
+	login := p.live("Secret", "login")
+	before, _, _ := unstructured.NestedStringMap(login.Get().Object, "data")
+	wantKept := func() {
+		t.Helper()
+		p.WaitReady()
+		for key, value := range before {
+			login.WantValue("data."+key, value)
+		}
+	}
+	p.chart(generatedSecrets, values)
+	wantKept()
+
+	url, _ := base64.StdEncoding.DecodeString(before["url"])
+	before["url"] = inBase64(strings.TrimSuffix(string(url), "a") + "b")
+	delete(before, "ann")
+	p.pushValues("{host: b, users: [bob, carol], more: true}")
+	wantKept()
+
+	t.Log("A render that somebody deletes is kept again, and nothing changes for that.")
+	kept := p.spoke.Object("Secret", harness.Namespace, strings.Replace(p.target().Inventories()[0].Name, "inventory", "render", 1))
+	kept.Delete()
+	p.Settle()
+	kept.WaitExists()
+	wantKept()
 }

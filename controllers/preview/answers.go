@@ -35,7 +35,7 @@ func (fc forecaster) answer(ctx context.Context, f *fleet, s *site, o *outcome, 
 	}
 	order := apply.Order{Spec: o.Spec, Hub: apply.Hub{Any: true}}
 	kept, err := installer.Kept(ctx, order)
-	if err != nil || kept != nil && len(kept.Confidential) > 0 {
+	if err != nil || kept != nil && (len(kept.Confidential) > 0 || kept.Unmarked) {
 		return false, err
 	}
 	of := renders.Replay{Sync: o.sync, Bundle: o.Spec.Content.Bundle, Cluster: s.cluster.Name, Recipe: wanted.stored.Recipe}
@@ -52,7 +52,7 @@ func (fc forecaster) answer(ctx context.Context, f *fleet, s *site, o *outcome, 
 			return fc.runner.Replay(ctx, of, given, lookup)
 		},
 	})
-	if err != nil {
+	if err != nil || rendered.Unmarked {
 		return false, err
 	}
 	if o.Wanted = rendered.Set.Objects(s.scopes); kept != nil {
@@ -79,6 +79,10 @@ func (fc forecaster) qualify(ctx context.Context, f *fleet, s *site, o *outcome,
 	hint := "--live uses the clusters' own"
 	if recipe.Questions.Secrets || len(wanted.masked) > 0 {
 		hint = "a preview reads no secret value"
+	} else if s.spoke != nil {
+		hint = "the clusters' own could not be had, or would show secret values"
+	}
+	if s.spoke != nil {
 		o.Masked = sets.KeySet(o.Wanted)
 	}
 	o.unforeseen = "its files change in ways that stand-in answers do not show; " + hint

@@ -28,28 +28,40 @@ func pemIn(text string) string {
 	return ""
 }
 
-// holdsCertificate reports whether a text has a certificate that was drawn, or its key.
-func holdsCertificate(text string, draws answers.Draws) bool {
+// authoritiesIn names the issuers of the drawn certificates that a text has, or has the key of. A key without one is its own.
+func authoritiesIn(text string, draws answers.Draws) (authorities []string) {
 	blocks := pemIn(text)
-	for _, draw := range draws {
-		if blocks != "" && len(draw.Values) > 1 &&
-			slices.ContainsFunc(draw.Values, func(value string) bool { return strings.Contains(blocks, strings.TrimSpace(value)) }) {
-			return true
-		}
+	holds := func(value string) bool {
+		return strings.HasPrefix(value, pemStart) && strings.Contains(blocks, strings.TrimSpace(value))
 	}
-	return false
+	for site, draw := range draws {
+		if blocks == "" || !slices.ContainsFunc(draw.Values, holds) {
+			continue
+		}
+		if certificate := parseCertificate(draw.Values[0]); certificate != nil {
+			site = certificate.Issuer.String()
+		}
+		authorities = append(authorities, site)
+	}
+	return authorities
+}
+
+// parseCertificate returns nil unless a text starts with one.
+func parseCertificate(text string) *x509.Certificate {
+	block, _ := pem.Decode([]byte(text))
+	if block == nil {
+		return nil
+	}
+	certificate, _ := x509.ParseCertificate(block.Bytes) // It may be a key.
+	return certificate
 }
 
 // sameCertificates reports whether two texts differ only in keys, and in certificates for the same names.
 func sameCertificates(a, b string) bool {
 	outline := func(text string) string {
 		return strings.TrimSpace(pemBlock.ReplaceAllStringFunc(pemIn(text), func(encoded string) string {
-			block, _ := pem.Decode([]byte(encoded))
-			if block == nil {
-				return encoded
-			}
-			certificate, err := x509.ParseCertificate(block.Bytes)
-			if err != nil {
+			certificate := parseCertificate(encoded)
+			if certificate == nil {
 				return "key"
 			}
 			return fmt.Sprint(certificate.Subject, certificate.DNSNames, certificate.IPAddresses)

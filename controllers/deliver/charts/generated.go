@@ -24,6 +24,8 @@ type generated struct {
 	fields [][]difference
 	// renamed holds the indexes of the objects whose very name is generated.
 	renamed sets.Set[int]
+	// unmarked says that some generated fields may not be among them.
+	unmarked bool
 	// uncertain are the sites of which it is not known that they have served the same fields before.
 	uncertain []string
 }
@@ -35,6 +37,9 @@ func (g *generated) recover(ctx context.Context) error {
 	}
 	used := g.latest.Questions.Draws
 	g.uncertain = uncertainSites(used.Sites(), g.previous.Sites)
+	if g.losesField() {
+		g.uncertain = used.Sites() // Its draw may have passed to the next.
+	}
 	found := map[string]string{}
 	for i, fields := range g.fields {
 		if len(fields) == 0 || len(used) == 0 {
@@ -56,6 +61,29 @@ func (g *generated) recover(ctx context.Context) error {
 	}
 	g.latest = nil
 	return g.find(ctx)
+}
+
+// losesField reports whether the last render had a generated field that this one lacks.
+func (g *generated) losesField() bool {
+	now := map[identity]sets.Set[string]{}
+	for i, obj := range g.latest.Objects {
+		now[identityOf(obj)] = sets.New(pointersOf(g.fields[i])...)
+	}
+	for id, kept := range g.past.kept {
+		var pointers []string
+		_ = json.Unmarshal([]byte(kept.GetAnnotations()[v1alpha1.GeneratedAnnotation]), &pointers) // Most objects have none.
+		if !now[id].HasAll(pointers...) {
+			return true
+		}
+	}
+	return false
+}
+
+func pointersOf(fields []difference) (pointers []string) {
+	for _, f := range fields {
+		pointers = append(pointers, f.at.String())
+	}
+	return pointers
 }
 
 // uncertainSites returns the sites that are new, and those of a template that has gained or lost a call of their function.
@@ -108,6 +136,7 @@ func (g *generated) find(ctx context.Context) error {
 			g.fields[i] = differences(nil, obj.Object, other.Object)
 		}
 	}
+	g.unmarked = others == nil || len(g.renamed) > 0
 	return nil
 }
 
@@ -133,18 +162,11 @@ func withAlteredData(obj *unstructured.Unstructured) *unstructured.Unstructured 
 // mark annotates the copies of the latest render's objects. The mark guards a Secret from being pruned, and keeps its values out of previews.
 func (g *generated) mark(objects []*unstructured.Unstructured) {
 	for i, obj := range objects {
-		if isHook(obj) {
-			continue // Its delete policy decides.
-		}
 		// Helm would make another Job, under another name. This one's name stays.
 		if _, set := obj.GetAnnotations()[v1alpha1.RecreateAnnotation]; g.renamed.Has(i) && obj.GetKind() == "Job" && !set {
 			annotate(obj, v1alpha1.RecreateAnnotation, "true")
 		}
-		var pointers []string
-		for _, f := range g.fields[i] {
-			pointers = append(pointers, f.at.String())
-		}
-		if len(pointers) > 0 {
+		if pointers := pointersOf(g.fields[i]); len(pointers) > 0 {
 			list, _ := json.Marshal(pointers) // They are strings.
 			annotate(obj, v1alpha1.GeneratedAnnotation, string(list))
 		}

@@ -11,6 +11,9 @@ import (
 	"fmt"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nave-gitops/nave/api/digest"
@@ -28,6 +31,8 @@ const (
 	// for a chart that makes lookups. No event tells that what it has missed is there.
 	failureStands       = 10 * time.Minute
 	lookupFailureStands = 30 * time.Second
+	// checkInterval is the least time between two looks for a render that somebody has deleted.
+	checkInterval = 5 * time.Minute
 )
 
 // ErrBusy means that the render has to wait for its turn.
@@ -71,6 +76,8 @@ type Rendered struct {
 	Origin  string
 	// Confidential are the objects, but for Secrets, that hold secret values. They have no namespace.
 	Confidential []v1alpha1.ObjectRef
+	// Unmarked says that it is not known in which fields all its random and looked-up values stand.
+	Unmarked bool
 	// Commit stores it on the cluster, unless that has been done.
 	Commit func(context.Context) error
 }
@@ -89,6 +96,8 @@ type Installer struct {
 	// read says that the cluster has been asked for it, and unsaved holds it until the cluster has it.
 	read    bool
 	unsaved []byte
+	// checked is when the cluster was last known to have it.
+	checked time.Time
 	// reconciled is the last Reconcile that has been acted on.
 	reconciled string
 	failure    failure
@@ -123,6 +132,7 @@ func (i *Installer) Render(ctx context.Context, req Request) (*Rendered, error) 
 	}
 	asked := req.Order.Now && req.Reconcile != i.reconciled
 	stands := i.last != nil && i.last.Content.ID() == req.Order.Spec.Content.ID() && (i.unsaved != nil || i.last.isBegun(installed))
+	stands = stands && i.isKept(ctx, req.Order)
 	if stands && i.last.holds(req.KubeVersion, served) && (!asked || !i.last.Questions.Lookups) {
 		return i.rendered, nil
 	}
@@ -150,6 +160,21 @@ func (i *Installer) Render(ctx context.Context, req Request) (*Rendered, error) 
 	}
 	i.failure, i.reconciled = failure{}, req.Reconcile
 	return i.rendered, nil
+}
+
+// isKept looks now and then whether the cluster still has the last render. In doubt, it has.
+func (i *Installer) isKept(ctx context.Context, order apply.Order) bool {
+	if i.unsaved != nil || !order.Now && time.Since(i.checked) < checkInterval {
+		return i.unsaved != nil || i.store.Exists()
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	secrets := i.cluster.Metadata().Resource(corev1.SchemeGroupVersion.WithResource("secrets"))
+	_, err := secrets.Namespace(secretstore.Namespace).Get(ctx, i.store.Name(), metav1.GetOptions{})
+	if !apierrors.IsNotFound(err) {
+		i.checked = time.Now()
+	}
+	return !apierrors.IsNotFound(err)
 }
 
 // isFinal reports whether the same files and answers would fail again, as they need not after a timeout.
@@ -280,7 +305,7 @@ func (i *Installer) use(r *record, settings v1alpha1.Settings) error {
 	if err != nil {
 		return err
 	}
-	rendered := &Rendered{Content: r.Content, Origin: r.Origin, Commit: i.commit}
+	rendered := &Rendered{Content: r.Content, Origin: r.Origin, Unmarked: r.Unmarked, Commit: i.commit}
 	for _, obj := range objects {
 		if obj.GetAnnotations()[v1alpha1.DecryptedAnnotation] != "" {
 			rendered.Confidential = append(rendered.Confidential, v1alpha1.ObjectRef{
@@ -292,7 +317,7 @@ func (i *Installer) use(r *record, settings v1alpha1.Settings) error {
 		return &FailedError{Reason: v1alpha1.ReasonInvalidSpec, Err: err}
 	}
 	r.Objects = nil
-	i.last, i.rendered, i.settings = r, rendered, digest.Of(settings)
+	i.last, i.rendered, i.settings, i.checked = r, rendered, digest.Of(settings), time.Now()
 	return nil
 }
 

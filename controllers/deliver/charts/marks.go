@@ -12,12 +12,8 @@ import (
 
 // markInstallOnly names the fields that an upgrade would leave out. A chart sets those for
 // a start, and leaves them to its operator, as with a webhook that is to fail open until that runs.
-func (r *rendering) markInstallOnly(ctx context.Context, ops operations, objects []*unstructured.Unstructured) error {
-	upgrades, installs := ops.asUpgrades()
-	if !installs || !r.latest.Questions.Operation {
-		return nil
-	}
-	others, err := r.variant(ctx, upgrades, answers.Alteration{})
+func markInstallOnly(objects, upgraded []*unstructured.Unstructured) {
+	others := byIdentity(upgraded)
 	for _, obj := range objects {
 		other := others[identityOf(obj)]
 		if other == nil || isHook(obj) {
@@ -33,7 +29,6 @@ func (r *rendering) markInstallOnly(ctx context.Context, ops operations, objects
 			obj.Object[v1alpha1.InstallOnlyField] = pointers
 		}
 	}
-	return err
 }
 
 // markConfidential marks the objects, other than Secrets, that hold more of a secret value than its checksum.
@@ -45,7 +40,7 @@ func (r *rendering) markConfidential(ctx context.Context, ops operations, object
 	others, err := r.variant(ctx, ops, answers.Alteration{Secrets: true})
 	revealing := func(d difference) bool {
 		text, _ := d.value.(string)
-		return !checksum.MatchString(text)
+		return !checksum.MatchString(text) || d.other == answers.Altered(text)
 	}
 	for i, obj := range objects {
 		other := others[identityOf(obj)]

@@ -61,7 +61,11 @@ func (r *rendering) standing(ctx context.Context) (_ operations, existing []stri
 // revisionFound returns the revision of a release that somebody has installed before, or zero. Most of its
 // objects must be there: a removal leaves some, and Helm's record outlasts one that Nave has made.
 func (r *rendering) revisionFound(ctx context.Context, release answers.Release) (int, error) {
-	samples, found := r.Source.samples[release.Key], 0
+	samples, err := r.samples(ctx, release.Key)
+	if err != nil {
+		return 0, err
+	}
+	found := 0
 	for i, sample := range samples {
 		if 2*found > len(samples) || 2*(i-found) >= len(samples) {
 			break
@@ -79,6 +83,24 @@ func (r *rendering) revisionFound(ctx context.Context, release answers.Release) 
 	}
 	revision, err := r.reader.helmRevision(ctx, release)
 	return max(revision, min(found, 1)), err
+}
+
+// samples returns some objects of a release. If stand-ins may have given them other names, that takes a render.
+func (r *rendering) samples(ctx context.Context, key string) ([]answers.Lookup, error) {
+	if recipe := r.Source.Recipe; !recipe.Questions.Secrets && !recipe.Questions.Variables && recipe.Failure == "" {
+		return r.Source.samples[key], nil
+	}
+	installs := operations{}
+	for _, release := range r.Source.Recipe.Releases {
+		installs[release.Key] = newOperation(hook.Install, 1)
+	}
+	result, err := r.render(ctx, installs)
+	if isRefusal(err) {
+		return r.Source.samples[key], nil
+	} else if err != nil {
+		return nil, err
+	}
+	return samplesOf(result.Objects, nil)[key], nil
 }
 
 // next returns the operation that follows one, for a release that changes.

@@ -3,15 +3,11 @@ package charts
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"reflect"
-	"regexp"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/source/render/answers"
 )
 
@@ -19,69 +15,8 @@ import (
 // authority's key is gone. Each maps what a render gives to what the cluster had, for as long as the render gives that.
 type pins map[string]string
 
-var checksum = regexp.MustCompile(`^[0-9a-f]{32,}$`)
-
-// A unit is a line of a generated field, or the whole field if it has certificates.
-type unit struct {
-	object *unstructured.Unstructured
-	field  pointer
-	// lines are those of the field, shared by its units. Encoded says that it holds them in base64.
-	lines   []string
-	index   int
-	encoded bool
-	// altered is the line with other draws.
-	altered string
-	// certificate and draw say what it holds as it was drawn.
-	certificate, draw bool
-}
-
-func (u unit) text() string { return u.lines[u.index] }
-
-func (u unit) key() string {
-	return digest.Of([]string{u.object.GetKind(), u.object.GetNamespace(), u.object.GetName(), u.field[len(u.field)-1], u.text()})
-}
-
-// isChecksum reports whether the unit is there to restart Pods when a configuration changes.
-func (u unit) isChecksum() bool { return !holdsData(u.object) && checksum.MatchString(u.text()) }
-
 func holdsData(obj *unstructured.Unstructured) bool {
 	return obj.GetAPIVersion() == "v1" && (obj.GetKind() == "Secret" || obj.GetKind() == "ConfigMap")
-}
-
-func (u unit) set(text string) {
-	u.lines[u.index] = text
-	value := strings.Join(u.lines, "\n")
-	if u.encoded {
-		value = base64.StdEncoding.EncodeToString([]byte(value))
-	}
-	u.field.set(u.object.Object, value)
-}
-
-// unitsOf splits a generated field.
-func unitsOf(obj *unstructured.Unstructured, f difference, draws answers.Draws) (units []unit) {
-	text, ok := f.value.(string)
-	altered, _ := f.other.(string)
-	whole := unit{object: obj, field: f.at}
-	if decoded, isBase64 := decodeBase64(text); isBase64 && isSecret(obj) && f.at[0] == "data" {
-		text, whole.encoded = decoded, true
-		altered, _ = decodeBase64(altered)
-	}
-	if whole.lines, whole.certificate = []string{text}, holdsCertificate(text, draws); !ok {
-		return nil
-	} else if whole.certificate {
-		return []unit{whole}
-	}
-	lines, alteredLines := strings.Split(text, "\n"), strings.Split(altered, "\n")
-	for i := range min(len(lines), len(alteredLines)) {
-		if u := whole; lines[i] != alteredLines[i] {
-			u.lines, u.index, u.altered = lines, i, alteredLines[i]
-			found := map[string]string{}
-			readDraws(difference{value: lines[i], other: u.altered}, []string{lines[i]}, draws, found)
-			u.draw = len(found) > 0 || len(spansIn(text, altered, draws)) > 0 && strings.Contains(text, pemStart)
-			units = append(units, u)
-		}
-	}
-	return units
 }
 
 // pin gives the copies of the latest render's objects the values that are pinned, and returns the pins that it has used.
@@ -91,11 +26,11 @@ func (g *generated) pin(ctx context.Context, objects []*unstructured.Unstructure
 		for _, f := range fields {
 			for _, u := range unitsOf(objects[i], f, g.latest.Questions.Draws) {
 				switch {
-				case u.certificate:
+				case len(u.authorities) > 0:
 					certificates = append(certificates, u)
 				case u.isChecksum():
 					checksums = append(checksums, u)
-				case !u.draw:
+				default:
 					others = append(others, u)
 				}
 			}
@@ -130,35 +65,63 @@ func (p *pinner) pinEach(ctx context.Context, units []unit) error {
 			return err
 		}
 		if ok {
-			p.used[u.key()] = text
-			u.set(text)
+			p.use(u, text)
 		}
 	}
 	return nil
 }
 
-// pinCertificates pins all or none, since a certificate is of no use beside another's key or authority.
+func (p *pinner) use(u unit, text string) {
+	p.used[u.key()] = text
+	if key, ok := u.sharedKey(); ok {
+		p.used[key] = text
+	}
+	u.set(text)
+}
+
+// pinCertificates pins all that one authority has issued or none, since a certificate is of no use beside another's key or authority.
 func (p *pinner) pinCertificates(ctx context.Context, units []unit) error {
-	texts := make([]string, len(units))
+	texts, renewed := make([]string, len(units)), sets.New[string]()
 	for i, u := range units {
 		text, ok, err := p.valueFor(ctx, u)
-		if err != nil || !ok && !isHook(u.object) {
+		if err != nil {
 			return err
 		}
-		texts[i] = cmp.Or(text, u.text())
+		if texts[i] = text; !ok && !isHook(u.object) {
+			renewed.Insert(u.authorities...)
+		}
+	}
+	// A field may hold the certificates of several.
+	for range units {
+		for _, u := range units {
+			if renewed.HasAny(u.authorities...) {
+				renewed.Insert(u.authorities...)
+			}
+		}
 	}
 	for i, u := range units {
-		p.used[u.key()] = texts[i]
-		u.set(texts[i])
+		if texts[i] != "" && !renewed.HasAny(u.authorities...) {
+			p.use(u, texts[i])
+		}
 	}
 	return nil
 }
 
-// valueFor returns what a unit is pinned to. A new pin is only for what has not been rendered with these draws before.
-func (p *pinner) valueFor(ctx context.Context, u unit) (_ string, ok bool, _ error) {
-	if text, pinned := p.previous.Pins[u.key()]; pinned {
+// valueFor returns what a unit is pinned to. What its own field has held comes first, since a loop's draws move between fields.
+func (p *pinner) valueFor(ctx context.Context, u unit) (string, bool, error) {
+	if text, ok := p.previous.Pins[u.key()]; ok {
 		return text, true, nil
 	}
+	if text, ok, err := p.earlierValue(ctx, u); ok || err != nil {
+		return text, ok, err
+	}
+	key, shared := u.sharedKey()
+	text, ok := p.previous.Pins[key]
+	return text, shared && ok, nil
+}
+
+// earlierValue returns what the cluster has for a unit that has not been rendered with these draws before.
+func (p *pinner) earlierValue(ctx context.Context, u unit) (_ string, ok bool, _ error) {
 	// Helm has made its checksum of a looked-up password before there was one.
 	adopted := u.isChecksum() && !p.current
 	if p.keepsOnly || len(p.uncertain) == 0 && !adopted {
@@ -168,11 +131,13 @@ func (p *pinner) valueFor(ctx context.Context, u unit) (_ string, ok bool, _ err
 	if err != nil || before == nil {
 		return "", false, err
 	}
-	text, ok := u.earlier(before)
-	if !ok || text == u.text() || adopted {
+	text, ok := u.in(before)
+	if !ok || text == u.rendered() || adopted {
 		return text, ok, nil
 	}
-	ok, err = p.isDoubted(ctx, u)
+	if ok, err = p.isDoubted(ctx, u); !ok {
+		text = ""
+	}
 	return text, ok, err
 }
 
@@ -187,48 +152,11 @@ func (p *pinner) isDoubted(ctx context.Context, u unit) (_ bool, err error) {
 		}
 	}
 	other := p.doubted[identityOf(u.object)]
-	return other == nil || !slices.Contains(u.linesIn(other), u.text()), nil
-}
-
-// linesIn returns the lines that another version of the object has for the unit's field.
-func (u unit) linesIn(other *unstructured.Unstructured) (lines []string) {
-	for _, text := range u.field.candidates(u.object, other) {
-		if u.encoded {
-			text, _ = decodeBase64(text)
-		}
-		if u.certificate {
-			return []string{text}
-		}
-		lines = append(lines, strings.Split(text, "\n")...)
+	if other == nil {
+		return true, nil
 	}
-	return lines
-}
-
-// earlier returns what an earlier version of the object had for the unit: the one line that agrees with it around its generated part.
-func (u unit) earlier(before *unstructured.Unstructured) (_ string, ok bool) {
-	lines := u.linesIn(before)
-	if u.certificate {
-		return strings.Join(lines, ""), len(lines) == 1 && sameCertificates(u.text(), lines[0])
-	}
-	prefix, suffix := surroundings(u.text(), u.altered)
-	lines = slices.DeleteFunc(lines, func(line string) bool {
-		return len(line) <= len(prefix)+len(suffix) || !strings.HasPrefix(line, prefix) || !strings.HasSuffix(line, suffix)
-	})
-	return strings.Join(lines, ""), len(lines) == 1
-}
-
-// surroundings returns what two lines have in common at their ends, in whole words.
-func surroundings(a, b string) (prefix, suffix string) {
-	shortest := min(len(a), len(b))
-	start, end := 0, 0
-	for start < shortest && a[start] == b[start] {
-		start++
-	}
-	for end < shortest-start && a[len(a)-1-end] == b[len(b)-1-end] {
-		end++
-	}
-	const wordly = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+/-"
-	return strings.TrimRight(a[:start], wordly), strings.TrimLeft(a[len(a)-end:], wordly+"=")
+	text, _ := u.in(other)
+	return text != u.rendered(), nil
 }
 
 // changesData reports whether any ConfigMap or Secret of a release gets other data than it had.
@@ -244,6 +172,10 @@ func (g *generated) changesData(ctx context.Context, objects []*unstructured.Uns
 		now, was := asStored(obj).Object, asStored(before).Object
 		for _, field := range []string{"data", "binaryData"} {
 			data, _ := now[field].(map[string]any)
+			// Keys that others have added to a Secret, or to an empty ConfigMap, stay.
+			if earlier, _ := was[field].(map[string]any); !isSecret(obj) && len(data) > 0 && len(earlier) > len(data) {
+				return true, nil
+			}
 			for key, value := range data {
 				if earlier, _ := step(was[field], key); value != nil && !reflect.DeepEqual(value, earlier) {
 					return true, nil

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"k8s.io/client-go/metadata"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -25,6 +27,7 @@ const requestTimeout = 45 * time.Second
 type Cluster interface {
 	// Core has the cluster's own credentials, for the kept render.
 	Core() typedcorev1.CoreV1Interface
+	Metadata() metadata.Interface
 	// Client speaks JSON as user, or with the cluster's own credentials if user is empty.
 	Client(user string) (rest.Interface, error)
 	Mapping(ctx context.Context, gvk schema.GroupVersionKind, since time.Time) (*meta.RESTMapping, error)

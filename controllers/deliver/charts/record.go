@@ -38,6 +38,11 @@ type record struct {
 	Operations map[string]hook.Operation `json:"operations,omitempty"`
 	Digests    map[string]string         `json:"digests"`
 
+	// UpgradeDigests are what they would have given at an upgrade, for an install that could tell.
+	UpgradeDigests map[string]string `json:"upgradeDigests,omitempty"`
+	// Unmarked says that objects may hold drawn or looked-up values in fields that they do not name.
+	Unmarked bool `json:"unmarked,omitempty"`
+
 	// Draws are all that the charts have made, and Sites those that this render has used.
 	Draws answers.Draws `json:"draws,omitempty"`
 	Sites []string      `json:"sites,omitempty"`

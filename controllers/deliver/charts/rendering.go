@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/digest"
+	"github.com/nave-gitops/nave/api/hook"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
@@ -108,6 +109,9 @@ func (r *rendering) try(ctx context.Context, ops operations, existing []string) 
 			return nil, nil, err
 		}
 		digests := digestsOf(result.Objects)
+		if err := r.addUpgradeOnly(ctx, ops, digests); err != nil {
+			return nil, nil, err
+		}
 		if maps.Equal(digests, r.previous.Digests) {
 			same := *r.previous
 			same.Questions, same.Questions.Draws = result.Questions, nil
@@ -123,6 +127,34 @@ func (r *rendering) try(ctx context.Context, ops operations, existing []string) 
 	}
 	changed, err = r.changedOnCluster(ctx, next, existing)
 	return next, changed, err
+}
+
+// addUpgradeOnly spoils the digest of a release that is at its install, if an order changes what only an upgrade renders.
+func (r *rendering) addUpgradeOnly(ctx context.Context, ops operations, digests map[string]string) error {
+	if r.previous.Content.ID() == r.Order.Spec.Content.ID() || !maps.Equal(digests, r.previous.Digests) {
+		return nil
+	}
+	upgraded, err := r.upgraded(ctx, ops)
+	for key, now := range digestsOf(upgraded) {
+		if ops[key].Kind == hook.Install && r.past.installed.Has(key) && now != r.previous.UpgradeDigests[key] {
+			digests[key] = now + "+"
+		}
+	}
+	return err
+}
+
+// upgraded returns the objects that an upgrade would give in place of each install, or none if they are the same or it would fail.
+func (r *rendering) upgraded(ctx context.Context, ops operations) ([]*unstructured.Unstructured, error) {
+	upgrades, installs := ops.asUpgrades()
+	if !installs || !r.latest.Questions.Operation {
+		return nil, nil
+	}
+	result, err := r.replay(ctx, upgrades, answers.Alteration{})
+	if isRefusal(err) {
+		return nil, nil
+	}
+	maps.Copy(r.answers.Draws, result.Questions.Draws)
+	return result.Objects, err
 }
 
 // changedOnCluster asks the cluster about the releases of which no render is known.
@@ -165,10 +197,12 @@ func (r *rendering) complete(ctx context.Context, ops operations) (*record, erro
 	for i, obj := range result.Objects {
 		objects[i] = obj.DeepCopy()
 	}
-	err := cmp.Or(r.markInstallOnly(ctx, ops, objects), r.markConfidential(ctx, ops, objects))
-	if err != nil {
+	upgraded, err := r.upgraded(ctx, ops)
+	if err := cmp.Or(err, r.markConfidential(ctx, ops, objects)); err != nil {
 		return nil, err
 	}
+	markInstallOnly(objects, upgraded)
+	next.UpgradeDigests, next.Unmarked = digestsOf(upgraded), g.unmarked
 	if next.Pins, err = g.pin(ctx, objects); err != nil {
 		return nil, err
 	}
@@ -213,10 +247,16 @@ func (r *rendering) variant(
 	ctx context.Context, ops operations, alter answers.Alteration,
 ) (map[identity]*unstructured.Unstructured, error) {
 	result, err := r.replay(ctx, ops, alter)
-	if failed, ok := errors.AsType[*FailedError](err); ok && (isFinal(err) || failed.Reason == v1alpha1.ReasonVariableFailed) {
+	if isRefusal(err) {
 		return nil, nil
 	}
 	return byIdentity(result.Objects), err
+}
+
+// isRefusal reports whether a render has failed for the sake of its answers.
+func isRefusal(err error) bool {
+	failed, ok := errors.AsType[*FailedError](err)
+	return ok && (isFinal(err) || failed.Reason == v1alpha1.ReasonVariableFailed)
 }
 
 func digestsOf(objects []*unstructured.Unstructured) map[string]string {

@@ -25,8 +25,12 @@ type Source struct {
 
 // NewSource takes the content of a Bundle that has a recipe, and the variables of an order.
 func NewSource(content bundle.Content, values vars.Values) *Source {
-	s := &Source{Recipe: content.Recipe, samples: map[string][]answers.Lookup{}}
-	for _, obj := range content.Objects {
+	return &Source{Recipe: content.Recipe, samples: samplesOf(content.Objects, values)}
+}
+
+func samplesOf(objects []*unstructured.Unstructured, values vars.Values) map[string][]answers.Lookup {
+	samples := map[string][]answers.Lookup{}
+	for _, obj := range objects {
 		key, at := releaseOf(obj), addressOf(obj)
 		// Namespaces and CRDs often come before a release, and outlast it.
 		if key == "" || isHook(obj) || at.Kind == "Namespace" || at.Kind == "CustomResourceDefinition" {
@@ -34,11 +38,11 @@ func NewSource(content bundle.Content, values vars.Values) *Source {
 		}
 		name, nameErr := values.Expand(at.Name)
 		namespace, err := values.Expand(at.Namespace)
-		if at.Name, at.Namespace = name, namespace; cmp.Or(nameErr, err) == nil && len(s.samples[key]) < maxSamples {
-			s.samples[key] = append(s.samples[key], at)
+		if at.Name, at.Namespace = name, namespace; cmp.Or(nameErr, err) == nil && len(samples[key]) < maxSamples {
+			samples[key] = append(samples[key], at)
 		}
 	}
-	return s
+	return samples
 }
 
 // releaseOf returns the key of an object's Helm release, or "".

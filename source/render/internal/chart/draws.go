@@ -103,7 +103,7 @@ func (d *drawer) draw(site, name string, f reflect.Value, args []reflect.Value) 
 		earlier, known = d.earlier[site]
 	}
 	// An alteration also changes arguments, and must not draw anything anew for that.
-	if known && (!varying[name] || earlier.Args == sum || !d.alter.IsZero() || fits(name, earlier.Values[0], args)) {
+	if known && (!varying[name] || earlier.Args == sum || !d.alter.IsZero() || fits(name, earlier, args)) {
 		return answers.Draw{Args: sum, Values: earlier.Values}, nil
 	}
 	out := f.Call(args)
@@ -113,19 +113,20 @@ func (d *drawer) draw(site, name string, f reflect.Value, args []reflect.Value) 
 	return answers.Draw{Args: sum, Values: textsOf(out[0])}, nil
 }
 
-// fits reports whether a function could have given value for other arguments than it was drawn for.
-func fits(name, value string, args []reflect.Value) bool {
-	switch name {
+// fits reports whether a function could have given a draw for other arguments than it was made for.
+// One that was found in an object counts, unless it can be checked.
+func fits(name string, draw answers.Draw, args []reflect.Value) bool {
+	switch value := draw.Values[0]; name {
 	case "randInt":
 		n, err := strconv.ParseInt(value, 10, 64)
 		return err == nil && args[0].Int() <= n && n < args[1].Int()
 	case "htpasswd":
 		hash, ok := strings.CutPrefix(value, args[0].String()+":")
-		return ok && fits("bcrypt", hash, args[1:])
+		return ok && fits("bcrypt", answers.Draw{Values: []string{hash}}, args[1:])
 	case "bcrypt":
 		return bcrypt.CompareHashAndPassword([]byte(value), []byte(args[0].String())) == nil
 	}
-	return false
+	return draw.Args == ""
 }
 
 // textsOf spells a result. Sprig's type for certificates is private, but has the fields Cert and Key.
