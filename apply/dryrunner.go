@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -133,9 +134,9 @@ func (d dryRunner) tryApply(
 			result, err = admitted, failure
 		}
 	}
-	switch {
-	case len(d.emptied(ctx, it, live, err)) > 0, len(d.ruledOut(ctx, it, live, err)) > 0:
-		step.Note = "removes fields that the manifest rules out"
+	switch ruledOut := d.ruledOutPaths(ctx, it, live, err); {
+	case len(ruledOut) > 0:
+		step.Note = "removes " + firstPaths(ruledOut) + ", which the manifest rules out; not tried further"
 		return nil, nil
 	case apierrors.IsNotFound(err) && d.prospect.Arriving.Has(ref{Kind: "Namespace", Name: it.ref.Namespace}):
 		step.Note = "not tried: its Namespace does not exist yet"
@@ -148,9 +149,7 @@ func (d dryRunner) tryApply(
 	case err != nil:
 		return nil, err
 	}
-	if paths := it.foreignValues(live).Foreseen(result, it.ignored()); len(paths) > 0 {
-		step.Note = "overwrites " + firstPaths(paths) + ", after a backup"
-	}
+	step.Note = cmp.Or(it.losses(live, result), step.Note)
 	err = scaleGuard{d.actor}.judge(ctx, it)
 	if it.scaleDown != nil {
 		step.Held, step.Note = true, "it would delete "+it.scaleDown.Objects[0].String()
@@ -160,6 +159,36 @@ func (d dryRunner) tryApply(
 		return nil, err
 	}
 	return it.comparison(live, result), err
+}
+
+// ruledOutPaths names the fields that have to go before an apply that was refused can succeed.
+func (d dryRunner) ruledOutPaths(ctx context.Context, it *item, live *unstructured.Unstructured, refusal error) (paths []string) {
+	for _, field := range d.emptied(ctx, it, live, refusal) {
+		paths = append(paths, field.Path)
+	}
+	if len(paths) > 0 {
+		return paths
+	}
+	for _, leftover := range d.ruledOut(ctx, it, live, refusal) {
+		paths = append(paths, leftover.String())
+	}
+	return paths
+}
+
+// losses says what an apply takes from the live object that a comparison of Nave's own fields would not show.
+func (it *item) losses(live, result *unstructured.Unstructured) string {
+	var notes []string
+	backedUp := it.foreignValues(live).Foreseen(result, it.ignored())
+	if len(backedUp) > 0 {
+		notes = append(notes, "overwrites "+firstPaths(backedUp)+", after a backup")
+	}
+	if live != nil && it.adopts(live) {
+		named := func(path string) bool { return slices.Contains(backedUp, path) }
+		if dropped := slices.DeleteFunc(it.fieldsOf(result).Dropped(it.ignored()), named); len(dropped) > 0 {
+			notes = append(notes, "removes "+firstPaths(dropped))
+		}
+	}
+	return strings.Join(notes, "; ")
 }
 
 func (d dryRunner) tryRecreation(ctx context.Context, it *item, step *Step, cause error) error {
@@ -172,7 +201,7 @@ func (d dryRunner) tryRecreation(ctx context.Context, it *item, step *Step, caus
 // obstacle says why a dry run would prove nothing about an object, if so.
 func (d dryRunner) obstacle(it *item) string {
 	if d.prospect.Masked.Has(it.ref) {
-		return "it is encrypted"
+		return "it is encrypted, or holds stand-in answers"
 	}
 	if d.changingGroups.Has(it.ref.Group) {
 		return "a CRD of its group changes too"

@@ -261,6 +261,22 @@ func TestALiveDiffForeseesWhatOnlyTheClusterKnows(t *testing.T) {
 	p.fulfil(2, func() { app.Wait(harness.Is(v1alpha1.ConditionHeld)) }, "Fail", "Hold")
 }
 
+func TestALiveDiffNamesWhatAnAdoptionRemoves(t *testing.T) {
+	f := harness.Shared(t)
+	spoke := f.Spokes[0]
+	source := previewable(t, f, mapFiles("a"))
+	app := source.NewApp(harness.Only(spoke))
+	app.WaitReady()
+	volume := func(source string) string {
+		return manifest.Deployment("store", "store:1") + "      volumes: [{name: data, " + source + "}]\n"
+	}
+	installed := manifest.Join(volume("persistentVolumeClaim: {claimName: data}"), webWith("env: [{name: MODE, value: strict}]"))
+	spoke.KubectlWith(installed, "create", "--field-manager=helm", "-n", app.Namespace, "-f", "-").OK()
+
+	source.Draft(harness.Files{"b.yaml": manifest.Join(volume("emptyDir: {}"), webWith())})
+	source.Nave("diff", "--live").Exits(1, `volumes[name="data"].persistentVolumeClaim, which the manifest rules out`, `.env[name="MODE"]`)
+}
+
 func TestALiveDiffOfANewSyncBlamesNoMissingNamespace(t *testing.T) {
 	f := harness.Shared(t)
 	source, name := previewable(t, f, mapFiles("app/a")), f.NewName()

@@ -87,7 +87,11 @@ func differences(parent fieldpath.Path, set *fieldpath.Set, a, b any) []fieldpat
 
 // outermostAdded shortens path to the list item that kubectl added, if it is in one.
 func (o Object) outermostAdded(path fieldpath.Path) fieldpath.Path {
-	others := o.union(func(o owner) bool { return !o.byHand() })
+	return outermostItem(path, o.union(func(o owner) bool { return !o.byHand() }))
+}
+
+// outermostItem shortens path to the first list item in which others have no part, if it is in one.
+func outermostItem(path fieldpath.Path, others *fieldpath.Set) fieldpath.Path {
 	for i, element := range path {
 		if element.Key != nil && !covers(others, path[:i+1]) {
 			return path[:i+1]

@@ -17,6 +17,9 @@ type Leftover struct {
 	value any
 }
 
+// String returns its path.
+func (l Leftover) String() string { return l.path.String() }
+
 // Leftovers returns the outermost leftovers that an object can do without.
 func (o Object) Leftovers(manifest map[string]any, ignored []Pointer) []Leftover {
 	if len(o.owners) == 0 {

@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
@@ -142,9 +143,24 @@ func findHelm(owners []owner) {
 	}
 }
 
+// Dropped names the list items and the data that an adoption removes after the apply whose result this is.
+// Plain fields are left out, as most are defaults that come back.
+func (o Object) Dropped(ignored []Pointer) []string {
+	leaving, staying := o.union(owner.replacedOnAdoption), o.union(func(o owner) bool { return !o.replacedOnAdoption() })
+	names, spared := sets.New[string](), o.spared(leaving, ignored)
+	for path := range leaving.Leaves().All() {
+		if item := outermostItem(path, staying); !covers(staying, path) && !under(path, spared) && (len(item) < len(path) || under(path, dataPaths)) {
+			names.Insert(item.String())
+		}
+	}
+	return sets.List(names)
+}
+
+func (o owner) replacedOnAdoption() bool { return o.byHand() || o.formerTool() && !o.spared }
+
 // loses returns the fields that a manager gives up.
 func (o Object) loses(from owner, applied *fieldpath.Set, t Takeover) *fieldpath.Set {
-	replaced := from.byHand() || t.Adopt && from.formerTool() && !from.spared
+	replaced := from.byHand() || t.Adopt && from.replacedOnAdoption()
 	if !replaced && from.Manager != unknownManager {
 		return &fieldpath.Set{}
 	}
