@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -23,7 +24,7 @@ func newExecutor(a *actor) executor {
 // execute leaves each outcome in its item. Objects go in parallel, the lowest phase first.
 func (e executor) execute(ctx context.Context, changes []change, all items) {
 	var work []*item
-	hook := e.hookUnderWay(slices.Concat(all.hooks(), all.wanted))
+	hook, migration := e.hookUnderWay(slices.Concat(all.hooks(), all.wanted)), all.migration()
 	for _, c := range changes {
 		switch c.operation {
 		case noOperation:
@@ -33,8 +34,8 @@ func (e executor) execute(ctx context.Context, changes []change, all items) {
 		case backOff:
 			c.restoreOutcome()
 		case checkDrift:
-			if e.yieldsTo(hook, c.item) {
-				c.wait("has changed, and is repaired once the hook " + hook.ref.String() + " has finished")
+			if e.yieldsTo(hook, c.item) || migration != nil && c.live.exists() && e.repairsDrift(c.item) {
+				c.wait("has changed, and is repaired once the hook " + cmp.Or(migration, hook).ref.String() + " has finished")
 				continue
 			}
 			work = append(work, c.item)

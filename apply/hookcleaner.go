@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -26,10 +27,10 @@ func (c hookCleaner) cleanUp(ctx context.Context) error {
 		it, goes := c.judge(ctx, started)
 		switch {
 		case it.state == failed:
-			run.leftover = it
+			run.leftover = cmp.Or(run.leftover, it)
 		case it.live.running && it.live.uid == started.UID && started.Outcome != inventory.Failed:
 			it.wait("is a hook of an earlier release, and is left to finish; to end that, delete it")
-			run.leftover = it
+			run.leftover, run.migrating = it, started.Before
 		case goes:
 			due = append(due, it)
 		}

@@ -166,7 +166,7 @@ func (hookRunner) record(run *releaseRun, last bool) {
 	*run.started(it.ref) = inventory.Hook{
 		ObjectRef: it.ref, Entry: it.entry, Run: run.runOf(run.event), Runs: it.finishes(),
 		DeleteOnSuccess: it.manifest.Helm.DeleteOnSuccess, DeleteOnFailure: it.manifest.Helm.DeleteOnFailure,
-		Installs: last && run.event == hook.PostInstall,
+		Before: it.manifest.Stage < 0, Installs: last && run.event == hook.PostInstall,
 	}
 }
 

@@ -75,6 +75,9 @@ func (all items) blocker(it, gate *item) *item {
 	if !it.changed() {
 		return nil
 	}
+	if hook := all.migration(); hook != nil {
+		return hook
+	}
 	for _, run := range all.runs {
 		if run.started(it.ref) != nil && run.current != nil && run.Failure == "" {
 			return run.current // A hook of the same name has its place for now.

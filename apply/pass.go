@@ -38,6 +38,7 @@ func (a *Applier) pass(ctx context.Context, act *actor) (Report, error) {
 		return Report{}, err
 	}
 	timeout := diagnose(ctx, act, slices.Concat(all.hooks(), all.wanted), a.memory.diagnoses)
+	watches.subscribe(ctx, all.behindFailedHook(), v1alpha1.ReasonApplyFailed)
 	looked := all.list()
 	for _, run := range all.runs {
 		looked = append(looked, run.touched...)

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -44,6 +45,9 @@ func (p pruner) prune(ctx context.Context, stale []*item, all items) (pruned, er
 		if d := &change.Delivery; run.current != nil && d.Unhealthy == "" {
 			d.Unhealthy, d.Overdue = run.current.ref.String(), d.Overdue || run.Failure != ""
 		}
+	}
+	if hook := all.migration(); hook != nil {
+		change.Deferred = cmp.Or(change.Deferred, "the hook "+hook.ref.String()+" has finished")
 	}
 	decision, err := p.survey.decide(ctx, p.actor, change)
 	if err != nil {

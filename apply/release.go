@@ -3,9 +3,10 @@ package apply
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/hook"
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -54,12 +55,16 @@ type releaseRun struct {
 	inventory.Release
 	key string
 	of  *release
+	// retired says that the order lacks it, and abandoned that a removal leaves objects of the Sync behind.
+	retired, abandoned bool
 
 	// current is the hook that is due, and event its event. It is nil if none is left.
 	current *item
 	event   hook.Event
 	// leftover is an earlier hook that still runs or cannot be deleted, and so keeps the next from starting.
 	leftover *item
+	// migrating says that the leftover still runs, and came before the objects of its operation.
+	migrating bool
 	// touched are all hooks that the pass has looked at.
 	touched []*item
 	// next is when time alone lets a hook start, or zero.
@@ -68,11 +73,14 @@ type releaseRun struct {
 
 // runsOf returns the runs of an order's releases. Those of a removal begin once that has been decided.
 func runsOf(order *Order, stored map[string]inventory.Release) (runs []*releaseRun) {
-	for _, key := range slices.Sorted(maps.Keys(order.Set.releases)) {
+	for _, key := range sets.List(sets.KeySet(order.Set.releases).Union(sets.KeySet(stored))) {
 		run := &releaseRun{Release: stored[key], key: key, of: order.Set.releases[key]}
-		run.Started = slices.Clone(run.Started)
+		if run.Started = slices.Clone(run.Started); run.of == nil {
+			// It has left the Sync, and is remembered only for the sake of the hooks that it has started.
+			run.of, run.retired = &release{operation: hook.Operation{ID: "retired", Kind: hook.Adopt, Revision: run.Operation.Revision}}, true
+		}
 		switch wanted := run.of.operation; {
-		case order.Spec.Remove != "" && !run.Installed:
+		case order.Spec.Remove == v1alpha1.DeletionOrphan, order.Spec.Remove != "" && !run.hasObjects():
 			continue
 		case order.Spec.Remove == "" && run.Operation.ID != wanted.ID:
 			run.begin(wanted)
@@ -80,6 +88,11 @@ func runsOf(order *Order, stored map[string]inventory.Release) (runs []*releaseR
 		runs = append(runs, run)
 	}
 	return runs
+}
+
+// hasObjects reports whether the release has got past the hooks that come before its first objects.
+func (r *releaseRun) hasObjects() bool {
+	return r.Installed || r.Operation.ID != "" && r.Finished >= len(r.of.stepsAt(hook.PreInstall, 0))
 }
 
 // begin starts an operation. The hooks that the last one has started are still to be seen to.
@@ -127,11 +140,32 @@ func (all items) hooks() (due []*item) {
 	return due
 }
 
+// behindFailedHook returns the objects that the cluster has had and that now wait for a person. Their loss must still be seen.
+func (all items) behindFailedHook() []*item {
+	if !slices.ContainsFunc(all.runs, func(run *releaseRun) bool { return run.Failure != "" && !run.uninstalls() }) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(all.wanted), func(it *item) bool {
+		return it.state != pending || it.mapping == nil || it.entry.UID == "" || it.finishes()
+	})
+}
+
+// migration returns a hook of an earlier operation that is still at work, or nil. Nothing may change under it.
+func (all items) migration() *item {
+	for _, run := range all.runs {
+		if run.migrating {
+			return run.leftover
+		}
+	}
+	return nil
+}
+
 // releases returns what the inventory is to say of them. A removal forgets those that it has no more to do for.
 func (all items) releases(removing bool) (states map[string]inventory.Release) {
 	emptied := !slices.ContainsFunc(all.stale, func(it *item) bool { return it.listed })
 	for _, run := range all.runs {
-		if removing && (run.uninstalls() && run.Done || !run.uninstalls() && (emptied || !run.Installed)) {
+		over := run.uninstalls() && run.Done || !run.uninstalls() && (emptied || run.abandoned)
+		if removing && over || run.retired && len(run.Started) == 0 {
 			continue
 		}
 		state := run.Release
@@ -158,8 +192,12 @@ func (r *Report) addHooks(run *releaseRun) {
 	switch {
 	case it == nil:
 	case run.Failure != "":
-		if r.Failed = append(r.Failed, it.say(run.Failure)); run.uninstalls() {
-			message := "is a " + string(run.event) + " hook, and has failed; to run it again, delete it and run nave reconcile; to give up, run nave delete --orphan"
+		advice := "is a " + string(run.event) + " hook, and has failed; to run it again, delete it and run nave reconcile"
+		if it.watch != nil && !it.live.exists() {
+			advice = "is a " + string(run.event) + " hook that has failed and is gone; to run it again, run nave reconcile"
+		}
+		if r.Failed = append(r.Failed, it.say(run.Failure+"; it "+advice)); run.uninstalls() {
+			message := advice + "; to give up, run nave delete --orphan"
 			r.Failures = append(r.Failures, Failure{ObjectMessage: it.say(message), Reason: v1alpha1.ReasonPruneFailed})
 		}
 	case it.delivered():

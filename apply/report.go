@@ -96,6 +96,12 @@ func reportOn(all items, p policy) Report {
 		}
 		report.add(it)
 	}
+	for _, it := range all.behindFailedHook() {
+		if !it.live.exists() && p.detectsDrift(it) {
+			drift, _ := it.compare(nil, nil)
+			report.Drift = append(report.Drift, drift)
+		}
+	}
 	report.Protected = append(report.Protected, p.order.Set.leftOut()...)
 	return report
 }

@@ -27,7 +27,7 @@ func (all items) beginUninstall(change deletion.Change, decision deletion.Decisi
 		switch {
 		case run.uninstalls():
 		case leaves:
-			run.Installed = false
+			run.abandoned = true
 		case deletes && !undecided:
 			run.begin(hook.Operation{ID: run.Operation.ID + "-", Kind: hook.Delete, Revision: run.Operation.Revision})
 		}
@@ -62,7 +62,7 @@ func (all items) deleteHookBefore(it *item) *item {
 			return run.current
 		}
 	}
-	return nil
+	return all.migration()
 }
 
 // beforeDeleteHook returns an object that must go before the hooks of an event run, or nil.

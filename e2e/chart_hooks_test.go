@@ -110,7 +110,7 @@ func TestAFailedHookStopsTheUpgradeAndKeepsItsCause(t *testing.T) {
 		deletedWhen("hook-failed", helmHook("pre-upgrade", batchJob("migrate", "{{ .Values.image }}")))), "image: job:1")
 	p.WaitReady()
 	wantRuns := p.markRuns()
-	failed := harness.Not(v1alpha1.ConditionHealthy).Because(v1alpha1.ReasonUnhealthy, "migrate", "BackoffLimitExceeded")
+	failed := harness.Not(v1alpha1.ConditionHealthy).Because(v1alpha1.ReasonUnhealthy, "migrate", "BackoffLimitExceeded", "pre-upgrade hook", "nave reconcile")
 
 	p.pushValues("image: broken")
 	p.target().Wait(failed)
@@ -123,6 +123,8 @@ func TestAFailedHookStopsTheUpgradeAndKeepsItsCause(t *testing.T) {
 	p.SettlePlan()
 	p.target().Wait(failed)
 	wantRuns("migrate")
+	app.Delete()
+	p.target().Wait(harness.Is(v1alpha1.ConditionDrifted).Because(v1alpha1.ReasonDriftDetected, "app", "deleted"))
 	p.pushValues("image: job:2")
 	p.WaitReady()
 	app.WantValue("data.image", "job:2")
@@ -159,4 +161,37 @@ func TestAPostInstallHookRunsThoughThePodsWaitForIt(t *testing.T) {
 	p.chart(manifest.Join(manifest.Deployment("web", "broken"), helmHook("post-install", batchJob("seed", "job:1"))), "",
 		func(s *v1alpha1.Sync) { s.Spec.Health.Timeout.Duration = 2 * time.Second })
 	p.live("Job", "seed").WaitValue("status.succeeded", "1")
+}
+
+func TestNothingChangesUnderAMigrationThatTheNextCommitLacks(t *testing.T) {
+	p := newPlot(t)
+	app := manifest.Join(manifest.ConfigMap("app", "version", "{{ .Values.version }}"), manifest.Deployment("worker", "worker:1")+"  replicas: 1\n")
+	p.chart(manifest.Join(app, helmHook("pre-upgrade", hookPod("migrate"))), "version: a")
+	p.WaitReady()
+	p.pushValues("version: b")
+	p.live("Pod", "migrate").WaitValue("status.phase", "Running")
+	p.Settle()
+	p.live("Deployment", "worker").Patch("kubectl", `spec: {replicas: 0}`)
+
+	p.pushTemplates(app)
+	p.waitRefused(v1alpha1.ReasonProgressing, "migrate", "left to finish")
+	p.Settle()
+	p.live("Deployment", "worker").WantValue("spec.replicas", "0")
+	p.live("ConfigMap", "app").WantValue("data.version", "a")
+	p.finish("migrate")
+	p.live("Deployment", "worker").WaitValue("spec.replicas", "1")
+	p.live("ConfigMap", "app").WaitValue("data.version", "b")
+}
+
+func TestOrphaningEndsTheDeleteHooks(t *testing.T) {
+	p := newPlot(t)
+	p.chart(manifest.Join(mapsNamed("a"), helmHook("pre-delete", hookPod("drain")), helmHook("post-delete", batchJob("wipe", "job:1"))), "")
+	p.WaitReady()
+	p.Delete()
+	approveHolds(p.f, p.App, "--yes").OK()
+	p.live("Pod", "drain").WaitValue("status.phase", "Running")
+	p.f.Nave("delete", p.Name, "--orphan", "--yes").OK()
+	p.WaitGone()
+	p.live("Job", "wipe").WantAbsent()
+	wantReleased(p.live("ConfigMap", "a"))
 }

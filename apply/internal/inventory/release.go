@@ -35,6 +35,8 @@ type Hook struct {
 	Runs            bool `json:"runs,omitempty"`
 	DeleteOnSuccess bool `json:"deleteOnSuccess,omitempty"`
 	DeleteOnFailure bool `json:"deleteOnFailure,omitempty"`
+	// Before says that it comes before the objects of its operation.
+	Before bool `json:"before,omitempty"`
 	// Installs says that its success completes an install.
 	Installs bool `json:"installs,omitempty"`
 }

@@ -57,7 +57,8 @@ func TraitsOf(obj *unstructured.Unstructured) Traits {
 		}
 	case Secret:
 		generated, _ := fields.Generated(obj.Object)
-		t.ForeignValue = slices.ContainsFunc(generated, func(p fields.Pointer) bool { return p[0] != "metadata" })
+		// The delete policy of a hook decides what becomes of it.
+		t.ForeignValue = !t.AnyHook && slices.ContainsFunc(generated, func(p fields.Pointer) bool { return p[0] != "metadata" })
 	default:
 		deletes := func(when string) bool {
 			return len(list(obj.Object, "spec", "volumeClaimTemplates")) > 0 &&
