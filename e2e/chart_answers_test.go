@@ -298,6 +298,7 @@ func TestClustersWithTheSameAnswersShareARenderAndARestartMakesNone(t *testing.T
 	}
 
 	p.Remove()
+	p.WaitGone()
 	if kept := p.spoke.Kubectl("get", "secrets", "-n", harness.Namespace, "--field-selector=type=nave.dev/render", "-o", "yaml").OK(); strings.Contains(kept.Stdout, p.Name) {
 		t.Errorf("the cluster still keeps the render:\n%s", kept)
 	}
