@@ -73,7 +73,7 @@ func borrow(t *testing.T, f *harness.Fleet, spoke *harness.Cluster, namespace st
 	f.Eventually(func() error {
 		return c.Client.Get(f.Context(), client.ObjectKey{Namespace: namespace, Name: "default"}, &corev1.ServiceAccount{})
 	})
-	for _, obj := range c.list() {
+	for _, obj := range c.listExcept(goesByItself) {
 		c.earlier.Insert(obj.GetUID())
 	}
 	t.Cleanup(c.wipe)
@@ -82,6 +82,11 @@ func borrow(t *testing.T, f *harness.Fleet, spoke *harness.Cluster, namespace st
 
 // list returns the objects that tools have added, of every kind that is served.
 func (c *cluster) list() objects {
+	c.t.Helper()
+	return c.listExcept(madeByCluster)
+}
+
+func (c *cluster) listExcept(skip func(*unstructured.Unstructured) bool) objects {
 	c.t.Helper()
 	lists, err := c.discovery.ServerPreferredResources()
 	// A chart's APIService never becomes available, since its Pods do not run.
@@ -109,7 +114,7 @@ func (c *cluster) list() objects {
 			mu.Lock()
 			defer mu.Unlock()
 			for _, obj := range list.Items {
-				if !c.earlier.Has(obj.GetUID()) && !madeByCluster(&obj) && !isBookkeeping(&obj) {
+				if !c.earlier.Has(obj.GetUID()) && !skip(&obj) && !isBookkeeping(&obj) {
 					found[objectID{resource.GroupResource(), obj.GetNamespace(), obj.GetName()}] = &obj
 				}
 			}
@@ -139,7 +144,7 @@ func (c *cluster) wipe() {
 	c.t.Helper()
 	c.f.Eventually(func() error {
 		var left []error
-		for id, obj := range c.list() {
+		for id, obj := range c.listExcept(goesByItself) {
 			err := c.Client.Delete(c.f.Context(), obj, client.PropagationPolicy(metav1.DeletePropagationBackground))
 			left = append(left, fmt.Errorf("%s is left on %s", id, c.Name), err)
 		}
@@ -174,6 +179,11 @@ func madeByCluster(obj *unstructured.Unstructured) bool {
 	return !slices.ContainsFunc(writers, func(w metav1.ManagedFieldsEntry) bool {
 		return !slices.Contains([]string{"kube-apiserver", "kube-controller-manager", "kubelet"}, w.Manager)
 	})
+}
+
+// goesByItself excepts ClusterRoles: the aggregation controller's apply can recreate one that has just been deleted.
+func goesByItself(obj *unstructured.Unstructured) bool {
+	return madeByCluster(obj) && obj.GetKind() != "ClusterRole"
 }
 
 // isBookkeeping recognises the Secrets in which each tool remembers what it has delivered.
