@@ -42,20 +42,9 @@ func TestStatusSaysThatNothingIsReconciling(t *testing.T) {
 	waitState("Running")
 }
 
-// The test has an etcd of its own, since the suite's holds every other cluster.
 func TestReplicasExitWhenTheHubIsRestoredUnderThem(t *testing.T) {
 	ctx := t.Context()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	plane, err := provider.StartLocal(ctx, t.TempDir(), harness.Binary(t))
-	must(err)
-	t.Cleanup(plane.Close)
-	hub, err := plane.NewCluster(ctx, "hub", false)
-	must(err)
+	plane, hub := restorableCluster(t, "hub")
 	leases := coordinationv1.NewForConfigOrDie(hub.Config()).Leases(harness.Namespace)
 	waitRenewal := func(after string) (version string) {
 		t.Helper()
@@ -70,21 +59,21 @@ func TestReplicasExitWhenTheHubIsRestoredUnderThem(t *testing.T) {
 	}
 
 	leader, err := plane.Install(ctx, hub, shippedConfig)
-	must(err)
+	must(t, err)
 	t.Cleanup(leader.Kill)
-	must(leader.Start(ctx, elected, longLease))
+	must(t, leader.Start(ctx, elected, longLease))
 	waitRenewal("")
 	restore, err := plane.Snapshot()
-	must(err)
+	must(t, err)
 	// The leader sends the second renewal only once it has the answer to the first.
 	waitRenewal(waitRenewal(waitRenewal("")))
 
 	replicas := map[string]provider.Controller{"leader": leader}
 	for name, flags := range map[string][]string{"standby": {elected, longLease}, "replica without an election": nil} {
 		replica, err := plane.NewReplica(ctx, hub)
-		must(err)
+		must(t, err)
 		t.Cleanup(replica.Kill)
-		must(replica.Start(ctx, flags...))
+		must(t, replica.Start(ctx, flags...))
 		replicas[name] = replica
 	}
 	harness.Eventually(t, func() error {
@@ -100,7 +89,7 @@ func TestReplicasExitWhenTheHubIsRestoredUnderThem(t *testing.T) {
 		return err
 	})
 
-	must(restore(ctx))
+	must(t, restore(ctx))
 	for name, replica := range replicas {
 		harness.Eventually(t, func() error {
 			log, err := replica.Log()

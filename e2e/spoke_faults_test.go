@@ -17,35 +17,23 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/e2e/internal/harness"
 	"github.com/nave-gitops/nave/e2e/internal/manifest"
-	"github.com/nave-gitops/nave/e2e/internal/provider"
 	"github.com/nave-gitops/nave/e2e/local/proxy"
 )
 
-// The spoke has an etcd of its own, since the suite's holds every other cluster.
 func TestASpokeThatIsRestoredBehindABalancerIsRepaired(t *testing.T) {
 	f, ctx := harness.NewFleet(t, harness.Options{Flags: []string{"--probe-interval=1h"}}), t.Context()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	plane, err := provider.StartLocal(ctx, t.TempDir(), harness.Binary(t))
-	must(err)
-	t.Cleanup(plane.Close)
-	spoke, err := plane.NewCluster(ctx, "spoke", false)
-	must(err)
+	plane, spoke := restorableCluster(t, "spoke")
 	balancer, err := proxy.Start(spoke.Config())
-	must(err)
+	must(t, err)
 	t.Cleanup(balancer.Close)
 	f.Expose(balancer.URL())
 	kubeconfig, err := clientcmd.Load(spoke.Kubeconfig())
-	must(err)
+	must(t, err)
 	for _, address := range kubeconfig.Clusters {
 		address.Server, address.CertificateAuthorityData = balancer.URL(), balancer.CA()
 	}
 	text, err := clientcmd.Write(*kubeconfig)
-	must(err)
+	must(t, err)
 	name := metav1.ObjectMeta{Namespace: harness.Namespace, Name: "restored"}
 	f.Hub.Create(&corev1.Secret{ObjectMeta: name, Data: map[string][]byte{"value": text}})
 	f.Hub.Create(&v1alpha1.SpokeCluster{
@@ -60,10 +48,10 @@ func TestASpokeThatIsRestoredBehindABalancerIsRepaired(t *testing.T) {
 	app := f.NewApp(colour("red"))
 	app.WaitReady()
 	restore, err := plane.Snapshot()
-	must(err)
+	must(t, err)
 	app.Push(colour("blue"))
 	app.WaitReady()
-	must(restore(ctx))
+	must(t, restore(ctx))
 	wantColour := func(want string) error {
 		settings, err := typedcorev1.NewForConfigOrDie(spoke.Config()).ConfigMaps(app.Namespace).Get(ctx, "settings", metav1.GetOptions{})
 		if err == nil && settings.Data["colour"] != want {
@@ -71,7 +59,7 @@ func TestASpokeThatIsRestoredBehindABalancerIsRepaired(t *testing.T) {
 		}
 		return err
 	}
-	must(wantColour("red"))
+	must(t, wantColour("red"))
 
 	app.Edit(func(s *v1alpha1.Sync) { s.Spec.Drift.Interval.Duration = time.Second })
 	f.Eventually(func() error { return wantColour("blue") })
