@@ -26,11 +26,11 @@ func (a *Applier) pass(ctx context.Context, act *actor) (Report, error) {
 	}
 	watches, restored := newWatches(act), tx.deleted()
 	hooks := hookRunner{act, watches, tx, &a.memory, all}
-	lost, err := a.applyWanted(ctx, hooks, all)
+	lost, err := a.applyWanted(ctx, hooks)
 	if err != nil {
 		return Report{}, err
 	}
-	left, err := a.deleteUnwanted(ctx, hooks, all)
+	left, err := a.deleteUnwanted(ctx, hooks)
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return Report{}, err
 	}
@@ -63,8 +63,8 @@ func unconfirmed(stale []*item) (err UnconfirmedError) {
 
 // applyWanted diffs and executes each batch of objects that nothing holds up, and runs the hooks in between.
 // It reports whether objects bore the owner's mark although there was no inventory.
-func (a *Applier) applyWanted(ctx context.Context, hooks hookRunner, all items) (inventoryLost bool, _ error) {
-	w, tx, executor := hooks.watches, hooks.inventory, newExecutor(hooks.actor)
+func (a *Applier) applyWanted(ctx context.Context, hooks hookRunner) (inventoryLost bool, _ error) {
+	w, tx, all, executor := hooks.watches, hooks.inventory, hooks.all, newExecutor(hooks.actor)
 	for w.order.Spec.Remove == "" {
 		if err := hooks.advance(ctx); err != nil {
 			return false, err
@@ -97,8 +97,8 @@ func (a *Applier) applyWanted(ctx context.Context, hooks hookRunner, all items) 
 }
 
 // deleteUnwanted does what is left once all else is applied: the approved recreations, and the prune.
-func (a *Applier) deleteUnwanted(ctx context.Context, hooks hookRunner, all items) (pruned, error) {
-	w := hooks.watches
+func (a *Applier) deleteUnwanted(ctx context.Context, hooks hookRunner) (pruned, error) {
+	w, all := hooks.watches, hooks.all
 	recreation, err := recreator{w.actor}.hold(ctx, all.wanted, &a.memory.recreations)
 	if err != nil {
 		return pruned{}, err

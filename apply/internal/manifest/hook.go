@@ -2,8 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"slices"
 	"unique"
@@ -42,8 +40,7 @@ func CompareHooks(a, b *Manifest) int {
 // ForRun returns a Helm hook as one of its runs applies it, at a stage. Each run has a Digest of its own.
 func (m *Manifest) ForRun(run string, stage int) *Manifest {
 	own := *m
-	sum := sha256.Sum256([]byte(m.Digest + run))
-	own.Digest, own.Stage, own.Recreate = hex.EncodeToString(sum[:12]), stage, true
+	own.Digest, own.Stage, own.Recreate = digestOf([]byte(m.Digest+run)), stage, true
 	if obj, err := m.Object(); err == nil && m.Hook {
 		obj.SetAnnotations(withHookMark(obj.GetAnnotations(), own.Digest))
 		body, _ := json.Marshal(obj.Object) // It came from JSON.

@@ -136,8 +136,7 @@ func (m *Manifest) encode(obj *unstructured.Unstructured) error {
 	if m.Shapes, err = shapesOf(obj, m.Generated); err != nil {
 		return err
 	}
-	sum := sha256.Sum256(body)
-	if m.Digest = hex.EncodeToString(sum[:12]); m.Hook {
+	if m.Digest = digestOf(body); m.Hook {
 		// The chart's digest alone would miss a variable or a patch that changes the hook.
 		obj.SetAnnotations(withHookMark(obj.GetAnnotations(), m.Digest))
 	}
@@ -205,4 +204,9 @@ func defaulted(namespace string) string {
 		return "default"
 	}
 	return namespace
+}
+
+func digestOf(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:12])
 }
