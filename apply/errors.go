@@ -30,6 +30,8 @@ var (
 		`namespaces "[^"]*" not found|\.[\w.]+: field not declared in schema|exceeded quota|field is immutable|is being terminated`)
 	// fieldPath matches a field of a Secret. A webhook may put anything in a cause.
 	fieldPath = regexp.MustCompile(`^(data|type|immutable|metadata)([.\[][\w./\[\]-]*)?$`)
+	// specPath matches the start of another field, up to where a map's key or a value may stand.
+	specPath = regexp.MustCompile(`^spec(\.[a-z][A-Za-z]{0,39}|\[\d+\])+`)
 	// misfit matches the refusal of a manifest that does not fit its schema or its Go type.
 	misfit = regexp.MustCompile(`failed to create typed patch object|unable to convert unstructured object`)
 	// staleVersion matches a failure to convert the object to the API version of one of its managers.
@@ -137,8 +139,14 @@ func withheld(status *apierrors.StatusError) string {
 	for _, cause := range causesOf(status) {
 		if fieldPath.MatchString(cause.Field) {
 			parts = append(parts, fmt.Sprintf("%s: %s", cause.Field, cause.Type))
+		} else if field := specPath.FindString(cause.Field); field != "" && !deniedByWebhook(status) {
+			parts = append(parts, fmt.Sprintf("%s: %s", field, cause.Type))
 		}
 	}
 	parts = append(parts, "the rest of the message is withheld, as it may quote a secret value")
 	return fmt.Sprintf("refused with status %d: %s", status.ErrStatus.Code, strings.Join(parts, "; "))
+}
+
+func deniedByWebhook(status *apierrors.StatusError) bool {
+	return strings.HasPrefix(status.Error(), "admission webhook ")
 }

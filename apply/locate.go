@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/apply/internal/inventory"
 	"github.com/nave-gitops/nave/apply/internal/manifest"
 )
@@ -120,7 +121,7 @@ func retryTogether(list []*item) {
 	unserved := slices.DeleteFunc(slices.Clone(list), func(it *item) bool { return !it.retry.unserved })
 	var first time.Time
 	for _, it := range unserved {
-		first = earliest(first, it.retry.retryAt)
+		first = due.Earliest(first, it.retry.retryAt)
 	}
 	for _, it := range unserved {
 		it.retry.retryAt = first

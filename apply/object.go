@@ -78,7 +78,7 @@ func (o Object) Digest() string {
 	}
 }
 
-// Content returns a copy of the manifest as it is applied, with null for what a chart
+// Content returns a copy of the manifest as it is applied, with "(generated)" for what a chart
 // generates and without Nave's marks. It is nil for one that cannot be applied, and for the zero Object.
 func (o Object) Content() map[string]any {
 	if o.manifest == nil || o.manifest.Digest == "" {
@@ -88,7 +88,7 @@ func (o Object) Content() map[string]any {
 	if err != nil {
 		return nil
 	}
-	obj.Object = fields.Without(obj.Object, slices.Concat(o.manifest.Generated, o.manifest.Drawn))
+	obj.Object = fields.Replaced(obj.Object, slices.Concat(o.manifest.Generated, o.manifest.Drawn), "(generated)")
 	obj.SetNamespace(o.ref.Namespace)
 	unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", v1alpha1.HookAnnotation)
 	if len(obj.GetAnnotations()) == 0 {

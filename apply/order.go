@@ -55,6 +55,10 @@ func (o *Order) maxAge() time.Duration {
 	return o.interval() * 9 / 10
 }
 
+func (o *Order) skipsDeleteHooks() bool {
+	return o.Spec.Remove == v1alpha1.DeletionOrphan || o.Spec.Leaving != nil && o.Spec.Leaving.SkipHooks
+}
+
 // withdrawn reports whether a pause or a newer order has come.
 func (o *Order) withdrawn() bool { return o.Withdrawn != nil && o.Withdrawn() }
 

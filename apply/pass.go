@@ -46,7 +46,9 @@ func (a *Applier) pass(ctx context.Context, act *actor) (Report, error) {
 	a.memory.remember(looked)
 
 	report := reportOn(all, act.policy)
-	report.Hold = left.hold
+	if report.Hold = left.hold; left.hold != nil && left.hold.Scope == v1alpha1.HoldEmptying {
+		report.Hold.Hooks = all.deleteHooks(act.order)
+	}
 	report.InventoryLost, report.InventoryRestored = lost, restored
 	report.due(left.next)
 	report.due(timeout)

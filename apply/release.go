@@ -80,7 +80,7 @@ func runsOf(order *Order, stored map[string]inventory.Release) (runs []*releaseR
 			run.of, run.retired = &release{operation: hook.Operation{ID: "retired", Kind: hook.Adopt, Revision: run.Operation.Revision}}, true
 		}
 		switch wanted := run.of.operation; {
-		case order.Spec.Remove == v1alpha1.DeletionOrphan, order.Spec.Remove != "" && !run.hasObjects():
+		case order.Spec.Remove != "" && (order.skipsDeleteHooks() || !run.hasObjects()):
 			continue
 		case order.Spec.Remove == "" && run.Operation.ID != wanted.ID:
 			run.begin(wanted)
@@ -197,7 +197,7 @@ func (r *Report) addHooks(run *releaseRun) {
 			advice = "is a " + string(run.event) + " hook that has failed and is gone; to run it again, run nave reconcile"
 		}
 		if r.Failed = append(r.Failed, it.say(run.Failure+"; it "+advice)); run.uninstalls() {
-			message := advice + "; to give up, run nave delete --orphan"
+			message := advice + "; to go on without it, run nave delete --no-hooks"
 			r.Failures = append(r.Failures, Failure{ObjectMessage: it.say(message), Reason: v1alpha1.ReasonPruneFailed})
 		}
 	case it.delivered():

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/health"
 	"github.com/nave-gitops/nave/apply/internal/inventory"
@@ -33,6 +34,9 @@ type Report struct {
 	// Drift stands. Fighting says that some of it keeps coming back.
 	Drift    []v1alpha1.Drift
 	Fighting bool
+
+	// Deferred are the objects whose prune the order defers.
+	Deferred []v1alpha1.ObjectRef
 
 	// Applied, Recreated, Deleted, Released and Repaired are what this pass did.
 	Applied, Recreated, Deleted []v1alpha1.ObjectRef
@@ -71,15 +75,7 @@ type Adoption struct {
 	Fields []string
 }
 
-func (r *Report) due(t time.Time) { r.Next = earliest(r.Next, t) }
-
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}
+func (r *Report) due(t time.Time) { r.Next = due.Earliest(r.Next, t) }
 
 // reportOn sums up the objects of a pass.
 func reportOn(all items, p policy) Report {
@@ -93,6 +89,9 @@ func reportOn(all items, p policy) Report {
 	for _, it := range list {
 		if it.manifest == nil && it.listed && it.live.owner == p.mark.offered() {
 			report.Offered++
+		}
+		if it.manifest == nil && it.listed && p.order.Spec.DeferPrune != "" {
+			report.Deferred = append(report.Deferred, it.ref)
 		}
 		report.add(it)
 	}

@@ -74,3 +74,18 @@ func (all items) beforeDeleteHook(event hook.Event) *item {
 	}
 	return nil
 }
+
+// maxHeldHooks is the limit of Hold.Hooks.
+const maxHeldHooks = 100
+
+// deleteHooks returns the first hooks that an emptying would run.
+func (all items) deleteHooks(order *Order) (hooks []ref) {
+	for _, run := range all.runs {
+		for _, step := range run.of.steps(hook.Delete) {
+			if run.hasObjects() && !order.skipsDeleteHooks() && len(hooks) < maxHeldHooks {
+				hooks = append(hooks, step.manifest.Ref(false))
+			}
+		}
+	}
+	return hooks
+}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/nave-gitops/nave/api/due"
 )
 
 // watches are those that one pass has opened and verified.
@@ -76,7 +78,7 @@ func (w watches) retain() (next time.Time) {
 	w.cluster.Retain(slices.Collect(maps.Keys(w.byResource)))
 	for _, s := range w.byResource {
 		if s.err == nil {
-			next = earliest(next, s.verified.Add(w.order.interval()))
+			next = due.Earliest(next, s.verified.Add(w.order.interval()))
 		}
 	}
 	return next

@@ -378,6 +378,9 @@ func TestKeysCertificatesAndDerivedPasswordsOutlastAdoptionAndChanges(t *testing
 	delete(before, "ann")
 	p.pushValues("{host: b, users: [bob, carol], more: true}")
 	wantKept()
+	if before["carol"] = login.Value("data.carol"); before["carol"] == before["bob"] {
+		t.Error("a new user has been given the password of another")
+	}
 
 	t.Log("A render that somebody deletes is kept again, and nothing changes for that.")
 	kept := p.spoke.Object("Secret", harness.Namespace, strings.Replace(p.target().Inventories()[0].Name, "inventory", "render", 1))
@@ -385,4 +388,34 @@ func TestKeysCertificatesAndDerivedPasswordsOutlastAdoptionAndChanges(t *testing
 	p.Settle()
 	kept.WaitExists()
 	wantKept()
+}
+
+func TestAnObjectThatOnlyTheTrueRenderHasMovesToAnotherSync(t *testing.T) {
+	p := newPlot(t)
+	found := fmt.Sprintf("{{ if lookup `v1` `Namespace` `` %q }}\n%s{{ end }}", p.namespace, mapsNamed("found"))
+	moving := manifest.Join(mapsNamed("moving"), found)
+	files := func(first, second string) harness.Files {
+		return harness.Files{
+			"first/Chart.yaml": shopChartYAML, "first/templates/all.yaml": manifest.Join(mapsNamed("a", "b", "c"), first),
+			"second/Chart.yaml": shopChartYAML, "second/templates/all.yaml": manifest.Join(mapsNamed("x"), second),
+		}
+	}
+	at := func(path string) func(*v1alpha1.Sync) {
+		return func(s *v1alpha1.Sync) { s.Spec.Path, s.Spec.TargetNamespace = path, p.namespace }
+	}
+	p.App = p.f.NewApp(files(moving, ""), harness.Only(p.spoke), at("first"))
+	second := p.Source.NewApp(harness.Only(p.spoke), at("second"))
+	p.WaitReady()
+	second.WaitReady()
+	object := p.live("ConfigMap", "found")
+	uid := object.Value("metadata.uid")
+
+	second.Edit(func(s *v1alpha1.Sync) { s.Spec.Suspend = true })
+	p.Push(files("", moving))
+	p.Settle()
+	object.WantValue("metadata.uid", uid)
+	second.Edit(func(s *v1alpha1.Sync) { s.Spec.Suspend = false })
+	second.WaitReady()
+	p.WaitReady()
+	object.WantValue("metadata.uid", uid)
 }

@@ -195,3 +195,13 @@ func TestOrphaningEndsTheDeleteHooks(t *testing.T) {
 	p.live("Job", "wipe").WantAbsent()
 	wantReleased(p.live("ConfigMap", "a"))
 }
+
+func TestDeleteNamesItsHooksAndGetsPastOneThatIsBroken(t *testing.T) {
+	p := newPlot(t)
+	p.chart(manifest.Join(mapsNamed("a"), helmHook("pre-delete", batchJob("drain", "broken"))), "")
+	p.WaitReady()
+	p.f.Nave("delete", p.Name, "--yes").Exits(1, "delete hooks run", "drain", "BackoffLimitExceeded", "--no-hooks")
+	p.live("ConfigMap", "a").WaitExists()
+	p.f.Nave("delete", p.Name, "--yes", "--no-hooks").OK("Deleted Sync")
+	p.live("ConfigMap", "a").WantAbsent()
+}

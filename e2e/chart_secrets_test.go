@@ -66,7 +66,50 @@ func TestAChartSeesTheValuesOfASOPSFile(t *testing.T) {
 	p.Wait(harness.Is(v1alpha1.ConditionStalled).Because(v1alpha1.ReasonDecryptionFailed, "no spec.decryption"))
 	p.f.Hub.Create(sopsKeys(t, harness.Namespace, p.Name, "first.agekey"))
 	p.Edit(decryptingWith(p.Name))
-	p.waitRefused(v1alpha1.ReasonInvalidManifest, "web", "withheld")
+	p.waitRefused(v1alpha1.ReasonInvalidManifest, "web", "spec.minReadySeconds", "withheld")
 	p.live("Secret", "login").WantValue("data.password", inBase64("hunter2"))
 	p.wantNoPlaintext()
+}
+
+func TestASecretThatIsRestoredAfterARollbackReachesTheCluster(t *testing.T) {
+	p := newPlot(t)
+	p.f.Hub.Apply(manifest.In(harness.Namespace, manifest.Secret(p.namespace, "password", "hunter2")))
+	p.chart(secretChart, "db: {user: chart}", func(s *v1alpha1.Sync) {
+		s.Spec.Helm = &v1alpha1.Helm{ValuesFrom: []v1alpha1.ValuesReference{
+			{Name: p.namespace, ValuesKey: "password", TargetPath: "db.password"},
+		}}
+	})
+	p.WaitReady()
+	login, source := p.live("Secret", "login"), p.f.Hub.Object("Secret", harness.Namespace, p.namespace)
+	source.Patch("kubectl-edit", `stringData: {password: hunter3}`)
+	login.WaitValue("data.password", inBase64("hunter3"))
+	p.WaitReady()
+
+	rollback := p.f.Nave("rollback", p.Name)
+	login.WantValue("data.password", inBase64("hunter3"))
+	source.Patch("kubectl-edit", `stringData: {password: hunter2}`)
+	login.WaitValue("data.password", inBase64("hunter2"))
+	p.WaitReady()
+	rollback.OK("does not restore the Secrets of helm.valuesFrom")
+}
+
+func TestARollbackRestoresAGeneratedPasswordThatValuesHadReplaced(t *testing.T) {
+	login := manifest.Secret("login", "password", "{{ or .Values.password (randAlphaNum 16) }}")
+	for name, chart := range map[string]string{
+		"asks nothing else": login,
+		"asks more":         manifest.Join(login, manifest.ConfigMap("about", "version", "{{ .Capabilities.KubeVersion }}")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newPlot(t)
+			p.chart(chart, "password: ''")
+			p.WaitReady()
+			login := p.live("Secret", "login")
+			generated := login.Value("data.password")
+			p.pushValues("password: hunter2")
+			login.WaitValue("data.password", inBase64("hunter2"))
+			p.WaitReady()
+			p.f.Nave("rollback", p.Name).OK()
+			login.WantValue("data.password", generated)
+		})
+	}
 }

@@ -46,6 +46,10 @@ type Hold struct {
 	// +kubebuilder:validation:MaxItems=100
 	// +optional
 	Dependents []Dependent `json:"dependents,omitempty"`
+	// Hooks are the first of the charts' delete hooks, which an emptying runs.
+	// +kubebuilder:validation:MaxItems=100
+	// +optional
+	Hooks []ObjectRef `json:"hooks,omitempty"`
 }
 
 // Dependent is an object that the cluster deletes along with another.

@@ -47,6 +47,8 @@ const (
 	// PruneAnnotation is "keep" or "allow". "keep" also counts on a live object.
 	// On a Sync, "allow" lets its deletion empty the clusters without approval.
 	PruneAnnotation = "nave.dev/prune"
+	// DeleteHooksAnnotation is "skip" on a Sync whose charts are to be removed without their delete hooks.
+	DeleteHooksAnnotation = "nave.dev/delete-hooks"
 	// RecreateAnnotation is "true" to replace an object when an immutable field changes.
 	RecreateAnnotation = "nave.dev/recreate"
 	// DriftAnnotation is "ignore" to leave changes alone. It also counts on a live object.
@@ -62,6 +64,9 @@ const (
 	PruneKeep  = "keep"
 	PruneAllow = "allow"
 )
+
+// DeleteHooksSkip is the value of DeleteHooksAnnotation.
+const DeleteHooksSkip = "skip"
 
 // Annotations that Nave sets on what a Helm chart renders.
 const (

@@ -208,6 +208,9 @@ type Leaving struct {
 	// SyncDeleted says that it is the Sync that goes.
 	// +optional
 	SyncDeleted bool `json:"syncDeleted,omitempty"`
+	// SkipHooks says that the delete hooks of charts do not run.
+	// +optional
+	SkipHooks bool `json:"skipHooks,omitempty"`
 	// Hold, if set, is the ID of the hold that keeps the cluster from being emptied.
 	// Approving this ID orphans guarded objects; approving that of status.hold,
 	// which lists them, deletes them too.
@@ -266,7 +269,7 @@ type SyncTargetStatus struct {
 	// Hold is the deletion that waits for a person.
 	// +optional
 	Hold *Hold `json:"hold,omitempty"`
-	// Stale lists, while the order awaits confirmation, the first objects that it would prune.
+	// Stale lists the first objects that the order would prune, while it awaits confirmation or its prune is deferred.
 	// +kubebuilder:validation:MaxItems=1000
 	// +optional
 	Stale []ObjectRef `json:"stale,omitempty"`

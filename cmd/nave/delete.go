@@ -17,6 +17,7 @@ import (
 	"github.com/nave-gitops/nave/cmd/nave/internal/await"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 // listingPatience is how long clusters get to say what would go. One that takes
@@ -35,9 +36,9 @@ type deletion struct {
 
 type deleteOptions struct {
 	deletion
-	yes     bool
-	timeout time.Duration
-	stdin   io.Reader
+	yes, noHooks bool
+	timeout      time.Duration
+	stdin        io.Reader
 }
 
 func newDeleteCommand() *cobra.Command {
@@ -56,6 +57,7 @@ that was deleted by mistake: run it, then apply the Sync again.`,
 	}
 	con := newConsole(cmd)
 	cmd.Flags().BoolVar(&o.Orphan, "orphan", false, "Leave the objects on the clusters")
+	cmd.Flags().BoolVar(&o.noHooks, "no-hooks", false, "Do not run the delete hooks of charts")
 	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "Do not ask")
 	cmd.Flags().Var((*period)(&o.timeout), "timeout", "How long to wait for the Sync to go")
 	cmd.ValidArgsFunction = con.completeSyncs(1)
@@ -146,13 +148,21 @@ func (o *deleteOptions) empty(ctx context.Context, con *console, h *hub.Client, 
 	for i := range s.Targets {
 		if target := &s.Targets[i]; target.Spec.HasContent() && (target.Spec.Remove == "" || target.Status.Hold != nil) {
 			removal := fleet.EmptyingOf(target, target.DeletionHold())
-			removal.Cause = ""
+			if removal.Cause = ""; o.skipsHooks(sync) {
+				removal.Hooks = nil
+			}
 			o.Removals = append(o.Removals, removal)
 		}
 	}
 	con.out.Holds(o.Removals)
 	if err := o.confirm(ctx, con, "Delete Sync "+o.Sync+" and these objects?"); err != nil {
 		return err
+	}
+	if o.noHooks {
+		skip := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.DeleteHooksAnnotation, v1alpha1.DeleteHooksSkip)
+		if err := h.Patch(ctx, sync, skip); err != nil {
+			return err
+		}
 	}
 	if len(o.Removals) == 0 {
 		return h.Delete(ctx, sync)
@@ -168,7 +178,11 @@ func (o *deleteOptions) empty(ctx context.Context, con *console, h *hub.Client, 
 	return nil
 }
 
-// awaitGone waits until the Sync has gone, or needs another approval.
+func (o *deleteOptions) skipsHooks(sync *v1alpha1.Sync) bool {
+	return o.noHooks || sync.Annotations[v1alpha1.DeleteHooksAnnotation] == v1alpha1.DeleteHooksSkip
+}
+
+// awaitGone waits until the Sync has gone, or needs a person again.
 func (o *deleteOptions) awaitGone(ctx context.Context, con *console, h *hub.Client, sync *v1alpha1.Sync) error {
 	ctx, cancel := context.WithTimeout(ctx, o.timeout)
 	defer cancel()
@@ -189,7 +203,7 @@ func (o *deleteOptions) awaitGone(ctx context.Context, con *console, h *hub.Clie
 		default:
 			waitsFor = "the controller has not reported on it; is it running?"
 		}
-		return false, o.checkHolds(s)
+		return false, cmp.Or(o.checkHolds(s), o.checkHooks(s))
 	}
 	err := h.Follow(ctx, hub.Confirmed(gone), con.warnOfOutage)
 	if outage, ok := errors.AsType[*hub.OutageError](err); ok {
@@ -216,6 +230,22 @@ func (o *deleteOptions) checkHolds(s *fleet.Snapshot) error {
 			if hold.Count > 0 && !slices.ContainsFunc(o.Removals, approved) {
 				return fmt.Errorf("what would go on %s has changed, so that cluster is held; run this command again to see it", hold.Cluster)
 			}
+		}
+	}
+	return nil
+}
+
+// checkHooks fails if a delete hook has. Nothing else is judged for health during a removal.
+func (o *deleteOptions) checkHooks(s *fleet.Snapshot) error {
+	for i := range s.Targets {
+		target := &s.Targets[i]
+		if o.Orphan || o.skipsHooks(&s.Syncs[0]) || target.Spec.Remove == "" || len(target.Status.Unhealthy) == 0 {
+			continue
+		}
+		if plan.Condition(target, v1alpha1.ConditionSynced).Reason == v1alpha1.ReasonPruneFailed &&
+			plan.Condition(target, v1alpha1.ConditionHealthy).Reason == v1alpha1.ReasonUnhealthy {
+			failed := target.Status.Unhealthy[0]
+			return fmt.Errorf("on %s, %s: %s; to go on without the hooks, add --no-hooks", target.Spec.ClusterName, failed.Object, failed.Message)
 		}
 	}
 	return nil

@@ -492,6 +492,10 @@ spec:
                     format: date-time
                     pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                     type: string
+                  skipHooks:
+                    description: SkipHooks says that the delete hooks of charts do
+                      not run.
+                    type: boolean
                   syncDeleted:
                     description: SyncDeleted says that it is the Sync that goes.
                     type: boolean
@@ -979,6 +983,33 @@ spec:
                       type: object
                     maxItems: 100
                     type: array
+                  hooks:
+                    description: Hooks are the first of the charts' delete hooks,
+                      which an emptying runs.
+                    items:
+                      description: |-
+                        ObjectRef identifies an object on a spoke. It has no version, because an
+                        object stays the same when its manifest moves to another.
+                      properties:
+                        group:
+                          description: Group is the API group, empty for the core
+                            group.
+                          type: string
+                        kind:
+                          description: Kind is the object's kind.
+                          type: string
+                        name:
+                          description: Name is the object's name.
+                          type: string
+                        namespace:
+                          description: Namespace is empty for a cluster-scoped object.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    maxItems: 100
+                    type: array
                   id:
                     description: ID stands for exactly these objects and the data
                       that goes with them, and changes when they do.
@@ -1120,8 +1151,8 @@ spec:
                 maxItems: 10
                 type: array
               stale:
-                description: Stale lists, while the order awaits confirmation, the
-                  first objects that it would prune.
+                description: Stale lists the first objects that the order would prune,
+                  while it awaits confirmation or its prune is deferred.
                 items:
                   description: |-
                     ObjectRef identifies an object on a spoke. It has no version, because an

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
@@ -99,7 +100,7 @@ func Deliver(ctx context.Context, applier *apply.Applier, order Order) Report {
 	report := Report{Pass: &pass, Next: pass.Next}
 	switch {
 	case r.obstacle.Reason != "":
-		report = Report{Obstacle: r.obstacle, Failure: errors.New(r.obstacle.Message), Next: earliest(pass.Next, r.obstacle.RetryAt)}
+		report = Report{Obstacle: r.obstacle, Failure: errors.New(r.obstacle.Message), Next: due.Earliest(pass.Next, r.obstacle.RetryAt)}
 		if err == nil {
 			report.Observed = &pass
 		}

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/controllers/internal/status"
@@ -142,18 +143,15 @@ func soakEnd(target *v1alpha1.SyncTarget) time.Time {
 	return time.Time{}
 }
 
-// nextPass returns the earliest of due and the times at which the target's soak
+// nextPass returns the earliest of next and the times at which the target's soak
 // ends or its health times out. The zero time is never.
-func nextPass(target *v1alpha1.SyncTarget, due time.Time) time.Time {
-	times := []time.Time{due, soakEnd(target)}
+func nextPass(target *v1alpha1.SyncTarget, next time.Time) time.Time {
+	times := []time.Time{next, soakEnd(target)}
 	if h := target.Status.Health; h != nil && h.FailedSince == nil {
 		times = append(times, provingDeadline(target))
 		if h.UnhealthySince != nil {
 			times = append(times, h.UnhealthySince.Add(target.Spec.Content.Health.TimeoutOrDefault()))
 		}
 	}
-	if times = slices.DeleteFunc(times, time.Time.IsZero); len(times) == 0 {
-		return time.Time{}
-	}
-	return slices.MinFunc(times, time.Time.Compare)
+	return due.Earliest(times...)
 }

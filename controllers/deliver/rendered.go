@@ -3,7 +3,6 @@ package deliver
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
@@ -81,12 +80,4 @@ func (o Order) unrendered(err error) Obstacle {
 		return Obstacle{Verdict: status.Unknown(v1alpha1.ReasonUnreachable, "a request for the render got no answer"), Err: err}
 	}
 	return Obstacle{Verdict: status.False(v1alpha1.ReasonApplyFailed, err.Error()), Err: err}
-}
-
-// earliest takes the zero time for never.
-func earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
 }

@@ -91,7 +91,10 @@ func record(target *v1alpha1.SyncTarget, r apply.Report) {
 	for i, f := range r.Failures {
 		failures[i] = f.ObjectMessage
 	}
-	s.Inventory = printableGroups(r.Inventory)
+	s.Inventory, s.Stale = printableGroups(r.Inventory), nil
+	for _, ref := range r.Deferred[:min(len(r.Deferred), maxStale)] {
+		s.Stale = append(s.Stale, status.Ref(ref))
+	}
 	s.ConflictsWith = otherOwners(r.Failures)
 	s.Errors, s.Unhealthy, s.Protected = listed(failures), listed(slices.Concat(r.Failed, r.Progressing)), listed(r.Protected)
 	recordDrift(s, r)
@@ -151,6 +154,9 @@ func makePrintable(hold *v1alpha1.Hold) {
 	hold.Cause = status.Text(hold.Cause)
 	for i, ref := range hold.Objects {
 		hold.Objects[i] = status.Ref(ref)
+	}
+	for i, ref := range hold.Hooks {
+		hold.Hooks[i] = status.Ref(ref)
 	}
 	for i, m := range hold.Guarded {
 		hold.Guarded[i] = v1alpha1.ObjectMessage{Object: status.Ref(m.Object), Message: status.Text(m.Message)}

@@ -20,12 +20,14 @@ type Peer struct {
 type Index struct {
 	// wanted holds each object, and anyNamespace those that may be cluster-scoped, without their namespace.
 	wanted, anyNamespace Refs
+	// unanswered are those of the peers whose charts may give more objects on the cluster.
+	unanswered Refs
 	// unknown says, by source, why a Sync of it may want others.
 	unknown map[string]string
 }
 
 // NewIndex returns an empty Index.
-func NewIndex() Index { return Index{Refs{}, Refs{}, map[string]string{}} }
+func NewIndex() Index { return Index{Refs{}, Refs{}, Refs{}, map[string]string{}} }
 
 // Add enters objects that some Sync wants.
 func (x Index) Add(refs Refs) {

@@ -91,7 +91,9 @@ func (fc forecaster) qualify(ctx context.Context, f *fleet, s *site, o *outcome,
 		o.unforeseen = "it fails with stand-in answers, and may succeed with a cluster's (" + hint + "): " + recipe.Failure
 		return
 	}
-	fc.warnings.add("Sync " + o.sync.String() + " is shown with stand-in answers for " + recipe.Questions.String() + "; " + hint)
+	if fc.live == (s.spoke != nil) {
+		fc.warnings.addAbout(o.sync, "Sync "+o.sync.String()+" is shown with stand-in answers for "+recipe.Questions.String()+"; "+hint)
+	}
 }
 
 // refuse leaves the cluster as it is.

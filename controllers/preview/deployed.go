@@ -70,7 +70,7 @@ func (fc forecaster) readDeployed(ctx context.Context, f *fleet, s *site, o *out
 	} else if recipe := content.stored.Recipe; recipe != nil && recipe.Failure != "" && o.changes && s.spoke == nil {
 		fc.warnings.addUnknown(o.sync, "with stand-in answers, "+recipe.Failure)
 	} else if digest.Of(*delivered) != o.target.Status.Content && o.plan != nil {
-		fc.warnings.add("some clusters have yet to get what Sync " + o.sync.String() + " last ordered, which is taken for deployed")
+		fc.warnings.addAbout(o.sync, "some clusters have yet to get what Sync "+o.sync.String()+" last ordered, which is taken for deployed")
 	}
 	o.Had, o.createdNamespace = content.objects(s.scopes), delivered.CreateNamespace
 	o.Whole = apply.Whole{Objects: maps.Clone(o.Had), Origin: o.target.Spec.Origin, Kustomized: !delivered.Plain}

@@ -82,7 +82,8 @@ var ErrUnused = errors.New("no Sync uses this repository")
 
 // Run makes a preview. What the change would get wrong is in the Report.
 func Run(ctx context.Context, opts Options) (*Report, error) {
-	warnings := &warnings{}
+	scope := scope{syncs: opts.Syncs, cluster: opts.Cluster}
+	warnings := &warnings{scope: scope}
 	hub, err := hubClient(opts.Hub)
 	if err != nil {
 		return nil, err
@@ -100,7 +101,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	p := planner{
 		Options: opts, now: time.Now(), renders: newRenders(runner, opts, f, secrets), library: library, warnings: warnings,
 	}
-	forecaster := forecaster{library: library, warnings: warnings, runner: runner}
+	forecaster := forecaster{library: library, warnings: warnings, runner: runner, live: opts.Live}
 	home := homeDelivery{p, forecaster}
 
 	var declared sets.Set[string]
@@ -115,7 +116,6 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	scope := scope{syncs: opts.Syncs, cluster: opts.Cluster}
 	if len(f.syncs) == 0 && hub == nil {
 		return nil, errors.New("the files hold no Sync")
 	} else if err := scope.check(f, plans); err != nil {
@@ -144,6 +144,8 @@ func newRenders(runner *renders.Runner, opts Options, f *fleet, secrets *secrets
 
 // warnings say what a Report may have missed. The zero value is ready for concurrent use.
 type warnings struct {
+	scope scope
+
 	mu  sync.Mutex
 	all sets.Set[string]
 }
@@ -152,6 +154,13 @@ func (w *warnings) add(message string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.all = w.all.Union(sets.New(message))
+}
+
+// addAbout adds a warning that concerns one Sync alone, if the Report shows that.
+func (w *warnings) addAbout(sync key, message string) {
+	if w.scope.shows(sync) {
+		w.add(message)
+	}
 }
 
 // addUnknown says that what a Sync has before the change is not known.

@@ -56,7 +56,8 @@ type forecaster struct {
 	library  *library
 	warnings *warnings
 	runner   *renders.Runner
-	// spokes is nil unless the clusters are to be asked.
+	// live says that the clusters are asked in the end, and spokes is nil until then.
+	live   bool
 	spokes *spokes
 }
 
@@ -94,8 +95,8 @@ func (fc forecaster) forecast(
 		if o := newOutcome(f, name, plans[name], cluster); o != nil {
 			all[name], s.members = o, append(s.members, o)
 			if o.ordered && !o.changes && o.target != nil && len(o.target.Status.Errors) > 0 {
-				fc.warnings.add("some objects of Sync " + name.String() + " cannot be applied now, " +
-					"and this change leaves them so; see: nave status " + name.Name + " -n " + name.Namespace)
+				fc.warnings.addAbout(name, "some objects of Sync "+name.String()+" cannot be applied now, "+
+					"and this change leaves them so; see: nave status "+name.Name+" -n "+name.Namespace)
 			}
 			mayEndHold := o.ordered && o.target != nil && o.target.Status.Hold != nil
 			changes = changes || o.changes || mayEndHold || live && o.mayHaveDrifted()

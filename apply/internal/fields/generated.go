@@ -33,13 +33,16 @@ func Generated(obj map[string]any) ([]Pointer, error) {
 }
 
 // Without returns obj, or a copy of it in which the fields are null.
-func Without(obj map[string]any, fields []Pointer) map[string]any {
+func Without(obj map[string]any, fields []Pointer) map[string]any { return Replaced(obj, fields, nil) }
+
+// Replaced returns obj, or a copy of it in which the fields have one value.
+func Replaced(obj map[string]any, fields []Pointer, value any) map[string]any {
 	if len(fields) > 0 {
 		obj = runtime.DeepCopyJSON(obj)
 	}
 	for _, p := range fields {
 		if _, ok := p.get(obj); ok {
-			p.set(obj, nil)
+			p.set(obj, value)
 		}
 	}
 	return obj

@@ -40,6 +40,7 @@ func (g *generated) recover(ctx context.Context) error {
 	if g.losesField() {
 		g.uncertain = used.Sites() // Its draw may have passed to the next.
 	}
+	g.uncertain = slices.DeleteFunc(g.uncertain, g.returnsTo)
 	found := map[string]string{}
 	for i, fields := range g.fields {
 		if len(fields) == 0 || len(used) == 0 {
@@ -56,11 +57,22 @@ func (g *generated) recover(ctx context.Context) error {
 			}
 		}
 	}
+	// A rollback undoes what has taken the place of a draw, as Helm's does.
+	maps.DeleteFunc(found, func(site, _ string) bool { return g.returnsTo(site) })
 	if !replaceDraws(g.answers.Draws, used, found) {
 		return nil
 	}
 	g.latest = nil
 	return g.find(ctx)
+}
+
+// returnsTo reports whether a rollback brings back a template's draws, of which the cluster's present content uses none.
+func (g *generated) returnsTo(site string) bool {
+	_, drawn := g.previous.Draws[site]
+	inUse := func(other string) bool { return answers.Series(other) == answers.Series(site) }
+	// Content that asks nothing has no render of its own, so the one before it is still kept.
+	isKept := !g.current && g.previous.Content.ID() == g.Order.Spec.Content.ID()
+	return g.Order.Spec.RollingBack && drawn && (isKept || !slices.ContainsFunc(g.previous.Sites, inUse))
 }
 
 // losesField reports whether the last render had a generated field that this one lacks.

@@ -133,7 +133,9 @@ func (i *Installer) Render(ctx context.Context, req Request) (*Rendered, error) 
 	asked := req.Order.Now && req.Reconcile != i.reconciled
 	stands := i.last != nil && i.last.Content.ID() == req.Order.Spec.Content.ID() && (i.unsaved != nil || i.last.isBegun(installed))
 	stands = stands && i.isKept(ctx, req.Order)
-	if stands && i.last.holds(req.KubeVersion, served) && (!asked || !i.last.Questions.Lookups) {
+	answered := stands && i.last.holds(req.KubeVersion, served) && (!asked || !i.last.Questions.Lookups)
+	wanted := req.Order.Spec.Content.SecretValues
+	if answered && i.last.SecretValues == wanted {
 		return i.rendered, nil
 	}
 	inputs := digest.Of([]any{req.KubeVersion, served})
@@ -143,12 +145,12 @@ func (i *Installer) Render(ctx context.Context, req Request) (*Rendered, error) 
 
 	secrets, secretsDigest, err := req.Secrets(ctx)
 	// New values come with a release of their own, in the cluster's turn.
-	if stands && (err != nil || secretsDigest != req.Order.Spec.Content.SecretValues && !req.Order.Spec.RollingBack) {
+	if stands && (err != nil || secretsDigest != wanted && (answered || !req.Order.Spec.RollingBack)) {
 		return i.rendered, nil //nolint:nilerr // The planner reports a Secret that is missing.
 	} else if err != nil {
 		return nil, err
 	}
-	err = i.renderAnew(ctx, req, installed, secrets)
+	err = i.renderAnew(ctx, req, installed, secrets, secretsDigest)
 	if failed, ok := errors.AsType[*FailedError](err); ok && !errors.Is(err, sops.ErrService) {
 		if failed.RetryAt = time.Now().Add(failureStands); req.Source.Recipe.Questions.Lookups || !isFinal(err) {
 			failed.RetryAt = time.Now().Add(lookupFailureStands)
@@ -196,7 +198,9 @@ func (i *Installer) served(ctx context.Context, req Request) (clusters.APIs, err
 	return i.cluster.APIs(ctx, since)
 }
 
-func (i *Installer) renderAnew(ctx context.Context, req Request, installed apply.Installed, secrets answers.Secrets) error {
+func (i *Installer) renderAnew(
+	ctx context.Context, req Request, installed apply.Installed, secrets answers.Secrets, secretsDigest string,
+) error {
 	if req.Turn != nil {
 		release, ok := req.Turn()
 		if !ok {
@@ -220,6 +224,7 @@ func (i *Installer) renderAnew(ctx context.Context, req Request, installed apply
 	if err != nil {
 		return err
 	}
+	next.SecretValues = secretsDigest
 	if next.Questions.AsksAPIs() {
 		i.cluster.WatchAPIs()
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -37,7 +38,7 @@ func (g *generated) pin(ctx context.Context, objects []*unstructured.Unstructure
 		}
 	}
 	p := &pinner{generated: g, used: pins{}}
-	err := cmp.Or(p.pinCertificates(ctx, certificates), p.pinEach(ctx, others))
+	err := cmp.Or(p.pinCertificates(ctx, certificates), p.pinEach(ctx, others), p.separate(ctx, others))
 	if err != nil || len(checksums) == 0 {
 		return p.used, err
 	}
@@ -69,6 +70,41 @@ func (p *pinner) pinEach(ctx context.Context, units []unit) error {
 		}
 	}
 	return nil
+}
+
+// separate gives a value of its own to each new field that has got another's. That
+// happens when a loop loses one item and gains another, since the draws move up.
+func (p *pinner) separate(ctx context.Context, units []unit) error {
+	if len(p.uncertain) == 0 {
+		return nil
+	}
+	holders := map[string]unit{}
+	var added []unit
+	for _, u := range units {
+		before, err := p.past.before(ctx, u.object)
+		if err != nil {
+			return err
+		}
+		if _, existed := u.in(cmp.Or(before, &unstructured.Unstructured{})); existed {
+			holders[u.value()] = u
+		} else if _, telling := u.sharedKey(); telling {
+			added = append(added, u)
+		}
+	}
+	added = slices.DeleteFunc(added, func(u unit) bool {
+		holder, taken := holders[u.value()]
+		return !taken || holder.rendered() == u.rendered()
+	})
+	if len(added) == 0 {
+		return nil
+	}
+	redrawn, err := p.redrawn(ctx, p.ops, p.uncertain)
+	for _, u := range added {
+		if text, ok := u.in(cmp.Or(redrawn[identityOf(u.object)], &unstructured.Unstructured{})); ok {
+			p.use(u, text)
+		}
+	}
+	return err
 }
 
 func (p *pinner) use(u unit, text string) {

@@ -32,6 +32,8 @@ type record struct {
 	// Content and Origin are those of its order.
 	Content v1alpha1.Objects `json:"content"`
 	Origin  string           `json:"origin,omitempty"`
+	// SecretValues is the digest of those that it was given. After a rollback, Content names others.
+	SecretValues string `json:"secretValues,omitempty"`
 
 	// Operations are what it stands for, and Digests what the charts gave, by the keys of their releases.
 	// The empty key has the digest of all other objects.

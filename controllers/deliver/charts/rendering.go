@@ -253,6 +253,18 @@ func (r *rendering) variant(
 	return byIdentity(result.Objects), err
 }
 
+// redrawn returns the objects of a render that draws anew at some sites, by identity. It keeps none of those draws.
+func (r *rendering) redrawn(
+	ctx context.Context, ops operations, sites []string,
+) (map[identity]*unstructured.Unstructured, error) {
+	trial := *r
+	trial.answers.Draws = maps.Clone(r.answers.Draws)
+	for _, site := range sites {
+		delete(trial.answers.Draws, site)
+	}
+	return trial.variant(ctx, ops, answers.Alteration{})
+}
+
 // isRefusal reports whether a render has failed for the sake of its answers.
 func isRefusal(err error) bool {
 	failed, ok := errors.AsType[*FailedError](err)

@@ -105,6 +105,9 @@ func surroundings(a, b string) (prefix, suffix string) {
 // rendered returns the unit as the chart gives it.
 func (u unit) rendered() string { return u.text[u.parts[u.index].start:u.parts[u.index].end] }
 
+// value returns the unit as its object has it now.
+func (u unit) value() string { return u.values[u.index] }
+
 // key names the unit's pin.
 func (u unit) key() string {
 	return digest.Of([]string{u.object.GetKind(), u.object.GetNamespace(), u.object.GetName(), u.at[len(u.at)-1], u.rendered()})

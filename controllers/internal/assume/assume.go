@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/resourceversion"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/nave-gitops/nave/controllers/internal/requeue"
+	"github.com/nave-gitops/nave/api/due"
 )
 
 // creationPatience is how long an object is assumed to exist that the informer has never shown.
@@ -69,7 +69,7 @@ func (c *Cache[P]) Merge(key types.NamespacedName, cached []P) (merged []P, rech
 	for name, e := range unseen {
 		if time.Now().Before(e.expires) {
 			cached, ahead[name] = append(cached, e.obj), e
-			recheck = requeue.Earliest(recheck, e.expires)
+			recheck = due.Earliest(recheck, e.expires)
 		}
 	}
 	if len(ahead) > 0 {

@@ -12,10 +12,10 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/intervention"
-	"github.com/nave-gitops/nave/controllers/internal/requeue"
 )
 
 const (
@@ -57,7 +57,7 @@ func (c collector) collect(ctx context.Context, s snapshot, refused []v1alpha1.R
 		switch graceEnd := part.CreationTimestamp.Add(bundleGrace); {
 		case named.Has(part.Annotations[bundles.HeadAnnotation]):
 		case graceEnd.After(s.Now):
-			next = requeue.Earliest(next, graceEnd)
+			next = due.Earliest(next, graceEnd)
 		default:
 			unused = append(unused, part)
 		}

@@ -57,7 +57,11 @@ func (h *handover) complete(ctx context.Context, step plan.Step) (recheck time.T
 	if h.own.deleting() {
 		holdReason = "" // A teardown waits neither for Git nor for a render that fails.
 	}
-	if !known {
+	answered := plan.OnlyOnCluster(step.Target, own, retired)
+	if index.MayWantMore(retired) {
+		index.Add(answered.Union(sets.New(step.Target.Spec.Handover...)))
+	}
+	if retired = retired.Union(answered); !known {
 		retired = retired.Union(index.Wanted().Difference(own))
 	}
 	spec.Handover, spec.HoldPrune = index.Handover(retired), holdReason
@@ -70,8 +74,8 @@ func (h *handover) complete(ctx context.Context, step plan.Step) (recheck time.T
 // mayBeContested tells, without a render, whether a step retires anything that another Sync could want.
 func (h *handover) mayBeContested(ctx context.Context, step plan.Step) (bool, error) {
 	retiresNothing := func() (bool, error) {
-		_, retired, known, err := h.own.retired(ctx, step)
-		return known && len(retired) == 0, err
+		own, retired, known, err := h.own.retired(ctx, step)
+		return known && len(retired)+len(plan.OnlyOnCluster(step.Target, own)) == 0, err
 	}
 	// Most orders retire nothing, which spares a small Sync the list of all others.
 	h.checked += int(step.Target.Status.Objects)

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
-	"github.com/nave-gitops/nave/controllers/internal/requeue"
 	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/source/git"
 )
@@ -51,7 +51,7 @@ func (k keepFinder) complete(
 	for _, commits := range searches {
 		found := k.search(commits, k.Clusters[step.Cluster])
 		maps.Copy(kept, found.kept)
-		retry = requeue.Earliest(retry, found.retryAt)
+		retry = due.Earliest(retry, found.retryAt)
 		// A hold stands during a retry, or it would come and go.
 		if !found.pending {
 			commits.Failure = found.failure

@@ -158,6 +158,9 @@ func (p *peerSyncs) index(ctx context.Context, step plan.Step) (plan.Index, erro
 				earlier = append(earlier, content.Objects)
 			}
 		}
+		if peer.Err == nil && len(peer.Output.Render.Charts) > 0 {
+			index.AddAnswered(peer, p.targetOf(ctx, other, cluster))
+		}
 		for _, content := range earlier {
 			refs := plan.Refs{}
 			if _, err := p.contents.addRefs(ctx, refs, client.ObjectKeyFromObject(other), content); err != nil {

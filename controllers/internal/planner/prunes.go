@@ -12,10 +12,10 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/gitsource"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
-	"github.com/nave-gitops/nave/controllers/internal/requeue"
 	"github.com/nave-gitops/nave/controllers/plan"
 )
 
@@ -55,7 +55,7 @@ func (g pruneGuard) protect(ctx context.Context, s snapshot, steps []plan.Step) 
 		if err != nil {
 			return next, err
 		}
-		next = requeue.Earliest(next, recheck)
+		next = due.Earliest(next, recheck)
 	}
 	lookups.sweep()
 	if !slices.ContainsFunc(steps, mayPrune) {
@@ -108,7 +108,7 @@ func (c pruneCheck) complete(ctx context.Context, step plan.Step) (recheck time.
 	case slices.ContainsFunc(spec.Skipped, func(commits v1alpha1.SkippedCommits) bool { return commits.Failure == "" }):
 		spec.DeferPrune = "the commits that the cluster skipped have been searched for a keep"
 	}
-	return requeue.Earliest(handoverDue, keepsDue), nil
+	return due.Earliest(handoverDue, keepsDue), nil
 }
 
 // mayPrune reports whether a target can have something to delete, which includes

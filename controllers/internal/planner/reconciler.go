@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/extension"
@@ -131,7 +132,7 @@ func (r *reconciler) run(ctx context.Context, s snapshot) (next time.Time, _ err
 		return next, err
 	}
 	next, err = r.collector.collect(ctx, o.snapshot, o.refused)
-	return requeue.Earliest(next, o.next), err
+	return due.Earliest(next, o.next), err
 }
 
 // plan records the Sync's newest release, decides for each cluster, and makes the prunes safe.
@@ -156,7 +157,7 @@ func (r *reconciler) plan(ctx context.Context, s snapshot) (o outcome, err error
 	if err != nil {
 		return o, err
 	}
-	o.plan, o.next = &p, requeue.Earliest(o.next, p.Next, recheck)
+	o.plan, o.next = &p, due.Earliest(o.next, p.Next, recheck)
 	return o, nil
 }
 
@@ -177,7 +178,7 @@ func (r *reconciler) releaseCommit(ctx context.Context, s snapshot) (releaseResu
 	}
 	// The clusters go on with the release before.
 	s = s.failing(s.RecordedFailures())
-	s.blocked, s.next = cmp.Or(s.blocked, why), requeue.Earliest(s.next, recheck)
+	s.blocked, s.next = cmp.Or(s.blocked, why), due.Earliest(s.next, recheck)
 	return unchanged(s), nil
 }
 
@@ -190,7 +191,7 @@ func (r *reconciler) order(ctx context.Context, o outcome) (outcome, error) {
 		return o, err
 	}
 	confirms, recheck := r.requests.confirmable(o.snapshot, o.plan.Steps)
-	o.next = requeue.Earliest(o.next, recheck)
+	o.next = due.Earliest(o.next, recheck)
 	if err := r.targets.write(ctx, o.snapshot, o.plan.Steps, confirms, o.request); err != nil {
 		return o, err
 	}

@@ -12,9 +12,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/assume"
-	"github.com/nave-gitops/nave/controllers/internal/requeue"
 	"github.com/nave-gitops/nave/controllers/plan"
 )
 
@@ -40,7 +40,7 @@ func (r *records) addTo(ctx context.Context, s snapshot) (snapshot, error) {
 	targets, targetsDue := r.targets.Merge(s.Key(), targets)
 	releases, releasesDue := r.releases.Merge(s.Key(), releases)
 	s.SetTargets(byCluster(targets))
-	s.next = requeue.Earliest(targetsDue, releasesDue)
+	s.next = due.Earliest(targetsDue, releasesDue)
 	return s.withReleases(byNumber(releases)), nil
 }
 

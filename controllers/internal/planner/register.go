@@ -30,10 +30,12 @@ func register(sync *v1alpha1.Sync) (changed bool) {
 	return true
 }
 
-// marksChanged passes a change of the annotations that let a Sync's deletion go unasked,
+// marksChanged passes a change of the annotations that say how a Sync is deleted,
 // and that say which other Sync has given it which spec.
 var marksChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-	marks := []string{v1alpha1.PruneAnnotation, v1alpha1.OwnerAnnotation, v1alpha1.SpecAnnotation}
+	marks := []string{
+		v1alpha1.PruneAnnotation, v1alpha1.DeleteHooksAnnotation, v1alpha1.OwnerAnnotation, v1alpha1.SpecAnnotation,
+	}
 	return slices.ContainsFunc(marks, func(key string) bool {
 		return e.ObjectOld.GetAnnotations()[key] != e.ObjectNew.GetAnnotations()[key]
 	})

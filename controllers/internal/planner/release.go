@@ -13,12 +13,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
-	"github.com/nave-gitops/nave/controllers/internal/requeue"
 	"github.com/nave-gitops/nave/controllers/internal/secretvalues"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/tracing"
@@ -63,13 +63,13 @@ func (r releaser) release(ctx context.Context, s snapshot, jobs []plan.Job) (_ r
 			return result, err
 		}
 		if !proposal.Whole {
-			s.next = requeue.Earliest(s.next, s.Now.Add(renders.Retry))
+			s.next = due.Earliest(s.next, s.Now.Add(renders.Retry))
 		}
 	}
 	s = s.failing(proposal.Failures)
 	if proposal.Release != s.Release {
 		refusal, retry := r.extension.review(ctx, s, proposal.Release)
-		s.next = requeue.Earliest(s.next, retry)
+		s.next = due.Earliest(s.next, retry)
 		if refusal.IsFalse() {
 			// The clusters go on with the release before.
 			s.blocked = cmp.Or(s.blocked, refusal)

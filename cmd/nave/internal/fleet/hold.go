@@ -33,6 +33,8 @@ type Hold struct {
 	// Dependents are the first of what the cluster would delete with them, and DependentCount counts all of that.
 	Dependents     []v1alpha1.Dependent `json:"dependents,omitempty"`
 	DependentCount int32                `json:"dependentCount,omitempty"`
+	// Hooks are the delete hooks that a removal runs.
+	Hooks []v1alpha1.ObjectRef `json:"hooks,omitempty"`
 }
 
 // Unlisted reports whether the hold is on a cluster that could not say what would go.
@@ -81,6 +83,6 @@ func newHold(target *v1alpha1.SyncTarget, hold *v1alpha1.Hold) Hold {
 	return Hold{
 		ID: hold.ID, Cluster: target.Spec.ClusterName, Kind: cmp.Or(kinds[hold.Scope], Prune), Cause: hold.Cause,
 		Count: hold.Count, Objects: hold.Objects, Guarded: hold.Guarded,
-		Dependents: hold.Dependents, DependentCount: hold.DependentCount,
+		Dependents: hold.Dependents, DependentCount: hold.DependentCount, Hooks: hold.Hooks,
 	}
 }

@@ -25,6 +25,12 @@ func (m Move) Made(t *v1alpha1.SyncTarget) bool {
 	return m.Course != plan.Returns || t.Spec.Content.ID() != m.Before.Content.ID()
 }
 
+// KeepsSecretValues says that the cluster returns to a release that was made with other values from Secrets.
+func (m Move) KeepsSecretValues() bool {
+	was := m.After.SecretValues
+	return m.Course == plan.Returns && was != "" && was != m.Before.Content.SecretValues
+}
+
 // RollbackPlan is what the controller will do about a rollback.
 type RollbackPlan struct {
 	From ReleaseRef `json:"from"`

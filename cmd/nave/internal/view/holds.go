@@ -13,7 +13,7 @@ import (
 // objects share a list, and no cluster or ID is folded away.
 func (p *Printer) Holds(holds []fleet.Hold) {
 	alike := func(h fleet.Hold) string {
-		return fmt.Sprintf("%#v %#v %#v %s", h.Objects, h.Guarded, dependentLines(h), heldAction(h)+h.Cause)
+		return fmt.Sprintf("%#v %#v %#v %#v %s", h.Objects, h.Guarded, h.Hooks, dependentLines(h), heldAction(h)+h.Cause)
 	}
 	for _, group := range groupBy(holds, alike) {
 		hold := group[0]
@@ -46,6 +46,9 @@ func (p *Printer) heldContents(hold fleet.Hold) {
 	}
 	for _, line := range dependentLines(hold) {
 		p.Linef("    %s", line)
+	}
+	if len(hold.Hooks) > 0 {
+		p.Linef("  These delete hooks run, and may destroy data: %s", strings.Join(collect(hold.Hooks, v1alpha1.ObjectRef.String), ", "))
 	}
 }
 

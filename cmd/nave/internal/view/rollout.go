@@ -182,4 +182,8 @@ func (p *Printer) RollbackPlan(scope fleet.Scope, r fleet.RollbackPlan) {
 			plan.Stranded:   "  %s: nothing to return to, so left on %s",
 		}[group[0].Course], names, group[0].Release)
 	}
+	if slices.ContainsFunc(r.Moves, fleet.Move.KeepsSecretValues) {
+		p.line(span{"A rollback does not restore the Secrets of helm.valuesFrom. They have changed since, " +
+			"and the clusters keep their present values until you restore them.", yellow})
+	}
 }

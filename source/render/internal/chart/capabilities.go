@@ -39,8 +39,8 @@ func capabilitiesOf(r Release, env Environment) (_ *common.Capabilities, err err
 	return caps, err
 }
 
-// APIsOf returns what a CRD makes a cluster serve, as group/version and group/version/Kind.
-func APIsOf(crd *unstructured.Unstructured) (apis []string) {
+// apisOf returns what a CRD makes a cluster serve, as group/version and group/version/Kind.
+func apisOf(crd *unstructured.Unstructured) (apis []string) {
 	if crd.GetKind() != "CustomResourceDefinition" {
 		return nil
 	}

@@ -139,7 +139,7 @@ func (r *renderer) addOwnAPIs() error {
 	}
 	crds, err := r.crds()
 	for _, crd := range crds {
-		r.caps.given = slices.Concat(r.caps.given, APIsOf(crd.Unstructured))
+		r.caps.given = slices.Concat(r.caps.given, apisOf(crd.Unstructured))
 	}
 	return err
 }
