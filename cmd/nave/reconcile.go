@@ -111,8 +111,8 @@ func runReconcile(ctx context.Context, con *console, kind hub.Kind, name string)
 	if result.Revision != "" {
 		subject += " at " + fleet.Short(result.Revision)
 	}
-	failure := reconcileFailure(result, status)
-	if failure != "" {
+	if failure := reconcileFailure(result, status); failure != "" {
+		con.out.Next(result.Next)
 		return errors.Join(fmt.Errorf("%s: %s", subject, failure), con.result(result))
 	}
 	con.out.Verdict(subject, result.Verdict)

@@ -32,6 +32,8 @@ Without SYNC, wait for all Syncs in the namespace; with --revision, for those
 whose GitSource has seen it. Without --revision, have the GitSource fetch, and
 wait for what it finds. If a newer commit overtakes the revision, wait for that.
 
+A user who may not patch GitSources waits out one poll instead of the fetch.
+
 A rollout's waves are printed as they advance. The wait goes on through soak,
 windows and approval, and for as long as the hub or the controller is down.
 
@@ -73,6 +75,11 @@ func runWait(ctx context.Context, con *console, goal await.Goal) error {
 	result, err := await.Run(ctx, h, goal, func(line string) { con.out.Linef("%s", line) })
 	if result == nil {
 		return err
+	}
+	for _, sync := range result.Syncs {
+		if sync.Outcome == await.Failed || result.Outcome == await.TimedOut {
+			con.out.Next(sync.Next)
+		}
 	}
 	return errors.Join(err, con.result(result))
 }

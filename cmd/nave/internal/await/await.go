@@ -56,6 +56,8 @@ type Progress struct {
 	// Revision is the commit waited for, once the GitSource has it.
 	Revision string `json:"revision,omitempty"`
 	Message  string `json:"message"`
+	// Next says what to do about a Sync that has failed, or that waits for a person.
+	Next string `json:"next,omitempty"`
 	// Waves are those of the rollout, once the Sync has come to that commit.
 	Waves []v1alpha1.WaveStatus `json:"waves,omitempty"`
 }

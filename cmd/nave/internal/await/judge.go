@@ -71,6 +71,9 @@ func (j *judge) progress() []Progress {
 			// Its clusters may have changed since the status was written. A restart or a standby may still come.
 			p = p.with(Waiting, j.controller.Cause())
 		}
+		if p.Outcome != Succeeded {
+			p.Next = fleet.NewSync(sync, nil).Next
+		}
 		all = append(all, p)
 	}
 	return all

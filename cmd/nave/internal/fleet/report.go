@@ -103,6 +103,7 @@ func NewSource(source *v1alpha1.GitSource) Source {
 	if source.Spec.Suspend {
 		s.worsen(suspendedBySpec)
 	}
+	s.advise(reasons.GitSource, Scope{Namespace: s.Namespace}, s.Name)
 	return s
 }
 
@@ -117,6 +118,7 @@ func NewCluster(cluster *v1alpha1.SpokeCluster, suspensions []Suspension) Cluste
 		c.worsen(suspendedBySpec)
 	}
 	c.suspend(suspensions, Scope{Cluster: cluster.Name}, cluster.Labels)
+	c.advise(reasons.SpokeCluster, Scope{Cluster: c.Name}, "")
 	return c
 }
 
@@ -134,7 +136,12 @@ func NewSync(sync *v1alpha1.Sync, suspensions []Suspension) Sync {
 	if sync.Spec.Suspend {
 		s.worsen(suspendedBySpec)
 	}
-	s.suspend(suspensions, Scope{Namespace: sync.Namespace, Sync: sync.Name}, nil)
+	scope := Scope{Namespace: sync.Namespace, Sync: sync.Name}
+	s.suspend(suspensions, scope, nil)
+	if i := slices.IndexFunc(s.Problems, func(p v1alpha1.ClusterProblem) bool { return p.Reason == s.Reason }); i >= 0 {
+		scope.Cluster = s.Problems[i].Cluster
+	}
+	s.advise(reasons.Sync, scope, s.Source)
 	return s
 }
 
@@ -200,11 +207,22 @@ func (s *Snapshot) newTargets() []Target {
 			}
 		}
 	}
+	for i := range all {
+		all[i].advise(reasons.Sync, all[i].Scope, s.sourceOf(all[i].Scope))
+	}
 	slices.SortFunc(all, func(a, b Target) int {
 		return cmp.Or(a.State.Compare(b.State),
 			cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Sync, b.Sync), cmp.Compare(a.Cluster, b.Cluster))
 	})
 	return all
+}
+
+// sourceOf names the GitSource of a Sync, if the snapshot is of that Sync alone.
+func (s *Snapshot) sourceOf(scope Scope) string {
+	if len(s.Syncs) == 1 && s.Syncs[0].Name == scope.Sync {
+		return s.Syncs[0].Spec.SourceRef.Name
+	}
+	return ""
 }
 
 // describe maps objects to their descriptions, and nil to nil.

@@ -17,6 +17,8 @@ type Verdict struct {
 	State   reasons.State `json:"state"`
 	Reason  string        `json:"reason,omitempty"`
 	Message string        `json:"message,omitempty"`
+	// Next says what a person can do about it.
+	Next string `json:"next,omitempty"`
 }
 
 func verdictOf(reason, message string) Verdict {

@@ -79,6 +79,9 @@ func dependentLines(hold fleet.Hold) (lines []string) {
 func heldAction(hold fleet.Hold) string {
 	switch hold.Kind {
 	case fleet.Removal:
+		if hold.Count == 0 {
+			return "delete nothing: each object is kept, moves to another Sync or is still in Git"
+		}
 		return fmt.Sprintf("remove all that the Sync delivered (%s)", count(hold.Count, "object"))
 	case fleet.Recreation:
 		return "delete and create anew " + count(hold.Count, "object")

@@ -33,6 +33,7 @@ func (p *Printer) Status(scope fleet.Scope, r fleet.Report) {
 	p.list("ROLLED BACK", collect(r.Rollbacks, p.Rollback))
 	p.list("APPROVED", collect(r.Approvals, p.approval))
 	p.list("SUSPENDED", collect(r.Suspensions, p.Suspension))
+	p.list("NEXT", nextSteps(r))
 	if len(r.Forbidden) > 0 {
 		p.line()
 		p.line(span{"Left out, since you may not read them: " + strings.Join(r.Forbidden, "s, ") + "s.", faint})
@@ -41,6 +42,27 @@ func (p *Printer) Status(scope fleet.Scope, r fleet.Report) {
 		p.line()
 		p.line(span{"It is not known whether the controller runs: " + r.Controller.Message + ".", faint})
 	}
+}
+
+// nextSteps says what to do about each reason in a report, for the first object that has it.
+func nextSteps(r fleet.Report) (lines []string) {
+	verdicts := slices.Concat(
+		collect(r.Syncs, func(s fleet.Sync) fleet.Verdict { return s.Verdict }),
+		collect(r.Targets, func(t fleet.Target) fleet.Verdict { return t.Verdict }),
+	)
+	for _, ofKind := range [][]fleet.Verdict{
+		collect(r.Sources, func(s fleet.Source) fleet.Verdict { return s.Verdict }),
+		collect(r.Clusters, func(c fleet.Cluster) fleet.Verdict { return c.Verdict }),
+		verdicts,
+	} {
+		advised := slices.DeleteFunc(ofKind, func(v fleet.Verdict) bool { return v.Next == "" })
+		for _, alike := range groupBy(advised, func(v fleet.Verdict) string { return v.Reason }) {
+			if line := alike[0].Reason + ": " + alike[0].Next; !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
 }
 
 // list prints the first lines under a title, unless there are none.
@@ -177,6 +199,13 @@ func (p *Printer) Verdict(subject string, v fleet.Verdict) {
 		spans = append(spans, span{text: " (" + text + ")"})
 	}
 	p.line(spans...)
+}
+
+// Next prints a next step, unless it is empty.
+func (p *Printer) Next(step string) {
+	if step != "" {
+		p.Linef("%-9s  %s", "Next", step)
+	}
 }
 
 func cause(v fleet.Verdict) []string {

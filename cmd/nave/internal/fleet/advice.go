@@ -1,0 +1,31 @@
+package fleet
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/nave-gitops/nave/api/reasons"
+)
+
+const ownNamespace = "nave-system"
+
+// NextStep says what to do about a reason, with the names that are known in its commands.
+// Source names a GitSource in the scope's namespace.
+func NextStep(kind reasons.Kind, reason string, scope Scope, source string) string {
+	flag := ""
+	if scope.Namespace != ownNamespace && scope.Namespace != "" {
+		flag = " -n " + scope.Namespace
+	}
+	return strings.NewReplacer(
+		"SYNC", cmp.Or(scope.Sync, "SYNC")+flag, "SOURCE", cmp.Or(source, "SOURCE")+flag, "CLUSTER", cmp.Or(scope.Cluster, "CLUSTER"),
+	).Replace(reasons.NextStep(kind, reason))
+}
+
+// advise gives a next step to a verdict that will not pass in the ordinary course.
+func (v *Verdict) advise(kind reasons.Kind, scope Scope, source string) {
+	needsNobody := []reasons.State{reasons.Ready, reasons.Suspended, reasons.Waiting}
+	if !slices.Contains(needsNobody, v.State) && !reasons.Of(v.Reason).IsOrdinary() {
+		v.Next = NextStep(kind, v.Reason, scope, source)
+	}
+}
