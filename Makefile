@@ -45,7 +45,7 @@ export GORACE := atexit_sleep_ms=0
 endif
 
 .DEFAULT_GOAL := help
-.PHONY: help build image dist test browser soak failover bench e2e-kind rules corpus parity golden lint lint-workflows vet generate generate-proto check-generated demo controlplane
+.PHONY: help build image dist test browser soak failover bench e2e-kind rules corpus parity golden lint lint-workflows vet generate generate-api generate-proto check-generated demo controlplane
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -137,9 +137,11 @@ vet: ## Run go vet
 	go vet -tags $(TAGS) ./...
 	CGO_ENABLED=0 go -C e2e/controlplane vet ./...
 
-generate: $(CONTROLLER_GEN) ## Regenerate deep copies, CRDs, docs/api.md and the controller's role
+generate: generate-api ## Regenerate deep copies, CRDs, the controller's role and the manual's reference
+	go run ./docs/internal/generate
+
+generate-api: $(CONTROLLER_GEN)
 	$(CONTROLLER_GEN) object crd paths=./api/... output:crd:dir=config/crd
-	go run ./docs/internal/apiref config/crd docs/api.md
 	$(CONTROLLER_GEN) rbac:roleName=nave paths=./controllers/... output:rbac:dir=config/rbac
 
 # Apart from generate, since buf takes minutes to build. A test finds code that is out of date.
@@ -151,10 +153,11 @@ generate-proto: $(filter $(PINNED_BUF),$(BUF)) $(PROTOC_GEN_GO) $(PROTOC_GEN_GO_
 check-generated: $(CONTROLLER_GEN) ## Fail if generate would change a file
 	@set -e; copy=$$(mktemp -d); trap 'rm -rf "$$copy"' EXIT; \
 	cp -R $(filter-out bin,$(wildcard *)) "$$copy"; \
-	$(MAKE) -s -C "$$copy" generate; \
-	for dir in api config docs; do \
+	$(MAKE) -s -C "$$copy" generate-api; \
+	for dir in api config; do \
 		diff -ruN $$dir "$$copy/$$dir" || { echo "$$dir is out of date: run make generate" >&2; exit 1; }; \
 	done
+	go run ./docs/internal/generate -check
 
 $(ACTIONLINT):
 	GOBIN=$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION)

@@ -181,7 +181,7 @@ func TestRulesDashboardsAndDocsNameWhatIsExported(t *testing.T) {
 	}
 
 	var documented, exported []string
-	page := readShipped(t, filepath.Join(harness.Root, "docs", "monitoring.md"))
+	page := readShipped(t, filepath.Join(harness.Root, "docs", "reference", "metrics.md"))
 	for _, row := range regexp.MustCompile("(?m)^\\| `(nave_\\w+)`").FindAllSubmatch(page, -1) {
 		documented = append(documented, string(row[1]))
 	}
@@ -192,6 +192,6 @@ func TestRulesDashboardsAndDocsNameWhatIsExported(t *testing.T) {
 	}
 	slices.Sort(documented)
 	if slices.Sort(exported); !slices.Equal(documented, exported) {
-		t.Errorf("docs/monitoring.md lists\n%q, but the controller exports\n%q", documented, exported)
+		t.Errorf("docs/reference/metrics.md lists\n%q, but the controller exports\n%q", documented, exported)
 	}
 }

@@ -16,7 +16,7 @@ import (
 
 func selfManagedSample(t *testing.T) harness.Files {
 	t.Helper()
-	files, sample := harness.Files{}, os.DirFS(filepath.Join(harness.Root, "config", "samples", "self-managed"))
+	files, sample := harness.Files{}, os.DirFS(filepath.Join(harness.Root, "e2e", "testdata", "self-managed"))
 	err := fs.WalkDir(sample, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err

@@ -1,8 +1,5 @@
 package v1alpha1
 
-// CommitStatusAnnotation holds, on a Sync, the commit status that was last sent for it.
-const CommitStatusAnnotation = "nave.dev/commit-status"
-
 // ReasonCommitStatusFailed is that of the Event about a commit status that could not be sent.
 const ReasonCommitStatusFailed = "CommitStatusFailed"
 
@@ -19,6 +16,10 @@ type CommitStatus struct {
 	Provider string `json:"provider"`
 	// APIURL is the root of the provider's API, such as https://example.com/api/v3.
 	// Without it, it follows from the source's URL.
+	//
+	// That is `api.github.com` or `api.NAME.ghe.com` for GitHub's own hosts, `/api/v3` on another GitHub and `/api/v4`
+	// on GitLab, unless a GitHub App's `githubAppBaseURL` says otherwise. Set it for a GitLab that is installed under
+	// a path.
 	// +kubebuilder:validation:MaxLength=2048
 	// +kubebuilder:validation:XValidation:rule=`self.matches('^https?://[^\\s/@?#]+(/[^\\s?#]*)?$')`,message="must be an https:// or http:// URL without a user or a query"
 	// +optional

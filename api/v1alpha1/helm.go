@@ -25,6 +25,10 @@ type Helm struct {
 	IgnoreMissingValuesFiles *bool `json:"ignoreMissingValuesFiles,omitempty"`
 	// ValuesFrom are values in Secrets of the Sync's namespace. They win over those in files, and later ones win.
 	// A change to one makes a release.
+	//
+	// They are resolved in memory, and appear in no Bundle, status, Event, log or diff, unless the chart makes an
+	// object's name of one. A value at a `targetPath` stays text, unless it spells a boolean or an integer and
+	// replaces one. A release holds only their keyed digest, so a rollback uses the Secrets' present values.
 	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	ValuesFrom []ValuesReference `json:"valuesFrom,omitempty"`

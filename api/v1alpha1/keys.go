@@ -1,9 +1,51 @@
 package v1alpha1
 
-// Keys on Nave's own kinds.
+// Annotations that you set on manifests.
 const (
-	// ReconcileAnnotation makes Nave act on an object now, whenever its value changes.
+	// PruneAnnotation is "keep", which forbids deleting the object, or "allow", which lets a guarded one go without
+	// an approval. A keep also counts on the live object. On a Sync, "allow" lets its deletion empty the clusters.
+	PruneAnnotation = "nave.dev/prune"
+	// RecreateAnnotation is "true" to replace an object when an immutable field changes. Nave first tries the new
+	// object in a dry run. It never replaces a Namespace, CRD, claim, volume, Sync, SpokeCluster or an object with a
+	// keep, and it waits for an approval if the object is guarded. A StatefulSet's Pods and claims stay.
+	RecreateAnnotation = "nave.dev/recreate"
+	// DriftAnnotation is "ignore" to leave changes alone. It also counts on the live object. A commit that changes
+	// the manifest is still applied.
+	DriftAnnotation = "nave.dev/drift"
+	// SubstituteAnnotation is "false" to leave variables unresolved.
+	SubstituteAnnotation = "nave.dev/substitute"
+	// StageAnnotation is an integer in quotes, by default "0". A new or changed object waits until all lower stages
+	// are applied and healthy. Namespaces and CRDs without it are in no stage.
+	StageAnnotation = "nave.dev/stage"
+	// DecryptAnnotation is "false" to deliver SOPS ciphertext as it is, for something on the cluster to decrypt.
+	DecryptAnnotation = "nave.dev/decrypt"
+)
+
+// Values of PruneAnnotation.
+const (
+	PruneKeep  = "keep"
+	PruneAllow = "allow"
+)
+
+// Keys that you set on Nave's own kinds.
+const (
+	// ReconcileAnnotation makes Nave act on an object now, whenever its value changes. A GitSource is fetched and a
+	// SpokeCluster probed. A Sync also asks for its remote inputs again, checks for drift and retries what has failed.
+	// Nave then copies the value to status.lastHandledReconcileAt.
 	ReconcileAnnotation = "nave.dev/reconcile-requested-at"
+	// DeleteHooksAnnotation is "skip" on a Sync whose charts are to be removed without their delete hooks.
+	DeleteHooksAnnotation = "nave.dev/delete-hooks"
+	// ShardLabel, on a SpokeCluster, names the shard that delivers to it. Nave copies it to the cluster's SyncTargets.
+	ShardLabel = "nave.dev/shard"
+	// AcceptClusterAnnotation, on a SpokeCluster, holds the ID of a cluster that may take the place of the present one.
+	AcceptClusterAnnotation = "nave.dev/accept-cluster"
+)
+
+// DeleteHooksSkip is the value of DeleteHooksAnnotation.
+const DeleteHooksSkip = "skip"
+
+// Keys that Nave sets on the hub.
+const (
 	// ConfirmedAnnotation is the planner's word that a SyncTarget, at the UID
 	// and generation in the value, agrees with a fresh fetch.
 	ConfirmedAnnotation = "nave.dev/confirmed"
@@ -11,12 +53,18 @@ const (
 	SyncLabel = "nave.dev/sync"
 	// ClusterLabel names the SpokeCluster of a SyncTarget.
 	ClusterLabel = "nave.dev/cluster"
-	// ShardLabel, on a SpokeCluster, names the shard that delivers to it. The
-	// planner copies it to the cluster's SyncTargets.
-	ShardLabel = "nave.dev/shard"
-	// Finalizer keeps a Sync until its objects are removed or orphaned.
+	// KnownClusterAnnotation holds a SpokeCluster's identity and address as JSON, since a restore keeps annotations
+	// and drops the status. Keep it out of Git: without it, the first cluster that answers is accepted.
+	KnownClusterAnnotation = "nave.dev/known-cluster"
+	// CommitStatusAnnotation holds, on a Sync, the commit status that was last sent for it.
+	CommitStatusAnnotation = "nave.dev/commit-status"
+	// StuckAnnotation is on the controller's Lease while one of its reconcilers has work and finishes none.
+	// Its value is the time since when, as in RFC 3339.
+	StuckAnnotation = "nave.dev/stuck-since"
+	// Finalizer is the finalizer that keeps a Sync until its objects are removed or orphaned.
+	// Removing it by hand touches no cluster.
 	Finalizer = "nave.dev/cleanup"
-	// FormatAnnotation comes with the finalizer, and holds SyncFormat. A Sync that
+	// FormatAnnotation comes with the finalizer, and holds a version. A Sync that
 	// has only the finalizer was stored while unselect.maxClusters defaulted to 1.
 	FormatAnnotation = "nave.dev/format"
 	// SyncFormat is the version of the defaults that a stored Sync holds.
@@ -33,40 +81,17 @@ const (
 const (
 	// HubLabel names the hub. Nave's watches select by it.
 	HubLabel = "nave.dev/hub"
-	// OwnerAnnotation holds "HUB/NAMESPACE/SYNC".
+	// OwnerAnnotation holds "HUB/NAMESPACE/SYNC". It ends in "/offered" while the object moves to another Sync.
 	OwnerAnnotation = "nave.dev/owner"
 	// SpecAnnotation, on a Sync that Nave delivers, is a digest of the spec in its manifest.
 	// It tells the planner which commits go with that spec.
 	SpecAnnotation = "nave.dev/spec"
 	// AdoptedAnnotation tells the next owner of an object when it was adopted, if that still guards it.
 	AdoptedAnnotation = "nave.dev/adopted-at"
+	// DecryptedAnnotation marks an object other than a Secret that holds decrypted values.
+	// What a cluster says about such an object is withheld from the status.
+	DecryptedAnnotation = "nave.dev/decrypted"
 )
-
-// Annotations that people set on manifests.
-const (
-	// PruneAnnotation is "keep" or "allow". "keep" also counts on a live object.
-	// On a Sync, "allow" lets its deletion empty the clusters without approval.
-	PruneAnnotation = "nave.dev/prune"
-	// DeleteHooksAnnotation is "skip" on a Sync whose charts are to be removed without their delete hooks.
-	DeleteHooksAnnotation = "nave.dev/delete-hooks"
-	// RecreateAnnotation is "true" to replace an object when an immutable field changes.
-	RecreateAnnotation = "nave.dev/recreate"
-	// DriftAnnotation is "ignore" to leave changes alone. It also counts on a live object.
-	DriftAnnotation = "nave.dev/drift"
-	// SubstituteAnnotation is "false" to leave variables unresolved.
-	SubstituteAnnotation = "nave.dev/substitute"
-	// StageAnnotation is an integer. Lower stages must be healthy before higher ones are applied.
-	StageAnnotation = "nave.dev/stage"
-)
-
-// Values of PruneAnnotation.
-const (
-	PruneKeep  = "keep"
-	PruneAllow = "allow"
-)
-
-// DeleteHooksSkip is the value of DeleteHooksAnnotation.
-const DeleteHooksSkip = "skip"
 
 // Annotations that Nave sets on what a Helm chart renders.
 const (

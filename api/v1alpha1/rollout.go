@@ -13,6 +13,14 @@ const LastWave = "rest"
 type Rollout struct {
 	// OnFailure is Halt, which gives the release to no more clusters, or Rollback,
 	// which also returns those that have it to their last healthy content.
+	//
+	// A halted rollout goes on if the failed clusters recover, or with the next commit. A render that fails only
+	// halts, and so does a first release. Once a rollout is complete, an outage rolls nothing back; a cluster that
+	// fails while catching up is rolled back alone.
+	//
+	// A cluster's last healthy content is the last that finished its soak. Without a soak, content that broke again
+	// within `health.timeout` does not count. A release that was rolled back is held back from each cluster until a
+	// commit changes that cluster's objects, or those of every cluster that failed.
 	// +kubebuilder:default=Halt
 	// +optional
 	OnFailure FailurePolicy `json:"onFailure,omitempty"`

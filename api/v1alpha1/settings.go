@@ -14,6 +14,20 @@ type Settings struct {
 	// +optional
 	Prune PruneSettings `json:"prune,omitzero"`
 	// Drift governs changes that others make to delivered objects.
+	//
+	// It is drift if anyone changes, removes or reorders what Git sets, or deletes the object, other than a finished
+	// Job. It is also drift if kubectl adds something, such as a label or a sidecar; that means any field manager
+	// whose name starts with `kubectl`. These are not drift:
+	//
+	// - fields that a controller adds, defaults, and what the server or a webhook rewrites;
+	// - keys that are added to a Secret, or to a ConfigMap that Git leaves empty;
+	// - a finalizer, an owner, `replicas`, `volumeName`, `claimRef` or a protecting annotation that kubectl adds;
+	// - a `caBundle` in a webhook configuration, CRD or APIService, and what AKS adds to a webhook's
+	//   `namespaceSelector`;
+	// - `kubectl rollout restart`, and any change to `status`.
+	//
+	// Ten repairs of one object, each within a minute of the last, make a fight. Nave then pauses before each repair
+	// of that object, from a second up to five minutes, until a repair lasts.
 	// +kubebuilder:default={}
 	// +optional
 	Drift DriftSettings `json:"drift,omitzero"`
@@ -22,6 +36,15 @@ type Settings struct {
 	// +optional
 	Health HealthSettings `json:"health,omitzero"`
 	// Decryption decrypts SOPS files on their way to a cluster.
+	//
+	// The Secret's entries are recognised by their content: age keys, Ed25519 or RSA SSH keys, and armored OpenPGP
+	// keys, all without a passphrase. Key groups work; age plugins do not.
+	//
+	// Key services are asked as the controller, and only for Syncs of Nave's own namespace, where this field may be
+	// `{}`. Vault and OpenBao use `VAULT_ADDR` with `VAULT_TOKEN` or `~/.vault-token`. AWS, Google Cloud, Azure and
+	// Huawei Cloud use their SDK's default credentials. Credentials in the Secret and `aws_profile` are not read.
+	// Whoever can push can use any key that this identity may. A call has 20 seconds, and its answer is kept for an
+	// hour. Vault and AWS KMS are tested against local stand-ins; the others have not been run.
 	// +optional
 	Decryption *Decryption `json:"decryption,omitempty"`
 }
@@ -30,11 +53,22 @@ type Settings struct {
 type HealthSettings struct {
 	// Timeout is how long a cluster may take to become healthy, or to become so
 	// again, before it counts as failed.
+	//
+	// The clock starts when the cluster gets other objects or stops being healthy. It runs for all stages together and
+	// while an apply is refused, survives a restart, and starts again after the cluster was unreachable or suspended.
+	// A cluster also fails if its prune does not finish in that time, or if it keeps breaking for the timeout and its
+	// wave's soak together. Nave goes on applying, and the failure ends when the objects become healthy.
 	// +kubebuilder:default="5m"
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s')",message="must be a duration of at least 1s"
 	// +optional
 	Timeout metav1.Duration `json:"timeout,omitzero"`
 	// Rules replace the built-in judgement of some kinds. The first match counts.
+	//
+	// A rule's CEL expressions are tried in the order `inProgress`, `failed`, `current`; if none is true, the object
+	// is in progress. They see it as `self`, and as `apiVersion`, `kind`, `metadata`, `spec`, `status` and `data`,
+	// with optional types and the string extensions. An expression that reads a missing field, gives no bool or costs
+	// more than 100,000 units leaves the object in progress, with the error, so guard with `has()` or `.?`. One that
+	// does not compile stalls the Sync.
 	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	Rules []HealthRule `json:"rules,omitempty"`
@@ -127,11 +161,17 @@ type DriftSettings struct {
 	// +optional
 	Mode DriftMode `json:"mode,omitempty"`
 	// Interval is the time between checks for what a watch missed.
+	//
+	// Nave then lists the metadata of each kind in use, once for all Syncs of the cluster. Where watching is
+	// forbidden, this alone finds drift.
 	// +kubebuilder:default="10m"
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s')",message="must be a duration of at least 1s"
 	// +optional
 	Interval metav1.Duration `json:"interval,omitzero"`
 	// Ignore names fields that Git sets on creation only.
+	//
+	// After that, neither drift nor a commit changes them. In a path, write `/` within a key as `~1`; a list index
+	// counts in the manifest.
 	// +optional
 	Ignore []IgnoreRule `json:"ignore,omitempty"`
 }

@@ -10,15 +10,6 @@ import (
 // cluster than the one that it stands for. Nothing is written to that cluster.
 const ReasonClusterChanged = "ClusterChanged"
 
-// Annotations on a SpokeCluster.
-const (
-	// AcceptClusterAnnotation holds the ID of a cluster that may take the place of the present one.
-	AcceptClusterAnnotation = "nave.dev/accept-cluster"
-	// KnownClusterAnnotation holds a KnownCluster as JSON. The controller writes
-	// it, since a restore keeps annotations and drops the status.
-	KnownClusterAnnotation = "nave.dev/known-cluster"
-)
-
 // Annotations on the ServiceAccount that `nave join` makes on a spoke.
 const (
 	// AccountClusterAnnotation names the SpokeCluster that the account was made for.
@@ -58,6 +49,15 @@ type SpokeCluster struct {
 // +kubebuilder:validation:XValidation:rule="!has(self.tokenRotation) || has(self.kubeconfigRef) && self.tokenRotation.secretName != self.kubeconfigRef.name",message="tokenRotation needs kubeconfigRef, and a Secret other than the kubeconfig's"
 type SpokeClusterSpec struct {
 	// KubeconfigRef names the cluster's kubeconfig, which may not name files.
+	//
+	// Only its current context counts. `exec` needs `--allow-exec-plugin`, `proxy-url` needs
+	// `--allow-kubeconfig-proxy`, and a server without verified TLS needs `--allow-insecure-kubeconfig`.
+	// `auth-provider` is refused. An allowed plugin runs as the controller, with the kubeconfig's arguments and no
+	// time limit. When the Secret changes, Nave reconnects at once.
+	//
+	// A cluster is known by the UID of its `kube-system` Namespace. Another cluster at the same address counts as a
+	// rebuild: Nave fills it, and prunes nothing. Another cluster at another address is held until you accept it. If
+	// two SpokeClusters lead to one cluster, the second takes over once the first is deleted.
 	// +optional
 	KubeconfigRef *KubeconfigRef `json:"kubeconfigRef,omitempty"`
 	// Local registers the hub itself, reached with the controller's own credentials.
@@ -67,6 +67,10 @@ type SpokeClusterSpec struct {
 	// +optional
 	Vars map[string]string `json:"vars,omitempty"`
 	// TokenRotation renews the kubeconfig's token, which must be a ServiceAccount's.
+	//
+	// The account needs `create` on its own `serviceaccounts/token`. The kubeconfig is never written, so it may come
+	// from a secret store; the renewed token counts for as long as the kubeconfig holds the token that it descends
+	// from. Back up both Secrets. A renewal interrupts no request.
 	// +optional
 	TokenRotation *TokenRotation `json:"tokenRotation,omitempty"`
 	// Suspend stops delivery, removal and drift repair on this cluster.

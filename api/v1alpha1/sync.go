@@ -36,15 +36,47 @@ type SyncSpec struct {
 	Template `json:",inline"`
 
 	// Credentials open the remote bases, files and charts that the render refers to.
+	//
+	// An address gets the longest entry that has its scheme, host and port and whole segments of its path.
+	// `git@host:path` is matched as `ssh://host/path`. The Secrets are in the Sync's namespace, and the GitSource's
+	// own is not used unless it is named here. Credentials follow no redirect to another server, but a registry's
+	// login goes to the token service that the registry names. For a registry without TLS, set the key `plainHTTP` to
+	// "true". Nave runs no credential helper and uses no cloud identity.
 	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	Credentials []RemoteCredentials `json:"credentials,omitempty"`
 	// DependsOn names Syncs that must be ready on a cluster before it is given
 	// new content. Objects are removed in the reverse order.
+	//
+	// A dependency must be Ready on that cluster with its newest content: that of the same commit, if both Syncs share
+	// a GitSource. One that was rolled back and is healthy counts, as does one that lacks only objects which move to
+	// it. Drift repair and rollbacks do not wait.
+	//
+	// A Sync's objects stay on a cluster until those of its dependants have gone, unless it orphans them or the Syncs
+	// form a cycle. For a tenant's Sync that is leaving too, it waits ten minutes at most.
 	// +kubebuilder:validation:MaxItems=20
 	// +optional
 	DependsOn []Dependency `json:"dependsOn,omitempty"`
 	// Rollout gives a release to the clusters in waves. Without it, all get it at once.
+	//
+	// A wave starts once all before it have passed. It passes when each of its clusters has soaked, has failed within
+	// the budget or is skipped, and at least one that the release changes has soaked. So a canary that is unreachable,
+	// or whose selector matches nothing, stops the rollout.
+	//
+	// - A cluster fails if an object fails or is invalid, `health.timeout` passes, or its content cannot be rendered.
+	//   One that falls silent with the release keeps its slot, and fails after the timeout. Suspend it to go on
+	//   without it.
+	// - A cluster is skipped if it is suspended, or unreachable before its turn. It catches up later, through its
+	//   wave's approval, window and limits.
+	// - A cluster whose prune is held, or whose dependency is not ready, makes its wave wait.
+	// - A new commit supersedes the rollout, from the first wave. A cluster whose objects it does not change keeps its
+	//   approval and its soak.
+	// - A change to `prune`, `drift` or `health` holds everywhere at once. A change to a cluster's own labels or
+	//   variables passes only that cluster's wave.
+	// - A cluster that joins gets the newest release if its wave is open or has passed, and else the last one that its
+	//   wave passed.
+	// - A restart resumes the rollout. Time without a controller counts toward a soak if the cluster is healthy before
+	//   and after.
 	// +optional
 	Rollout *Rollout `json:"rollout,omitempty"`
 	// DeletionPolicy says what happens to the delivered objects when this Sync

@@ -1,6 +1,8 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Template is the part of a Sync that decides what a cluster receives. Each
 // SyncRelease keeps a copy.
@@ -25,12 +27,22 @@ type Template struct {
 	// +optional
 	CreateNamespace bool `json:"createNamespace,omitempty"`
 	// Exclude holds globs of files to leave out of a folder of plain manifests.
+	//
+	// A glob without a slash matches that name at any depth, as `*.values.yaml` does. One with a slash is relative to
+	// the path, as in `ci/**` or `./notes.yaml`. It is an error beside a kustomization or a chart.
 	// +optional
 	Exclude []string `json:"exclude,omitempty"`
 
 	Customization `json:",inline"`
 
 	// Overrides adapt the Sync to some clusters. Every match applies, in order.
+	//
+	// An override's `path` replaces the Sync's, its `vars` and `images` replace those of the same name, and its
+	// `patches` come last. In `helm`, values are merged key by key, where a list replaces a list and null removes a
+	// default; `valuesFiles`, `valuesFrom` and `apiVersions` are appended; any other field replaces the earlier one.
+	//
+	// Clusters with the same path, namespace, patches, images and `helm` share one render. If that fails, they keep
+	// what they have and the others go on.
 	// +kubebuilder:validation:MaxItems=1000
 	// +optional
 	Overrides []Override `json:"overrides,omitempty"`
@@ -41,6 +53,17 @@ type Template struct {
 // Customization changes manifests on their way to a cluster.
 type Customization struct {
 	// Vars are the values of ${vars.KEY}. They are not secret.
+	//
+	// `${cluster.name}`, `${cluster.labels.KEY}` and `${cluster.vars.KEY}` come from the SpokeCluster.
+	// `${vars.KEY:-text}` has a default for an unset variable. `${vars.KEY|int}` and `${vars.KEY|bool}` convert a
+	// whole value, and `$${vars.KEY}` is the text itself. Anything else that starts with `${cluster.`, `${vars.` or
+	// `${var.` is refused, and all other `$` text is left alone.
+	//
+	// In `path`, `targetNamespace`, `helm`, values files and kustomize's generators, variables are resolved before
+	// rendering, so that a hash covers them. Elsewhere they are resolved afterwards, inside string values, so `007`
+	// stays a string and a PEM block keeps its lines. Map keys, a Secret's base64 `data`, encrypted values, the
+	// literals of generator plugins and Nave's own kinds are left alone. An image whose tag is a variable matches no
+	// entry of `images`.
 	// +optional
 	Vars map[string]string `json:"vars,omitempty"`
 	// Patches are applied as a kustomization's are.

@@ -52,6 +52,10 @@ after 24 hours.
 --hold approves only deletions; --wave, --release and --now approve none. Without
 a terminal, nothing is approved unless --yes, --hold or --release is given.
 
+--now is for one urgent release, and lists what it skips. The order of the waves,
+maxConcurrent and maxFailures still hold, so a bad fix stops at the canary. It
+refuses a release that is rolled back.
+
 --takeover lets this hub take the place of another of the same name, for all Syncs
 and clusters. That hub then stops writing to them.`,
 		Example: `  nave approve shop

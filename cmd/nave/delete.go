@@ -50,7 +50,12 @@ func newDeleteCommand() *cobra.Command {
 has gone. Objects that are marked to be kept stay.
 
 With --orphan the clusters keep everything. That is also the way back for a Sync
-that was deleted by mistake: run it, then apply the Sync again.`,
+that was deleted by mistake: run it, then apply the Sync again.
+
+A cluster that does not answer within 20 seconds is shown without a list, and
+keeps its guarded objects. The exit code is 1 if a cluster would lose something
+that was not shown or a delete hook fails, and 2 on timeout, with the deletion
+going on.`,
 		Example: `  nave delete shop
   nave delete shop --orphan --yes`,
 		Args: arguments(1, 1),

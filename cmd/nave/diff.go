@@ -50,6 +50,16 @@ is written, and no value of a Secret is shown.
 It needs the ClusterRole nave-diff on the hub, and no access to the spokes. With
 both -f and --base it needs no cluster at all.
 
+The working tree is what "git add --all" would commit. A Sync is included if its
+GitSource has the URL of one of the checkout's remotes, whichever ref it follows;
+--source chooses by name instead. A file given with -f is read from both commits
+if Git tracks it. Every remote base and chart needs --allow-remote-host, since the
+change may have written the Sync.
+
+The preview is of the end of the rollout, with every object healthy. It does not
+render the commits in between, ask the extension or check signatures. It needs Git
+2.31 or later.
+
 The exit code is 0 if nothing would change, 1 if something would, and 2 if the
 change would fail or the preview did.`,
 		Example: `  nave diff

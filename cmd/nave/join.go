@@ -50,9 +50,17 @@ Run join again to replace a token that has leaked or expired: all earlier tokens
 are revoked. Labels, variables, the role, the token's life and the address stay
 as they are. Another hub's join makes an account of its own.
 
+An API server may accept a revoked token for ten seconds more. A hub that was
+restored from a backup shares the accounts of the original, so a join or leave on
+either revokes the tokens of both. If a Sync or another controller writes the
+Secret NAME, join refuses: use --export.
+
 --export prepares the spoke all the same, but prints the hub's objects and does
 not contact the hub. They hold the token, so keep them out of Git. The token
-that they replace is revoked once the controller has them.`,
+that they replace is revoked once the controller has them.
+
+An export knows no earlier labels or flags, so give them all each time. With
+--local it needs no cluster and holds no token, but needs --cluster-role.`,
 		Example: `  nave join eu-1 --spoke-context eu-1 --label env=prod --var region=eu-west
   nave join dev --spoke-kubeconfig dev.yaml --spoke-server https://dev-control-plane:6443
   nave join hub --local

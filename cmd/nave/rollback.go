@@ -56,6 +56,10 @@ On a terminal it asks first if it would delete more than a commit may unasked.
 The release is held back until a commit changes it, or until --retry, which
 also lifts an automatic rollback. Repeating the command replaces the rollback.
 
+It restores manifests only: no data, no migration and no setting of the Sync. It
+deletes what the release created, unless that is guarded. An unreachable cluster
+is rolled back when it returns.
+
 Exit codes: 0 on success; 1 on an error; 2 on timeout, with the rollback in force.`,
 		Example: `  nave rollback shop --reason "checkout is slow"
   nave rollback shop --cluster eu-1 --to 12

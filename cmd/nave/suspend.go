@@ -27,7 +27,10 @@ func newSuspendCommand() *cobra.Command {
 on one cluster. What is there keeps running.
 
 The suspension is an Intervention, so Git does not revert it. It lasts until
-"nave resume", or for as long as --for says. Repeating the command replaces it.`,
+"nave resume", or for as long as --for says. Repeating the command replaces it.
+
+Drift and health are still reported, and a rollback still arrives. To pause from
+Git, set spec.suspend on the Sync or the SpokeCluster.`,
 		Example: `  nave suspend shop --for 2h --reason "database migration"
   nave suspend --cluster eu-1 --reason "node upgrade"
   nave suspend shop --cluster eu-1`,

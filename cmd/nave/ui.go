@@ -25,7 +25,11 @@ hub with your credentials, and shows what "nave status" would. The URL that it
 prints holds a token for this run, without which every request is refused.
 
 Without -n or -A it shows every namespace or, if you may not read them all,
-Nave's own.`,
+Nave's own.
+
+Filters apply as you type, and are kept in the address as sync, cluster, labels
+and state. "/" goes to the cluster filter, and the arrow keys move in a table. The
+page needs a browser of mid-2024 or later, and the ClusterRole nave-view.`,
 		Example: `  nave ui
   nave ui -n team-a
   nave ui --context staging --address 127.0.0.1:0`,

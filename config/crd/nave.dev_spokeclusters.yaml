@@ -67,8 +67,17 @@ spec:
             description: SpokeClusterSpec says how to reach a cluster.
             properties:
               kubeconfigRef:
-                description: KubeconfigRef names the cluster's kubeconfig, which may
-                  not name files.
+                description: |-
+                  KubeconfigRef names the cluster's kubeconfig, which may not name files.
+
+                  Only its current context counts. `exec` needs `--allow-exec-plugin`, `proxy-url` needs
+                  `--allow-kubeconfig-proxy`, and a server without verified TLS needs `--allow-insecure-kubeconfig`.
+                  `auth-provider` is refused. An allowed plugin runs as the controller, with the kubeconfig's arguments and no
+                  time limit. When the Secret changes, Nave reconnects at once.
+
+                  A cluster is known by the UID of its `kube-system` Namespace. Another cluster at the same address counts as a
+                  rebuild: Nave fills it, and prunes nothing. Another cluster at another address is held until you accept it. If
+                  two SpokeClusters lead to one cluster, the second takes over once the first is deleted.
                 properties:
                   key:
                     default: value
@@ -98,8 +107,12 @@ spec:
                   cluster.
                 type: boolean
               tokenRotation:
-                description: TokenRotation renews the kubeconfig's token, which must
-                  be a ServiceAccount's.
+                description: |-
+                  TokenRotation renews the kubeconfig's token, which must be a ServiceAccount's.
+
+                  The account needs `create` on its own `serviceaccounts/token`. The kubeconfig is never written, so it may come
+                  from a secret store; the renewed token counts for as long as the kubeconfig holds the token that it descends
+                  from. Back up both Secrets. A renewal interrupts no request.
                 properties:
                   secretName:
                     description: |-

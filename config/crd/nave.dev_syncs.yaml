@@ -118,8 +118,14 @@ spec:
                   owns nor deletes that Namespace.
                 type: boolean
               credentials:
-                description: Credentials open the remote bases, files and charts that
-                  the render refers to.
+                description: |-
+                  Credentials open the remote bases, files and charts that the render refers to.
+
+                  An address gets the longest entry that has its scheme, host and port and whole segments of its path.
+                  `git@host:path` is matched as `ssh://host/path`. The Secrets are in the Sync's namespace, and the GitSource's
+                  own is not used unless it is named here. Credentials follow no redirect to another server, but a registry's
+                  login goes to the token service that the registry names. For a registry without TLS, set the key `plainHTTP` to
+                  "true". Nave runs no credential helper and uses no cloud identity.
                 items:
                   description: RemoteCredentials name the Secret for the addresses
                     under a URL.
@@ -150,7 +156,17 @@ spec:
                 maxItems: 32
                 type: array
               decryption:
-                description: Decryption decrypts SOPS files on their way to a cluster.
+                description: |-
+                  Decryption decrypts SOPS files on their way to a cluster.
+
+                  The Secret's entries are recognised by their content: age keys, Ed25519 or RSA SSH keys, and armored OpenPGP
+                  keys, all without a passphrase. Key groups work; age plugins do not.
+
+                  Key services are asked as the controller, and only for Syncs of Nave's own namespace, where this field may be
+                  `{}`. Vault and OpenBao use `VAULT_ADDR` with `VAULT_TOKEN` or `~/.vault-token`. AWS, Google Cloud, Azure and
+                  Huawei Cloud use their SDK's default credentials. Credentials in the Secret and `aws_profile` are not read.
+                  Whoever can push can use any key that this identity may. A call has 20 seconds, and its answer is kept for an
+                  hour. Vault and AWS KMS are tested against local stand-ins; the others have not been run.
                 properties:
                   secretRef:
                     description: SecretRef names a Secret with age, SSH or OpenPGP
@@ -179,6 +195,13 @@ spec:
                 description: |-
                   DependsOn names Syncs that must be ready on a cluster before it is given
                   new content. Objects are removed in the reverse order.
+
+                  A dependency must be Ready on that cluster with its newest content: that of the same commit, if both Syncs share
+                  a GitSource. One that was rolled back and is healthy counts, as does one that lacks only objects which move to
+                  it. Drift repair and rollbacks do not wait.
+
+                  A Sync's objects stay on a cluster until those of its dependants have gone, unless it orphans them or the Syncs
+                  form a cycle. For a tenant's Sync that is leaving too, it waits ten minutes at most.
                 items:
                   description: Dependency names a Sync.
                   properties:
@@ -199,10 +222,29 @@ spec:
                 type: array
               drift:
                 default: {}
-                description: Drift governs changes that others make to delivered objects.
+                description: |-
+                  Drift governs changes that others make to delivered objects.
+
+                  It is drift if anyone changes, removes or reorders what Git sets, or deletes the object, other than a finished
+                  Job. It is also drift if kubectl adds something, such as a label or a sidecar; that means any field manager
+                  whose name starts with `kubectl`. These are not drift:
+
+                  - fields that a controller adds, defaults, and what the server or a webhook rewrites;
+                  - keys that are added to a Secret, or to a ConfigMap that Git leaves empty;
+                  - a finalizer, an owner, `replicas`, `volumeName`, `claimRef` or a protecting annotation that kubectl adds;
+                  - a `caBundle` in a webhook configuration, CRD or APIService, and what AKS adds to a webhook's
+                    `namespaceSelector`;
+                  - `kubectl rollout restart`, and any change to `status`.
+
+                  Ten repairs of one object, each within a minute of the last, make a fight. Nave then pauses before each repair
+                  of that object, from a second up to five minutes, until a repair lasts.
                 properties:
                   ignore:
-                    description: Ignore names fields that Git sets on creation only.
+                    description: |-
+                      Ignore names fields that Git sets on creation only.
+
+                      After that, neither drift nor a commit changes them. In a path, write `/` within a key as `~1`; a list index
+                      counts in the manifest.
                     items:
                       description: IgnoreRule leaves some fields of some objects to
                         other writers.
@@ -263,8 +305,11 @@ spec:
                     type: array
                   interval:
                     default: 10m
-                    description: Interval is the time between checks for what a watch
-                      missed.
+                    description: |-
+                      Interval is the time between checks for what a watch missed.
+
+                      Nave then lists the metadata of each kind in use, once for all Syncs of the cluster. Where watching is
+                      forbidden, this alone finds drift.
                     type: string
                     x-kubernetes-validations:
                     - message: must be a duration of at least 1s
@@ -281,8 +326,11 @@ spec:
                     type: string
                 type: object
               exclude:
-                description: Exclude holds globs of files to leave out of a folder
-                  of plain manifests.
+                description: |-
+                  Exclude holds globs of files to leave out of a folder of plain manifests.
+
+                  A glob without a slash matches that name at any depth, as `*.values.yaml` does. One with a slash is relative to
+                  the path, as in `ci/**` or `./notes.yaml`. It is an error beside a kustomization or a chart.
                 items:
                   type: string
                 type: array
@@ -292,8 +340,14 @@ spec:
                   or as failed.
                 properties:
                   rules:
-                    description: Rules replace the built-in judgement of some kinds.
-                      The first match counts.
+                    description: |-
+                      Rules replace the built-in judgement of some kinds. The first match counts.
+
+                      A rule's CEL expressions are tried in the order `inProgress`, `failed`, `current`; if none is true, the object
+                      is in progress. They see it as `self`, and as `apiVersion`, `kind`, `metadata`, `spec`, `status` and `data`,
+                      with optional types and the string extensions. An expression that reads a missing field, gives no bool or costs
+                      more than 100,000 units leaves the object in progress, with the error, so guard with `has()` or `.?`. One that
+                      does not compile stalls the Sync.
                     items:
                       description: |-
                         HealthRule judges a kind with CEL expressions, which are tried in the order
@@ -336,6 +390,11 @@ spec:
                     description: |-
                       Timeout is how long a cluster may take to become healthy, or to become so
                       again, before it counts as failed.
+
+                      The clock starts when the cluster gets other objects or stops being healthy. It runs for all stages together and
+                      while an apply is refused, survives a restart, and starts again after the cluster was unreachable or suspended.
+                      A cluster also fails if its prune does not finish in that time, or if it keeps breaking for the timeout and its
+                      wave's soak together. Nave goes on applying, and the failure ends when the objects become healthy.
                     type: string
                     x-kubernetes-validations:
                     - message: must be a duration of at least 1s
@@ -429,6 +488,10 @@ spec:
                     description: |-
                       ValuesFrom are values in Secrets of the Sync's namespace. They win over those in files, and later ones win.
                       A change to one makes a release.
+
+                      They are resolved in memory, and appear in no Bundle, status, Event, log or diff, unless the chart makes an
+                      object's name of one. A value at a `targetPath` stays text, unless it spells a boolean or an integer and
+                      replaces one. A release holds only their keyed digest, so a rollback uses the Secrets' present values.
                     items:
                       description: ValuesReference names values in a Secret.
                       properties:
@@ -489,8 +552,15 @@ spec:
                     rule: has(self.newName) || has(self.newTag) || has(self.digest)
                 type: array
               overrides:
-                description: Overrides adapt the Sync to some clusters. Every match
-                  applies, in order.
+                description: |-
+                  Overrides adapt the Sync to some clusters. Every match applies, in order.
+
+                  An override's `path` replaces the Sync's, its `vars` and `images` replace those of the same name, and its
+                  `patches` come last. In `helm`, values are merged key by key, where a list replaces a list and null removes a
+                  default; `valuesFiles`, `valuesFrom` and `apiVersions` are appended; any other field replaces the earlier one.
+
+                  Clusters with the same path, namespace, patches, images and `helm` share one render. If that fails, they keep
+                  what they have and the others go on.
                 items:
                   description: |-
                     Override adapts a Sync to the clusters that it selects. Its variables and
@@ -634,6 +704,10 @@ spec:
                           description: |-
                             ValuesFrom are values in Secrets of the Sync's namespace. They win over those in files, and later ones win.
                             A change to one makes a release.
+
+                            They are resolved in memory, and appear in no Bundle, status, Event, log or diff, unless the chart makes an
+                            object's name of one. A value at a `targetPath` stays text, unless it spells a boolean or an integer and
+                            replaces one. A release holds only their keyed digest, so a rollback uses the Secrets' present values.
                           items:
                             description: ValuesReference names values in a Secret.
                             properties:
@@ -746,8 +820,19 @@ spec:
                     vars:
                       additionalProperties:
                         type: string
-                      description: Vars are the values of ${vars.KEY}. They are not
-                        secret.
+                      description: |-
+                        Vars are the values of ${vars.KEY}. They are not secret.
+
+                        `${cluster.name}`, `${cluster.labels.KEY}` and `${cluster.vars.KEY}` come from the SpokeCluster.
+                        `${vars.KEY:-text}` has a default for an unset variable. `${vars.KEY|int}` and `${vars.KEY|bool}` convert a
+                        whole value, and `$${vars.KEY}` is the text itself. Anything else that starts with `${cluster.`, `${vars.` or
+                        `${var.` is refused, and all other `$` text is left alone.
+
+                        In `path`, `targetNamespace`, `helm`, values files and kustomize's generators, variables are resolved before
+                        rendering, so that a hash covers them. Elsewhere they are resolved afterwards, inside string values, so `007`
+                        stays a string and a PEM block keeps its lines. Map keys, a Secret's base64 `data`, encrypted values, the
+                        literals of generator plugins and Nave's own kinds are left alone. An image whose tag is a variable matches no
+                        entry of `images`.
                       type: object
                   required:
                   - clusterSelector
@@ -846,14 +931,41 @@ spec:
                     type: integer
                 type: object
               rollout:
-                description: Rollout gives a release to the clusters in waves. Without
-                  it, all get it at once.
+                description: |-
+                  Rollout gives a release to the clusters in waves. Without it, all get it at once.
+
+                  A wave starts once all before it have passed. It passes when each of its clusters has soaked, has failed within
+                  the budget or is skipped, and at least one that the release changes has soaked. So a canary that is unreachable,
+                  or whose selector matches nothing, stops the rollout.
+
+                  - A cluster fails if an object fails or is invalid, `health.timeout` passes, or its content cannot be rendered.
+                    One that falls silent with the release keeps its slot, and fails after the timeout. Suspend it to go on
+                    without it.
+                  - A cluster is skipped if it is suspended, or unreachable before its turn. It catches up later, through its
+                    wave's approval, window and limits.
+                  - A cluster whose prune is held, or whose dependency is not ready, makes its wave wait.
+                  - A new commit supersedes the rollout, from the first wave. A cluster whose objects it does not change keeps its
+                    approval and its soak.
+                  - A change to `prune`, `drift` or `health` holds everywhere at once. A change to a cluster's own labels or
+                    variables passes only that cluster's wave.
+                  - A cluster that joins gets the newest release if its wave is open or has passed, and else the last one that its
+                    wave passed.
+                  - A restart resumes the rollout. Time without a controller counts toward a soak if the cluster is healthy before
+                    and after.
                 properties:
                   onFailure:
                     default: Halt
                     description: |-
                       OnFailure is Halt, which gives the release to no more clusters, or Rollback,
                       which also returns those that have it to their last healthy content.
+
+                      A halted rollout goes on if the failed clusters recover, or with the next commit. A render that fails only
+                      halts, and so does a first release. Once a rollout is complete, an outage rolls nothing back; a cluster that
+                      fails while catching up is rolled back alone.
+
+                      A cluster's last healthy content is the last that finished its soak. Without a soak, content that broke again
+                      within `health.timeout` does not count. A release that was rolled back is held back from each cluster until a
+                      commit changes that cluster's objects, or those of every cluster that failed.
                     enum:
                     - Halt
                     - Rollback
@@ -1040,7 +1152,19 @@ spec:
               vars:
                 additionalProperties:
                   type: string
-                description: Vars are the values of ${vars.KEY}. They are not secret.
+                description: |-
+                  Vars are the values of ${vars.KEY}. They are not secret.
+
+                  `${cluster.name}`, `${cluster.labels.KEY}` and `${cluster.vars.KEY}` come from the SpokeCluster.
+                  `${vars.KEY:-text}` has a default for an unset variable. `${vars.KEY|int}` and `${vars.KEY|bool}` convert a
+                  whole value, and `$${vars.KEY}` is the text itself. Anything else that starts with `${cluster.`, `${vars.` or
+                  `${var.` is refused, and all other `$` text is left alone.
+
+                  In `path`, `targetNamespace`, `helm`, values files and kustomize's generators, variables are resolved before
+                  rendering, so that a hash covers them. Elsewhere they are resolved afterwards, inside string values, so `007`
+                  stays a string and a PEM block keeps its lines. Map keys, a Secret's base64 `data`, encrypted values, the
+                  literals of generator plugins and Nave's own kinds are left alone. An image whose tag is a variable matches no
+                  entry of `images`.
                 type: object
             required:
             - clusterSelector

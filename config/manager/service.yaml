@@ -1,4 +1,4 @@
-# Point an Ingress or a Gateway here to receive push webhooks: see docs/webhooks.md.
+# Point an Ingress or a Gateway here to receive push webhooks: see docs/guides/private-git.md.
 apiVersion: v1
 kind: Service
 metadata:

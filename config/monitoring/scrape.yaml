@@ -25,7 +25,7 @@ spec:
     scheme: https
     authorization:
       credentials: {name: nave-scraper, key: token}
-    # Each replica signs its own certificate. docs/monitoring.md says how to use one that can be verified.
+    # Each replica signs its own certificate. docs/operate/monitor.md says how to use one that can be verified.
     tlsConfig: {insecureSkipVerify: true}
     interval: 30s
     # The label `namespace` is a Sync's or a GitSource's, not the Pod's.

@@ -1,6 +1,6 @@
 // Command bench measures Nave against bare applies and, given its binaries,
 // against Flux. It prints a Markdown table for each part, and fails if a target
-// is missed. `make bench` builds and runs it; docs/performance.md has the method.
+// is missed. `make bench` builds and runs it; docs/reference/performance.md has the method.
 package main
 
 import (

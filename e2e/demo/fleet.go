@@ -2,11 +2,11 @@ package main
 
 import (
 	"context"
-	"embed"
+	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -14,9 +14,6 @@ import (
 	"github.com/nave-gitops/nave/e2e/internal/provider"
 	"github.com/nave-gitops/nave/e2e/local/gitserver"
 )
-
-//go:embed fleet
-var sample embed.FS
 
 const hub = "hub"
 
@@ -26,17 +23,12 @@ var spokes = []struct{ name, env, region string }{
 	{"us-1", "prod", "us-east"},
 }
 
-// gitSource is hardly ever polled: the webhook brings each push.
-const gitSource = `apiVersion: v1
-kind: Secret
-metadata: {name: webhook}
-stringData: {token: %q}
----
-apiVersion: nave.dev/v1alpha1
-kind: GitSource
-metadata: {name: fleet}
-spec: {url: %q, interval: 1h, webhookSecretRef: {name: webhook}}
-`
+// exampleURL stands in the example's GitSource, which the demo also gives a webhook.
+const (
+	exampleURL = "https://git.example.com/team/fleet.git"
+	withHook   = "%s\n  interval: 1h # The webhook brings each push.\n  webhookSecretRef: {name: webhook}"
+	hookSecret = "{apiVersion: v1, kind: Secret, metadata: {name: webhook}, stringData: {token: %q}}"
+)
 
 // startClusters returns the hub, then the spokes.
 func startClusters(ctx context.Context, p provider.Provider) ([]provider.Cluster, error) {
@@ -61,24 +53,23 @@ func (d *demo) join(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return d.exec(ctx, "", "nave", "join", hub, "--local", "--label", "role=hub")
 }
 
-// deliver commits the sample, clones it for the user and waits until it is on
+// deliver commits the example, clones it for the user and waits until it is on
 // every spoke. It returns the repository's address.
 func (d *demo) deliver(ctx context.Context, server *gitserver.Server, hook webhook) (url string, _ error) {
 	repo, err := server.Create(ctx, "fleet")
 	if err != nil {
 		return "", err
 	}
-	files, err := fs.Sub(sample, "fleet")
-	if err != nil {
+	const sourceFile = "hub/source.yaml"
+	source, err := os.ReadFile(filepath.Join(d.example, sourceFile))
+	if err := errors.Join(err, os.CopyFS(repo.Dir(), os.DirFS(d.example))); err != nil {
 		return "", err
 	}
-	if err := os.CopyFS(repo.Dir(), files); err != nil {
-		return "", err
-	}
-	revision, err := repo.Push(ctx, "Open the shop", nil)
+	own := strings.Replace(string(source), exampleURL, fmt.Sprintf(withHook, repo.URL()), 1)
+	revision, err := repo.Push(ctx, "Open the shop", map[string]string{sourceFile: own})
 	if err != nil {
 		return "", err
 	}
@@ -88,10 +79,10 @@ func (d *demo) deliver(ctx context.Context, server *gitserver.Server, hook webho
 	if err != nil {
 		return "", err
 	}
-	if err := d.exec(ctx, fmt.Sprintf(gitSource, hook.token, repo.URL()), "kubectl", "apply", "-f", "-", "-f", d.path("fleet", "syncs.yaml")); err != nil {
+	if err := d.exec(ctx, fmt.Sprintf(hookSecret, hook.token), "kubectl", "apply", "-f", "-", "-R", "-f", d.path("fleet", "hub")); err != nil {
 		return "", err
 	}
-	return repo.URL(), d.exec(ctx, "", "nave", "wait", "shop", "platform", "--revision", revision)
+	return repo.URL(), d.exec(ctx, "", "nave", "wait", "hub", "platform", "shop", "--revision", revision)
 }
 
 // exec runs nave or kubectl as the user would, and shows its output only if it fails.

@@ -24,7 +24,7 @@ var guide string
 
 // demo holds absolute paths, since the user's shell will be somewhere else.
 type demo struct {
-	dir, nave, config string
+	dir, nave, config, example string
 }
 
 func main() {
@@ -32,6 +32,7 @@ func main() {
 	flag.StringVar(&d.dir, "dir", ".demo", "folder for the demo's files, emptied on each start")
 	flag.StringVar(&d.nave, "nave", "bin/nave", "the nave binary")
 	flag.StringVar(&d.config, "config", "config", "the kustomization that installs Nave")
+	flag.StringVar(&d.example, "example", "examples/fleet", "the repository to deliver")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
@@ -46,7 +47,7 @@ func main() {
 }
 
 func (d *demo) run(ctx context.Context) (err error) {
-	for _, path := range []*string{&d.dir, &d.nave, &d.config} {
+	for _, path := range []*string{&d.dir, &d.nave, &d.config, &d.example} {
 		if *path, err = filepath.Abs(*path); err != nil {
 			return err
 		}
@@ -84,7 +85,7 @@ func (d *demo) run(ctx context.Context) (err error) {
 		return err
 	}
 
-	fmt.Println("Delivering the sample fleet...")
+	fmt.Println("Delivering the example fleet...")
 	hook := webhook{url: controller.WebhookURL(), token: rand.Text()}
 	server, err := gitserver.Start(d.path("git"), gitserver.Options{Middleware: hook.middleware})
 	if err != nil {

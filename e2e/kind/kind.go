@@ -1,5 +1,8 @@
 // Package kind runs the end-to-end suite on kind: real kubelets, and Nave in a
-// Pod. docs/kind.md says what differs from the local provider.
+// Pod. It has not been run with a container engine.
+//
+// The tests' Pod has the shipped template, but runs on the node's network and is not restarted. A registry in
+// the test process answers every pull. Freezing a cluster stops its kubelet and signals its API server.
 //
 // A tunnel into each node repeats the suite's servers and the other clusters on
 // the node's loopback, so an address means the same to a test and to Nave.

@@ -1,5 +1,5 @@
 // Package extensionv1alpha1 is the gRPC contract between Nave and an extension,
-// generated from api/extension/proto. docs/extensions.md describes it.
+// generated from api/extension/proto. docs/reference/extensions.md describes it.
 package extensionv1alpha1
 
 // MaxRequestBytes is the size of the largest request that Nave sends. A server

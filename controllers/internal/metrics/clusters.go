@@ -15,7 +15,7 @@ var (
 		Name: "nave_drift_repaired_total", Help: "Objects made equal to Git again.",
 	}, []string{"cluster"})
 	spokeResponses = registry.NewCounterVec(prometheus.CounterOpts{
-		Name: "nave_spoke_responses_total", Help: "Responses of a cluster's API server, by code.",
+		Name: "nave_spoke_responses_total", Help: "Responses of a cluster's API server, by code: 2xx, 401, 403, 404, 409, 429, other 4xx, 5xx, or error for none.",
 	}, []string{"cluster", "code"})
 )
 

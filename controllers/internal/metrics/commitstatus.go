@@ -1,6 +1,8 @@
 package metrics
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/prometheus/client_golang/prometheus"
+)
 
 // StatusResult is how an attempt to set a commit status ended.
 type StatusResult string
@@ -14,7 +16,7 @@ const (
 )
 
 var commitStatuses = registry.NewCounterVec(prometheus.CounterOpts{
-	Name: "nave_commit_statuses_total", Help: "Attempts to set a commit status, by provider and result.",
+	Name: "nave_commit_statuses_total", Help: "Attempts to set a commit status, by result: sent, failed, rate_limited or refused.",
 }, []string{"provider", "result"})
 
 // ExpectCommitStatuses is like ExpectWebhooks.

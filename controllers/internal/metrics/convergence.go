@@ -16,7 +16,7 @@ import (
 var (
 	milestones  = []string{v1alpha1.ConditionSynced, v1alpha1.ConditionReady}
 	convergence = registry.NewHistogramVec(prometheus.HistogramOpts{
-		Name: "nave_convergence_seconds", Help: "Time from seeing a commit that makes a release until its Sync has the condition.",
+		Name: "nave_convergence_seconds", Help: "Time from seeing a commit that makes a release until its Sync is Synced or Ready. The label rollout says whether it went in waves.",
 		Buckets: []float64{0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1800, 3600},
 	}, []string{"condition", "rollout"})
 )

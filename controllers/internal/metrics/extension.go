@@ -1,6 +1,8 @@
 package metrics
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/prometheus/client_golang/prometheus"
+)
 
 // Hook is a point at which the extension is called.
 type Hook string
@@ -27,7 +29,7 @@ var extensionCalls = newExtensionCalls()
 
 func newExtensionCalls() *prometheus.CounterVec {
 	calls := registry.NewCounterVec(prometheus.CounterOpts{
-		Name: "nave_extension_calls_total", Help: "Calls to the extension, by its verdict or else as an error.",
+		Name: "nave_extension_calls_total", Help: "Calls to the extension, by result: allow, reject, delay, fail or error.",
 	}, []string{"hook", "result"})
 	// A rate cannot see the first event of a series that begins with it.
 	for hook, rulings := range map[Hook][]Ruling{

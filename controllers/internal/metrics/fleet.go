@@ -20,17 +20,19 @@ import (
 const cacheTimeout = 5 * time.Second
 
 var (
-	reachable      = gauge("nave_cluster_reachable", "Whether a cluster answers its probe.", "cluster", "shard")
+	reachable      = gauge("nave_cluster_reachable", "Whether a cluster answers its probe. It is absent while its shard is not running.", "cluster", "shard")
 	shardRunning   = gauge("nave_shard_running", "Whether a shard that has clusters renews its Lease.", "shard")
 	renewalFailing = gauge("nave_token_renewal_failing", "Whether a cluster's token is due and cannot be renewed.", "cluster")
-	expiry         = gauge("nave_credential_expiry_timestamp_seconds", "When a credential runs out.", "kind", "namespace", "name", "credential")
-	sourceReady    = gauge("nave_source_ready", "Whether a GitSource's last fetch succeeded.", "namespace", "source")
+	expiry         = gauge("nave_credential_expiry_timestamp_seconds", "When a token, client_certificate or certificate_authority runs out.", "kind", "namespace", "name", "credential")
+	sourceReady    = gauge("nave_source_ready", "Whether a GitSource's last fetch succeeded. It is absent while that is suspended.", "namespace", "source")
 	syncReady      = gauge("nave_sync_ready", "Whether a Sync is applied and healthy on all its clusters.", "namespace", "sync")
 	syncStalled    = gauge("nave_sync_stalled", "Whether a Sync waits for somebody to change something.", "namespace", "sync")
-	syncClusters   = gauge("nave_sync_clusters", "A Sync's clusters, by state. One can be in several.", "namespace", "sync", "state")
-	heldDeletions  = gauge("nave_held_deletions", "Clusters on which a deletion waits for approval.", "namespace", "sync")
-	syncDeleting   = gauge("nave_sync_deleting_seconds", "How long a deleted Sync has had to keep its finalizer.", "namespace", "sync")
-	terminating    = gauge("nave_terminating_objects", "Objects on clusters whose deletion waits for a finalizer.", "namespace", "sync")
+	syncClusters   = gauge("nave_sync_clusters",
+		"A Sync's clusters, by state: total, ready, synced, healthy, failed, drifted, unreachable, suspended, waiting, rolled_back or leaving.",
+		"namespace", "sync", "state")
+	heldDeletions = gauge("nave_held_deletions", "Clusters on which a deletion waits for approval.", "namespace", "sync")
+	syncDeleting  = gauge("nave_sync_deleting_seconds", "How long a deleted Sync has had to keep its finalizer.", "namespace", "sync")
+	terminating   = gauge("nave_terminating_objects", "Objects on clusters whose deletion waits for a finalizer.", "namespace", "sync")
 )
 
 func gauge(name, help string, labels ...string) *prometheus.Desc {

@@ -36,7 +36,7 @@ const (
 )
 
 var operations = registry.NewCounterVec(prometheus.CounterOpts{
-	Name: "nave_operations_total", Help: "Fetches, renders, planning rounds and delivery passes, by result.",
+	Name: "nave_operations_total", Help: "Fetches, renders, planning rounds and delivery passes, by result: success, failure or rejected.",
 }, []string{"operation", "result"})
 
 // Count records the end of an operation.
@@ -62,12 +62,12 @@ func Describe(version, shard string, election Election) {
 	registry.NewGauge(prometheus.GaugeOpts{
 		Name: "nave_build_info", Help: "1, with the version of this binary.", ConstLabels: prometheus.Labels{"version": version},
 	}).Set(1)
-	labels := prometheus.Labels{"shard": shard}
 	registry.NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "nave_leader", Help: "Whether this replica does the work of its shard.", ConstLabels: labels,
+		Name: "nave_leader", Help: "Whether this replica does the work of its shard.", ConstLabels: prometheus.Labels{"shard": shard},
 	}, func() float64 { return bit(election.Held()) })
 	registry.NewCounterFunc(prometheus.CounterOpts{
-		Name: "nave_leader_changes_total", Help: "How often the shard's Lease has changed hands.", ConstLabels: labels,
+		Name: "nave_leader_changes_total", Help: "How often the shard's Lease has changed hands. All its replicas report that, so do not sum it.",
+		ConstLabels: prometheus.Labels{"shard": shard},
 	}, func() float64 { return float64(election.Transitions()) })
 
 	// A rate cannot see the first event of a series that begins with it.

@@ -11,7 +11,7 @@ import (
 )
 
 var hubResponses = newResponses(registry.NewCounterVec(prometheus.CounterOpts{
-	Name: "nave_hub_responses_total", Help: "Responses of the hub's API server, by code.",
+	Name: "nave_hub_responses_total", Help: "Responses of the hub's API server, by the same codes as a cluster's.",
 }, []string{"code"}))
 
 // client-go's own count has a series for each host, method and code, and never drops one.

@@ -1,6 +1,8 @@
 package metrics
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/prometheus/client_golang/prometheus"
+)
 
 // WebhookResult is what became of a webhook.
 type WebhookResult string
@@ -16,7 +18,7 @@ const (
 )
 
 var webhooks = registry.NewCounterVec(prometheus.CounterOpts{
-	Name: "nave_webhooks_total", Help: "Webhooks received, by the kind of sender and by result.",
+	Name: "nave_webhooks_total", Help: "Webhooks received, by result: accepted, ignored, unauthorized, invalid, too_large or busy.",
 }, []string{"provider", "result"})
 
 // ExpectWebhooks begins every series, since a rate cannot see the first event of one that begins with it.

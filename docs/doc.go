@@ -1,0 +1,2 @@
+// Package docs holds the manual, and the test of its links.
+package docs

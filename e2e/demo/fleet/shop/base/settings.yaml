@@ -1,6 +1,0 @@
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: settings
-data:
-  region: ${cluster.vars.region} # From `nave join --var`.

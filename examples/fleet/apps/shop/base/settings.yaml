@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: settings
+data:
+  region: ${cluster.vars.region} # Each cluster has its own.
