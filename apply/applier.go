@@ -67,6 +67,8 @@ type Watch interface {
 	Get(namespace, name string) (live Live, resourceVersion string, ok bool)
 	LastSeen(namespace, name string) Live
 	Observe(*unstructured.Unstructured)
+	// Changes grows whenever Get may answer with another Live.
+	Changes() uint64
 	Verify(ctx context.Context, maxAge time.Duration) (verified time.Time, err error)
 }
 

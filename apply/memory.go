@@ -20,6 +20,8 @@ type memory struct {
 	scalings  map[ref]scaling
 	// survey and recreations are what is known to go along with the objects that wait to be pruned or recreated.
 	survey, recreations survey
+	// steady is nil unless the last pass found everything in order.
+	steady *steadyState
 }
 
 // follow forgets what does not hold for the next pass.

@@ -15,6 +15,13 @@ func (a *Applier) pass(ctx context.Context, act *actor) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	watches, steady := newWatches(act), a.memory.steady
+	if steady.holds(ctx, tx, watches) {
+		report := copyListing(steady.report)
+		report.due(watches.retain())
+		return report, nil
+	}
+	a.memory.steady = nil
 	all := locate(ctx, act, tx.stored, a.memory.retries)
 	if needsConfirmation(act.order, tx.stored.Header, len(all.stale)) {
 		return Report{}, unconfirmed(all.stale)
@@ -24,7 +31,7 @@ func (a *Applier) pass(ctx context.Context, act *actor) (Report, error) {
 			return Report{}, err
 		}
 	}
-	watches, restored := newWatches(act), tx.deleted()
+	restored := tx.deleted()
 	hooks := hookRunner{act, watches, tx, &a.memory, all}
 	lost, err := a.applyWanted(ctx, hooks)
 	if err != nil {
@@ -52,6 +59,7 @@ func (a *Applier) pass(ctx context.Context, act *actor) (Report, error) {
 	report.InventoryLost, report.InventoryRestored = lost, restored
 	report.due(left.next)
 	report.due(timeout)
+	a.memory.steady = steadyStateOf(report, all, tx, watches)
 	report.due(watches.retain())
 	return report, nil
 }

@@ -118,7 +118,9 @@ type unwatched struct{}
 
 func (unwatched) Get(_, _ string) (Live, string, bool) { return Live{}, "", false }
 func (unwatched) LastSeen(_, _ string) Live            { return Live{} }
-func (unwatched) Observe(*unstructured.Unstructured)   {}
+func (unwatched) Changes() uint64                      { return 0 }
+
+func (unwatched) Observe(*unstructured.Unstructured) {}
 func (unwatched) Verify(context.Context, time.Duration) (time.Time, error) {
 	return time.Time{}, errors.ErrUnsupported
 }

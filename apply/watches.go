@@ -22,7 +22,9 @@ type watches struct {
 type subscription struct {
 	watch    Watch
 	verified time.Time
-	err      error
+	// changes is the watch's count from before the pass has read any object from it.
+	changes uint64
+	err     error
 }
 
 func newWatches(a *actor) watches {
@@ -32,7 +34,7 @@ func newWatches(a *actor) watches {
 // subscribe gives items their watch and what that has of them, and returns those that have one. The others fail with reason.
 func (w watches) subscribe(ctx context.Context, list []*item, reason string) []*item {
 	due := make([]*item, 0, len(list))
-	var opening sync.WaitGroup
+	var resources []schema.GroupVersionResource
 	for _, it := range list {
 		// A list that hangs would hold up the repair of every other kind, in every pass.
 		if it.retry.unlisted && w.started.Before(it.retry.retryAt) {
@@ -40,13 +42,11 @@ func (w watches) subscribe(ctx context.Context, list []*item, reason string) []*
 			continue
 		}
 		due = append(due, it)
-		if resource := it.mapping.Resource; w.byResource[resource] == nil {
-			s := &subscription{}
-			w.byResource[resource] = s
-			opening.Go(func() { *s = w.open(ctx, resource) })
+		if !slices.Contains(resources, it.mapping.Resource) {
+			resources = append(resources, it.mapping.Resource)
 		}
 	}
-	opening.Wait()
+	w.openAll(ctx, resources)
 
 	watched := make([]*item, 0, len(due))
 	for _, it := range due {
@@ -63,13 +63,26 @@ func (w watches) subscribe(ctx context.Context, list []*item, reason string) []*
 	return watched
 }
 
+// openAll opens, at the same time, those of some watches that the pass has not.
+func (w watches) openAll(ctx context.Context, resources []schema.GroupVersionResource) {
+	var opening sync.WaitGroup
+	for _, resource := range resources {
+		if w.byResource[resource] == nil {
+			s := &subscription{}
+			w.byResource[resource] = s
+			opening.Go(func() { *s = w.open(ctx, resource) })
+		}
+	}
+	opening.Wait()
+}
+
 func (w watches) open(ctx context.Context, resource schema.GroupVersionResource) subscription {
 	watch, err := w.cluster.Watch(ctx, resource)
 	if err != nil {
 		return subscription{err: err}
 	}
 	verified, err := watch.Verify(ctx, w.order.maxAge())
-	return subscription{watch, verified, err}
+	return subscription{watch, verified, watch.Changes(), err}
 }
 
 // retain ends the subscriptions of earlier passes that this one has not needed.

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"maps"
 	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -14,6 +15,8 @@ import (
 // the responses to our own requests, so that a worker reads its own writes.
 type store[T comparable] struct {
 	changed func(before, after T)
+	// changes counts the new values and the lists, each once it can be read.
+	changes atomic.Uint64
 
 	mu      sync.RWMutex
 	entries map[types.NamespacedName]entry[T]
@@ -82,8 +85,10 @@ func (s *store[T]) put(key types.NamespacedName, next entry[T], fromWatch bool) 
 	}
 	s.mu.Unlock()
 	if !stale && prev.value != next.value {
+		s.changes.Add(1)
 		s.changed(prev.value, next.value)
 	} else if late {
+		s.changes.Add(1)
 		s.changed(next.value, absent)
 	}
 }
@@ -131,6 +136,7 @@ func (s *store[T]) replace(position string, next map[types.NamespacedName]entry[
 	}
 	s.entries, s.position = maps.Clone(next), position
 	s.mu.Unlock()
+	s.changes.Add(1)
 	if prev == nil {
 		return // Whoever asked for the first list is about to read it.
 	}

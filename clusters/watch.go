@@ -57,6 +57,9 @@ func (w *Watch[T]) LastSeen(namespace, name string) T {
 	return w.store.lastSeen(types.NamespacedName{Namespace: namespace, Name: name})
 }
 
+// Changes grows after each change to what is kept of any object, and before subscribers hear of it.
+func (w *Watch[T]) Changes() uint64 { return w.store.changes.Load() }
+
 // Observe records an object from a response, ahead of the watch's own event.
 func (w *Watch[T]) Observe(obj *unstructured.Unstructured) {
 	e := entry[T]{version: obj.GetResourceVersion()}

@@ -95,6 +95,9 @@ func (s *Store) Name() string { return s.kind.Name(s.owner) }
 // Exists reports whether the last Read or Write left a record on the spoke.
 func (s *Store) Exists() bool { return s.version != "" }
 
+// Version is the resourceVersion of what was last read or written, or empty.
+func (s *Store) Version() string { return s.version }
+
 // IsCurrent reports whether the record is as it was last read or written, by the resourceVersions of all.
 func (s *Store) IsCurrent(versions map[string]string) bool { return versions[s.Name()] == s.version }
 

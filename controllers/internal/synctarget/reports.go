@@ -2,6 +2,7 @@ package synctarget
 
 import (
 	"context"
+	"reflect"
 	"sync"
 	"time"
 
@@ -79,7 +80,8 @@ func (r *reports) get(ctx context.Context, key types.NamespacedName) (*v1alpha1.
 // write stores a target's status, now or later, if it has changed. The caller
 // gives up the target. Calls for one target must not overlap.
 func (r *reports) write(ctx context.Context, before, target *v1alpha1.SyncTarget, announce func()) error {
-	if equality.Semantic.DeepEqual(before.Status, target.Status) {
+	// The semantic comparison is several times slower, and most passes change nothing.
+	if reflect.DeepEqual(before.Status, target.Status) || equality.Semantic.DeepEqual(before.Status, target.Status) {
 		announce()
 		return nil
 	}

@@ -147,7 +147,7 @@ func changes(before, after string) (lines []string) {
 		}
 	}
 	for _, e := range entries(before) {
-		if e.header != "" && !remaining[e.subject()] {
+		if e.header != "" && e.header != nextHeader && !remaining[e.subject()] {
 			news = append(news, entry{e.header, "no longer listed: " + e.subject().text})
 		}
 	}

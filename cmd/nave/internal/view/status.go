@@ -33,7 +33,7 @@ func (p *Printer) Status(scope fleet.Scope, r fleet.Report) {
 	p.list("ROLLED BACK", collect(r.Rollbacks, p.Rollback))
 	p.list("APPROVED", collect(r.Approvals, p.approval))
 	p.list("SUSPENDED", collect(r.Suspensions, p.Suspension))
-	p.list("NEXT", nextSteps(r))
+	p.list(nextHeader, nextSteps(r))
 	if len(r.Forbidden) > 0 {
 		p.line()
 		p.line(span{"Left out, since you may not read them: " + strings.Join(r.Forbidden, "s, ") + "s.", faint})
@@ -43,6 +43,8 @@ func (p *Printer) Status(scope fleet.Scope, r fleet.Report) {
 		p.line(span{"It is not known whether the controller runs: " + r.Controller.Message + ".", faint})
 	}
 }
+
+const nextHeader = "NEXT"
 
 // nextSteps says what to do about each reason in a report, for the first object that has it.
 func nextSteps(r fleet.Report) (lines []string) {
