@@ -12,6 +12,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -30,7 +31,7 @@ var (
 		`namespaces "[^"]*" not found|\.[\w.]+: field not declared in schema|exceeded quota|field is immutable|is being terminated`)
 	// fieldPath matches a field of a Secret. A webhook may put anything in a cause.
 	fieldPath = regexp.MustCompile(`^(data|type|immutable|metadata)([.\[][\w./\[\]-]*)?$`)
-	// specPath matches the start of another field, up to where a map's key or a value may stand.
+	// specPath matches a field of a built-in kind up to the first key of a map, which those put in brackets.
 	specPath = regexp.MustCompile(`^spec(\.[a-z][A-Za-z]{0,39}|\[\d+\])+`)
 	// misfit matches the refusal of a manifest that does not fit its schema or its Go type.
 	misfit = regexp.MustCompile(`failed to create typed patch object|unable to convert unstructured object`)
@@ -139,7 +140,7 @@ func withheld(status *apierrors.StatusError) string {
 	for _, cause := range causesOf(status) {
 		if fieldPath.MatchString(cause.Field) {
 			parts = append(parts, fmt.Sprintf("%s: %s", cause.Field, cause.Type))
-		} else if field := specPath.FindString(cause.Field); field != "" && !deniedByWebhook(status) {
+		} else if field := specPath.FindString(cause.Field); field != "" && isBuiltInValidation(status) {
 			parts = append(parts, fmt.Sprintf("%s: %s", field, cause.Type))
 		}
 	}
@@ -147,6 +148,9 @@ func withheld(status *apierrors.StatusError) string {
 	return fmt.Sprintf("refused with status %d: %s", status.ErrStatus.Code, strings.Join(parts, "; "))
 }
 
-func deniedByWebhook(status *apierrors.StatusError) bool {
-	return strings.HasPrefix(status.Error(), "admission webhook ")
+// isBuiltInValidation reports whether the causes are Kubernetes' own, about one of its own kinds.
+func isBuiltInValidation(status *apierrors.StatusError) bool {
+	details := status.ErrStatus.Details
+	return !strings.HasPrefix(status.Error(), "admission webhook ") &&
+		!manifest.Custom(schema.GroupKind{Group: details.Group, Kind: details.Kind})
 }

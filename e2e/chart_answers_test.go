@@ -392,8 +392,7 @@ func TestKeysCertificatesAndDerivedPasswordsOutlastAdoptionAndChanges(t *testing
 
 func TestAnObjectThatOnlyTheTrueRenderHasMovesToAnotherSync(t *testing.T) {
 	p := newPlot(t)
-	found := fmt.Sprintf("{{ if lookup `v1` `Namespace` `` %q }}\n%s{{ end }}", p.namespace, mapsNamed("found"))
-	moving := manifest.Join(mapsNamed("moving"), found)
+	moving := fmt.Sprintf("{{ if lookup `v1` `Namespace` `` %q }}\n%s{{ end }}", p.namespace, mapsNamed("found"))
 	files := func(first, second string) harness.Files {
 		return harness.Files{
 			"first/Chart.yaml": shopChartYAML, "first/templates/all.yaml": manifest.Join(mapsNamed("a", "b", "c"), first),

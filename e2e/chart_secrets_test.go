@@ -30,10 +30,14 @@ func TestValuesFromSecretsAreReleasedAndShownNowhere(t *testing.T) {
 	login.WaitValue("data.password", inBase64("hunter2"))
 	p.WaitReady()
 
+	first := p.target().Get().Spec.ObjectsGeneration
 	source.Patch("kubectl-edit", `stringData: {password: hunter3, values.yaml: "db: {user: hunter}"}`)
 	login.WaitValue("data.password", inBase64("hunter3"))
 	login.WantValue("data.user", inBase64("hunter"))
 	p.WaitReady()
+	if p.target().Get().Spec.ObjectsGeneration <= first {
+		t.Error("the new values do not count as new objects, so the order looks like one from a backup")
+	}
 	if n := len(p.Releases()); n != 2 {
 		t.Errorf("there are %d releases, want one for each password", n)
 	}
@@ -96,8 +100,9 @@ func TestASecretThatIsRestoredAfterARollbackReachesTheCluster(t *testing.T) {
 func TestARollbackRestoresAGeneratedPasswordThatValuesHadReplaced(t *testing.T) {
 	login := manifest.Secret("login", "password", "{{ or .Values.password (randAlphaNum 16) }}")
 	for name, chart := range map[string]string{
-		"asks nothing else": login,
-		"asks more":         manifest.Join(login, manifest.ConfigMap("about", "version", "{{ .Capabilities.KubeVersion }}")),
+		"asks nothing else":  login,
+		"draws all the same": manifest.Secret("login", "password", "{{ .Values.password | default (randAlphaNum 16) }}"),
+		"asks more":          manifest.Join(login, manifest.ConfigMap("about", "version", "{{ .Capabilities.KubeVersion }}")),
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPlot(t)

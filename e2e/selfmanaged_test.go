@@ -51,6 +51,16 @@ func TestAHubManagesItselfFromTheSample(t *testing.T) {
 	shopSync.Patch("kubectl-edit", `{spec: {path: elsewhere}}`)
 	shopSync.WaitValue("spec.path", "apps/shop")
 
+	t.Log("A rollback deletes what its release has added, although the commit still declares that.")
+	source.Push(harness.Files{"apps/shop/extra.yaml": manifest.ConfigMap("extra")})
+	extra := shop.Object(spoke, "ConfigMap", "extra")
+	extra.WaitExists()
+	shop.WaitReady()
+	f.Nave("rollback", "shop").OK()
+	extra.WaitGone()
+	source.Push(nil, "apps/shop/extra.yaml")
+	shop.WaitReady()
+
 	t.Log("Removing the file of a Sync, a SpokeCluster or the hub's own Sync is held.")
 	source.Push(nil, "hub/syncs/shop.yaml", "hub/clusters/eu-1.yaml", "hub/hub.yaml")
 	hub.Wait(pruneHeld("and 2 more"))

@@ -77,6 +77,9 @@ func (l learner) try(step tutorialStep) error {
 
 func (l learner) follow(steps ...tutorialStep) {
 	l.t.Helper()
+	if len(steps) == 0 {
+		l.t.Fatal("found no commands to follow")
+	}
 	for _, step := range steps {
 		if onlyReads.MatchString(step.command) {
 			harness.Eventually(l.t, func() error { return l.try(step) })

@@ -112,7 +112,7 @@ var advice = map[Kind][]Advice{
 	Sync: {
 		{
 			v1alpha1.ReasonRenderFailed, "The folder or chart cannot be rendered. Clusters keep what they have.",
-			"Repeat the error in a checkout with `nave diff SYNC`, and push a fix.",
+			"Correct what the message names, and push. If a folder is gone, restore it or delete the Sync. `nave render DIR` tries a folder in a checkout.",
 		},
 		{
 			v1alpha1.ReasonVariableFailed, "A variable is unset, misspelt or of the wrong type for a cluster.",
@@ -160,7 +160,7 @@ var advice = map[Kind][]Advice{
 		},
 		{
 			v1alpha1.ReasonPruneFailed, "An object could not be deleted, or a delete hook has failed.",
-			"Mend the cause that `nave status SYNC` quotes. Nave keeps retrying.",
+			"Mend the cause that `nave status SYNC` quotes. A failed hook needs its Job deleted, or `nave delete SYNC --no-hooks`.",
 		},
 		{
 			v1alpha1.ReasonInventoryFailed, "The list of delivered objects cannot be read or written, so nothing is applied or deleted.",
@@ -176,7 +176,7 @@ var advice = map[Kind][]Advice{
 		},
 		{
 			v1alpha1.ReasonConflict, "Another Sync owns an object that this one wants.",
-			"Remove the object from one of the two Syncs.",
+			"Remove the object from one of the two Syncs, or delete the Sync that this one replaces.",
 		},
 		{
 			v1alpha1.ReasonUnhealthy, "An object has failed, or was not healthy within `health.timeout`.",
@@ -207,8 +207,8 @@ var advice = map[Kind][]Advice{
 			"Run `nave approve SYNC`.",
 		},
 		{
-			v1alpha1.ReasonRolloutHalted, "A wave has failed, or has no cluster that could prove the release.",
-			"See the wave with `nave status SYNC`. Push a fix, or run `nave rollback SYNC`.",
+			v1alpha1.ReasonRolloutHalted, "A wave has failed, or has no reachable cluster to try the release on.",
+			"If the wave has failed, push a fix or run `nave rollback SYNC`. If it has no cluster, mend its selector or run `nave approve SYNC --now`.",
 		},
 		{
 			v1alpha1.ReasonRolledBack, "A rollback holds the newest release back.",

@@ -46,7 +46,7 @@ const DeleteHooksSkip = "skip"
 
 // Keys that Nave sets on the hub.
 const (
-	// ConfirmedAnnotation is the planner's word that a SyncTarget, at the UID
+	// ConfirmedAnnotation records that a SyncTarget, at the UID
 	// and generation in the value, agrees with a fresh fetch.
 	ConfirmedAnnotation = "nave.dev/confirmed"
 	// SyncLabel names the Sync of a Bundle, SyncRelease or SyncTarget.

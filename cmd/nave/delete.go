@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -88,7 +90,8 @@ func (o *deleteOptions) run(ctx context.Context, con *console, h *hub.Client) er
 	}
 	sync := &s.Syncs[0]
 	if owner := sync.Annotations[v1alpha1.OwnerAnnotation]; owner != "" {
-		con.stderr.Warning("the Sync " + owner + " delivers this Sync, and creates it again unless it has left Git")
+		_, parent, _ := strings.Cut(owner, "/") // The mark begins with the hub's name.
+		con.stderr.Warning("the Sync " + parent + " delivers this Sync, and creates it again unless it has left Git")
 	}
 	switch o.Orphan = o.Orphan || sync.Spec.Orphans(); {
 	case o.Orphan:
@@ -163,12 +166,21 @@ func (o *deleteOptions) empty(ctx context.Context, con *console, h *hub.Client, 
 	if err := o.confirm(ctx, con, "Delete Sync "+o.Sync+" and these objects?"); err != nil {
 		return err
 	}
-	if o.noHooks {
-		skip := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q}}}`, v1alpha1.DeleteHooksAnnotation, v1alpha1.DeleteHooksSkip)
-		if err := h.Patch(ctx, sync, skip); err != nil {
-			return err
-		}
+	if !o.noHooks || sync.Annotations[v1alpha1.DeleteHooksAnnotation] != "" {
+		return o.approveAndDelete(ctx, h, sync)
 	}
+	const annotate = `{"metadata":{"annotations":{"` + v1alpha1.DeleteHooksAnnotation + `":%s}}}`
+	if err := h.Patch(ctx, sync, fmt.Sprintf(annotate, strconv.Quote(v1alpha1.DeleteHooksSkip))); err != nil {
+		return err
+	}
+	if err := o.approveAndDelete(ctx, h, sync); err != nil {
+		// A later deletion must not skip its hooks unasked.
+		return errors.Join(err, h.Patch(context.WithoutCancel(ctx), sync, fmt.Sprintf(annotate, "null")))
+	}
+	return nil
+}
+
+func (o *deleteOptions) approveAndDelete(ctx context.Context, h *hub.Client, sync *v1alpha1.Sync) error {
 	if len(o.Removals) == 0 {
 		return h.Delete(ctx, sync)
 	}
@@ -184,7 +196,7 @@ func (o *deleteOptions) empty(ctx context.Context, con *console, h *hub.Client, 
 }
 
 func (o *deleteOptions) skipsHooks(sync *v1alpha1.Sync) bool {
-	return o.noHooks || sync.Annotations[v1alpha1.DeleteHooksAnnotation] == v1alpha1.DeleteHooksSkip
+	return o.noHooks || sync.Annotations[v1alpha1.DeleteHooksAnnotation] != ""
 }
 
 // awaitGone waits until the Sync has gone, or needs a person again.

@@ -58,7 +58,9 @@ change may have written the Sync.
 
 The preview is of the end of the rollout, with every object healthy. It does not
 render the commits in between, ask the extension or check signatures. It needs Git
-2.31 or later.
+2.31 or later. It decrypts nothing. A Sync that would follow another repository or
+ref, or whose chart cannot be rendered without its cluster, is marked "Not
+previewed", and makes the exit code 1.
 
 The exit code is 0 if nothing would change, 1 if something would, and 2 if the
 change would fail or the preview did.`,

@@ -4,12 +4,18 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/spf13/cobra"
 )
 
 // shownCommand matches a command at the start of a line of a script, or in backquotes, up to where the shell takes over.
 var shownCommand = regexp.MustCompile("(?m)(?:^ *(?:\\$ )?|&& |`)nave ([a-z]+)([^`#|>\n]*)")
+
+// shownFlag matches a flag that stands alone in backquotes.
+var shownFlag = regexp.MustCompile("`--([a-z-]+)[^`]*`")
 
 func TestTheManualShowsOnlyCommandsAndFlagsThatExist(t *testing.T) {
 	var pages []string
@@ -24,6 +30,13 @@ func TestTheManualShowsOnlyCommandsAndFlagsThatExist(t *testing.T) {
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
+		}
+		for _, shown := range shownFlag.FindAllStringSubmatch(string(text), -1) {
+			takes := func(cmd *cobra.Command) bool { return cmd.Flags().Lookup(shown[1]) != nil }
+			// The example of an extension has flags of its own.
+			if !slices.ContainsFunc(root.Commands(), takes) && filepath.Base(page) != "extensions.md" {
+				t.Errorf("%s shows --%s, which no command takes", page, shown[1])
+			}
 		}
 		for _, shown := range shownCommand.FindAllStringSubmatch(string(text), -1) {
 			checked++

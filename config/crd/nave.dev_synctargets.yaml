@@ -103,6 +103,7 @@ spec:
                       Huawei Cloud use their SDK's default credentials. Credentials in the Secret and `aws_profile` are not read.
                       Whoever can push can use any key that this identity may. A call has 20 seconds, and its answer is kept for an
                       hour. Vault and AWS KMS are tested against local stand-ins; the others have not been run.
+                      Google Cloud also takes `GOOGLE_CREDENTIALS`.
                     properties:
                       secretRef:
                         description: SecretRef names a Secret with age, SSH or OpenPGP

@@ -18,7 +18,11 @@ func describe(target *v1alpha1.SyncTarget, r Report) {
 	s := &target.Status
 	s.ObservedGeneration, s.LastHandledReconcileAt = target.Generation, target.Annotations[v1alpha1.ReconcileAnnotation]
 	var synced, healthy, drifted status.Verdict
-	s.OtherHub, s.Stale = r.Obstacle.otherHub, r.Obstacle.stale
+	s.OtherHub = r.Obstacle.otherHub
+	// The planner may know of the objects of a deferred prune only from this list.
+	if r.Obstacle.stale != nil || target.Spec.DeferPrune == "" {
+		s.Stale = r.Obstacle.stale
+	}
 	if r.Pass == nil && target.Spec.HasContent() {
 		interruptHealth(target, r.Obstacle.Verdict, time.Now())
 		if s.Hold != nil && (s.OtherHub != "" || (s.Hold.Scope == v1alpha1.HoldEmptying) != target.Spec.Empties()) {

@@ -42,10 +42,17 @@ func (x Index) AddAnswered(p Peer, target *v1alpha1.SyncTarget) {
 	if target == nil || target.Spec.Content.Bundle != p.Output.Render.Bundle ||
 		target.Status.Content != digest.Of(target.Spec.Content) {
 		maps.Copy(x.unanswered, bundled)
+		x.unanswered.Insert(v1alpha1.ObjectRef{}) // It may have no other object.
 		return
 	}
 	x.Add(OnlyOnCluster(target, bundled))
 }
 
-// MayWantMore reports whether a peer that takes some retired objects has yet to be rendered for its cluster.
-func (x Index) MayWantMore(retired Refs) bool { return len(x.unanswered.Intersection(retired)) > 0 }
+// MayWantMore reports whether a peer has yet to be rendered for its cluster, and so may want what no Bundle shows.
+// For an emptying, which would stop short or orphan for its sake, only a peer that takes other retired objects counts.
+func (x Index) MayWantMore(retired Refs, emptying bool) bool {
+	if emptying {
+		return len(x.unanswered.Intersection(retired)) > 0
+	}
+	return len(x.unanswered) > 0
+}

@@ -135,7 +135,8 @@ func (r removal) departing(cluster *v1alpha1.SpokeCluster, target *v1alpha1.Sync
 	}
 	// What may be deleted unasked is for the Sync to say now, though no release comes any more.
 	spec.Content.Prune, spec.Leaving.SyncDeleted = r.Sync.Spec.Prune, r.Sync.DeletionTimestamp != nil
-	spec.Leaving.SkipHooks = r.Sync.Annotations[v1alpha1.DeleteHooksAnnotation] == v1alpha1.DeleteHooksSkip
+	// A deleted Sync is not validated, and a misspelt value must not run a hook.
+	spec.Leaving.SkipHooks = r.Sync.Annotations[v1alpha1.DeleteHooksAnnotation] != ""
 	if spec.Remove != "" || spec.Leaving.SyncDeleted {
 		spec.Preview = ""
 	}

@@ -16,7 +16,7 @@ import (
 
 // Validate finds the faults in a Sync that its schema cannot. It returns the zero Verdict if there are none.
 func (g Graph) Validate(sync *v1alpha1.Sync) status.Verdict {
-	err := cmp.Or(validateSpec(sync.Spec), g.validateDependencies(sync), apply.CheckSettings(sync.Spec.Settings))
+	err := cmp.Or(validateSpec(sync.Spec), validateAnnotations(sync), g.validateDependencies(sync), apply.CheckSettings(sync.Spec.Settings))
 	if err != nil {
 		return status.False(v1alpha1.ReasonInvalidSpec, err.Error())
 	}
@@ -28,6 +28,13 @@ func (g Graph) validateDependencies(sync *v1alpha1.Sync) error {
 		if !g.MayDepend(types.NamespacedName{Namespace: sync.Namespace, Name: sync.Name}, key) {
 			return fmt.Errorf("dependsOn[%d].namespace: may name only Nave's own namespace, %s", i, g.Namespace)
 		}
+	}
+	return nil
+}
+
+func validateAnnotations(sync *v1alpha1.Sync) error {
+	if value := sync.Annotations[v1alpha1.DeleteHooksAnnotation]; value != "" && value != v1alpha1.DeleteHooksSkip {
+		return fmt.Errorf("the annotation %s can only be %q", v1alpha1.DeleteHooksAnnotation, v1alpha1.DeleteHooksSkip)
 	}
 	return nil
 }

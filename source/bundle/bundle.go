@@ -177,3 +177,6 @@ func digest(plain []byte) string {
 	sum := sha256.Sum256(plain)
 	return hex.EncodeToString(sum[:])
 }
+
+// HasRecipe reports whether a Bundle is rendered again at delivery.
+func HasRecipe(first v1alpha1.BundleSpec) bool { return first.Format == formatRecipe }

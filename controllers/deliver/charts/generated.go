@@ -1,6 +1,7 @@
 package charts
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -41,7 +42,7 @@ func (g *generated) recover(ctx context.Context) error {
 		g.uncertain = used.Sites() // Its draw may have passed to the next.
 	}
 	g.uncertain = slices.DeleteFunc(g.uncertain, g.returnsTo)
-	found := map[string]string{}
+	found, supplied := map[string]string{}, map[string]string{}
 	for i, fields := range g.fields {
 		if len(fields) == 0 || len(used) == 0 {
 			continue
@@ -52,13 +53,22 @@ func (g *generated) recover(ctx context.Context) error {
 			return err
 		}
 		for _, f := range fields {
-			if before != nil {
+			switch {
+			case before == nil:
+			case g.undoes(obj, f):
+				readDraws(f, f.at.candidates(obj, before), used, supplied)
+			default:
 				readDraws(f, f.at.candidates(obj, before), used, found)
 			}
 		}
 	}
-	// A rollback undoes what has taken the place of a draw, as Helm's does.
-	maps.DeleteFunc(found, func(site, _ string) bool { return g.returnsTo(site) })
+	// What values have supplied stays only if the draw that it had replaced is lost.
+	inUse := sets.New(slices.Collect(maps.Values(found))...)
+	for site, value := range supplied {
+		if draw, kept := g.previous.Draws[site]; !kept || inUse.Has(draw.Values[0]) {
+			found[site] = cmp.Or(found[site], value)
+		}
+	}
 	if !replaceDraws(g.answers.Draws, used, found) {
 		return nil
 	}
@@ -66,13 +76,28 @@ func (g *generated) recover(ctx context.Context) error {
 	return g.find(ctx)
 }
 
+// undoes reports whether a rollback brings a draw back to a field in which values have replaced it, as Helm's does.
+func (g *generated) undoes(obj *unstructured.Unstructured, f difference) bool {
+	kept := g.past.kept[identityOf(obj)]
+	return g.Order.Spec.RollingBack && (g.isKept() || kept != nil && !slices.Contains(generatedIn(kept), f.at.String()))
+}
+
 // returnsTo reports whether a rollback brings back a template's draws, of which the cluster's present content uses none.
 func (g *generated) returnsTo(site string) bool {
 	_, drawn := g.previous.Draws[site]
 	inUse := func(other string) bool { return answers.Series(other) == answers.Series(site) }
-	// Content that asks nothing has no render of its own, so the one before it is still kept.
-	isKept := !g.current && g.previous.Content.ID() == g.Order.Spec.Content.ID()
-	return g.Order.Spec.RollingBack && drawn && (isKept || !slices.ContainsFunc(g.previous.Sites, inUse))
+	return g.Order.Spec.RollingBack && drawn && (g.isKept() || !slices.ContainsFunc(g.previous.Sites, inUse))
+}
+
+// isKept reports whether the kept render is of the order's content, although the cluster has had
+// other content since. Content that asks nothing of its cluster has no render to replace it.
+func (g *generated) isKept() bool {
+	return !g.current && g.previous.Content.ID() == g.Order.Spec.Content.ID()
+}
+
+func generatedIn(obj *unstructured.Unstructured) (pointers []string) {
+	_ = json.Unmarshal([]byte(obj.GetAnnotations()[v1alpha1.GeneratedAnnotation]), &pointers) // Most objects have none.
+	return pointers
 }
 
 // losesField reports whether the last render had a generated field that this one lacks.
@@ -82,9 +107,7 @@ func (g *generated) losesField() bool {
 		now[identityOf(obj)] = sets.New(pointersOf(g.fields[i])...)
 	}
 	for id, kept := range g.past.kept {
-		var pointers []string
-		_ = json.Unmarshal([]byte(kept.GetAnnotations()[v1alpha1.GeneratedAnnotation]), &pointers) // Most objects have none.
-		if !now[id].HasAll(pointers...) {
+		if !now[id].HasAll(generatedIn(kept)...) {
 			return true
 		}
 	}

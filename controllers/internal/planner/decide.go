@@ -124,13 +124,14 @@ func (d decider) rereadSelection(ctx context.Context, s snapshot) (_ snapshot, e
 	return s, err
 }
 
-// checkSync fails with errStale unless the snapshot has the Sync's present spec.
+// checkSync fails with errStale unless the snapshot has the Sync's present spec, and knows whether to run its delete hooks.
 func (d decider) checkSync(ctx context.Context, s snapshot) error {
 	var sync v1alpha1.Sync
 	if err := d.api.Get(ctx, s.Key(), &sync); err != nil {
 		return stale(err)
 	}
-	if sync.UID != s.Sync.UID || sync.Generation != s.Sync.Generation {
+	if sync.UID != s.Sync.UID || sync.Generation != s.Sync.Generation ||
+		sync.Annotations[v1alpha1.DeleteHooksAnnotation] != s.Sync.Annotations[v1alpha1.DeleteHooksAnnotation] {
 		return errStale
 	}
 	return nil

@@ -58,7 +58,7 @@ func (h *handover) complete(ctx context.Context, step plan.Step) (recheck time.T
 		holdReason = "" // A teardown waits neither for Git nor for a render that fails.
 	}
 	answered := plan.OnlyOnCluster(step.Target, own, retired)
-	if index.MayWantMore(retired) {
+	if index.MayWantMore(retired, spec.Empties()) {
 		index.Add(answered.Union(sets.New(step.Target.Spec.Handover...)))
 	}
 	if retired = retired.Union(answered); !known {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/plan"
+	"github.com/nave-gitops/nave/source/bundle"
 )
 
 var (
@@ -96,6 +97,8 @@ func (p *peerSyncs) on(ctx context.Context, step plan.Step, index plan.Index) ([
 		for key, child := range declared {
 			switch {
 			case key.Namespace != parent.Namespace:
+			case key.Name == p.own.Sync.Name && step.Waiting.Reason == v1alpha1.ReasonRolledBack:
+				// What the commit gives the Sync itself is what the rollback takes away.
 			case child.Sync == nil:
 				index.AddUnknown(plan.Peer{Sync: parent}, nil)
 			default:
@@ -158,7 +161,7 @@ func (p *peerSyncs) index(ctx context.Context, step plan.Step) (plan.Index, erro
 				earlier = append(earlier, content.Objects)
 			}
 		}
-		if peer.Err == nil && len(peer.Output.Render.Charts) > 0 {
+		if peer.Err == nil && bundle.HasRecipe(peer.Output.Parts[0]) {
 			index.AddAnswered(peer, p.targetOf(ctx, other, cluster))
 		}
 		for _, content := range earlier {

@@ -126,7 +126,7 @@ func (w targetWriter) createTarget(ctx context.Context, s snapshot, step *plan.S
 func (w targetWriter) updateTarget(ctx context.Context, s snapshot, step *plan.Step) error {
 	was, is := step.Target.Spec, step.Spec
 	if is.Content.Bundle != was.Content.Bundle || !maps.Equal(is.Content.Vars, was.Content.Vars) ||
-		is.Remove != was.Remove {
+		is.Content.SecretValues != was.Content.SecretValues || is.Remove != was.Remove {
 		is.ObjectsGeneration = step.Target.Generation + 1
 	}
 	change := patch.For(step.Target).IfGeneration().Set("/spec", step.Spec)

@@ -53,7 +53,7 @@ func commandReference() ([]byte, error) {
 	return append(index.Bytes(), sections.Bytes()...), err
 }
 
-var literalInHelp = regexp.MustCompile(`"((?:nave|kubectl|make|kustomize) [^"]*)"|\B(--[a-z][a-z-]*|-[a-zA-Z]\b)`)
+var literalInHelp = regexp.MustCompile(`"((?:nave|kubectl|make|kustomize|git) [^"]*)"|\B(--[a-z][a-z-]*|-[a-zA-Z]\b)`)
 
 // asMarkdown sets the commands and flags in a help text as code.
 func asMarkdown(help string) string {

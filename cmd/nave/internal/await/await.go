@@ -166,7 +166,7 @@ func (w *waiter) step() (*Result, error) {
 	}
 	switch failed := having(all, Failed); {
 	case len(all) == 0 && w.goal.Revision == "":
-		return nil, fmt.Errorf("there is no Sync to wait for in namespace %s", w.hub.Namespace)
+		return nil, fmt.Errorf("there is no Sync to wait for in namespace %s; pass another with -n", w.hub.Namespace)
 	case len(all) == 0:
 		w.say("idle", fmt.Sprintf("%-9s  %s", Waiting, w.idle()))
 	case failed != "":

@@ -26,7 +26,7 @@ func Rollback(ctx context.Context, h *hub.Client, rollback fleet.Rollback, moves
 			return false, err
 		}
 		if failed := summarize(all, Failed); failed != "" {
-			return false, errors.New("the rollback has not arrived: " + failed)
+			return false, fmt.Errorf("the rollback has not arrived: %s; see: nave status %s -n %s", failed, rollback.Sync, rollback.Namespace)
 		}
 		waiting := summarize(all, Waiting)
 		if waiting != "" && waiting != lacking {
@@ -45,7 +45,8 @@ func Rollback(ctx context.Context, h *hub.Client, rollback fleet.Rollback, moves
 		report(fmt.Sprintf("%-9s  %s", Succeeded, summarize(all, Succeeded)))
 		return Succeeded, nil
 	case errors.Is(err, context.DeadlineExceeded):
-		return TimedOut, fmt.Errorf("%w, and the rollback stays in force: %s", ErrTimeout, lacking)
+		return TimedOut, fmt.Errorf("%w, and the rollback stays in force: %s; follow it with: nave status %s -n %s",
+			ErrTimeout, lacking, rollback.Sync, rollback.Namespace)
 	}
 	return Failed, err
 }

@@ -6,15 +6,14 @@ import (
 	"strings"
 
 	"github.com/nave-gitops/nave/api/reasons"
+	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
 )
-
-const ownNamespace = "nave-system"
 
 // NextStep says what to do about a reason, with the names that are known in its commands.
 // Source names a GitSource in the scope's namespace.
 func NextStep(kind reasons.Kind, reason string, scope Scope, source string) string {
 	flag := ""
-	if scope.Namespace != ownNamespace && scope.Namespace != "" {
+	if scope.Namespace != hub.DefaultNamespace && scope.Namespace != "" {
 		flag = " -n " + scope.Namespace
 	}
 	return strings.NewReplacer(

@@ -29,6 +29,10 @@ type Snapshot struct {
 func (s *Snapshot) Report() Report {
 	r := Report{Controller: s.Controller, Suspensions: s.Suspensions(), Forbidden: s.Forbidden}
 	r.Rollbacks, r.Approvals = s.Rollbacks(), describe(s.Decided(v1alpha1.ActionApprove), newApproval)
+	// The approval of a deletion outlasts its Sync.
+	r.Approvals = slices.DeleteFunc(r.Approvals, func(a Approval) bool {
+		return !slices.ContainsFunc(s.Syncs, func(sync v1alpha1.Sync) bool { return sync.Namespace == a.Namespace && sync.Name == a.Sync })
+	})
 	if s.Scope.Sync == "" || s.Scope.Cluster != "" {
 		r.Clusters = problemsFirst(describe(s.Clusters, func(c *v1alpha1.SpokeCluster) Cluster { return NewCluster(c, r.Suspensions) }))
 	}
@@ -56,7 +60,7 @@ func (s *Snapshot) Narrow(cluster string) bool {
 func (s *Snapshot) Require(kinds ...string) error {
 	for _, kind := range kinds {
 		if slices.Contains(s.Forbidden, kind) {
-			return fmt.Errorf("permission denied on the hub: you may not read %ss in namespace %s", kind, s.Scope.Namespace)
+			return fmt.Errorf("permission denied on the hub: you may not read %ss in namespace %s; the role nave-view allows that", kind, s.Scope.Namespace)
 		}
 	}
 	return nil

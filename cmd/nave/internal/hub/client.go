@@ -104,7 +104,10 @@ func discover(ctx context.Context, clients builtin.Clients, host string) (meta.R
 		return nil, fmt.Errorf("the cluster at %s lacks Nave's CRDs (%s): run `nave install` there, or choose the hub with --context", host, gv)
 	}
 	if err != nil && errors.Is(context.Cause(ctx), errSilent) {
-		return nil, fmt.Errorf("%w at %s", errSilent, host)
+		return nil, fmt.Errorf("%w at %s; %s", errSilent, host, checkContext)
+	}
+	if IsUnreachable(Explain(err)) {
+		return nil, fmt.Errorf("%w; %s", Explain(err), checkContext)
 	}
 	if err != nil {
 		return nil, Explain(err)
@@ -216,3 +219,5 @@ func (c *Client) Targets(ctx context.Context, namespace, sync, cluster string) (
 	err := c.List(ctx, &list, client.InNamespace(namespace), labels)
 	return list.Items, err
 }
+
+const checkContext = "check that it is up, or choose the hub with --context"

@@ -12,7 +12,16 @@ import (
 )
 
 // Explain puts the error of a request to the hub in plain words.
-func Explain(err error) error { return ExplainFrom("the hub", err) }
+func Explain(err error) error {
+	switch explained := ExplainFrom("the hub", err); {
+	case apierrors.IsUnauthorized(err):
+		return fmt.Errorf("%w; log in again, or choose the hub with --context", explained)
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("%w; ask an administrator for a role that allows it, such as nave-view, nave-tenant or nave-edit", explained)
+	default:
+		return explained
+	}
+}
 
 // ExplainFrom is Explain for any cluster.
 func ExplainFrom(cluster string, err error) error {
@@ -38,7 +47,9 @@ func ExplainFrom(cluster string, err error) error {
 func (c *Client) NotFound(kind Kind, name string) error {
 	message := fmt.Sprintf("%s %q not found", kind, name)
 	if kind != SpokeCluster {
-		message += " in namespace " + c.Namespace
+		message += " in namespace " + c.Namespace + "; pass another with -n, or list all with: nave status -A"
+	} else {
+		message += "; list the clusters with: nave status"
 	}
 	return &apierrors.StatusError{ErrStatus: metav1.Status{
 		Code: http.StatusNotFound, Reason: metav1.StatusReasonNotFound, Message: message,

@@ -183,6 +183,8 @@ func (r *Registration) Wait(ctx context.Context, h *hub.Client) error {
 		if r.Server != "" && verdict.Reason != v1alpha1.ReasonShardNotRunning {
 			hint = "; if the hub reaches it at another address than " + r.Server + ", join again with --spoke-server"
 		}
+	default:
+		hint = "; see: nave status --cluster " + r.cluster.Name
 	}
 	return fmt.Errorf("cluster %s is registered but not ready: %s%s", r.cluster.Name, strings.TrimSuffix(verdict.Cause(), "."), hint)
 }

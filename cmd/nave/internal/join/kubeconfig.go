@@ -20,7 +20,7 @@ func loadKubeconfig(a Access) (*rest.Config, error) {
 	case err != nil:
 		return nil, err
 	case a.SpokeContext != "" && raw.Contexts[a.SpokeContext] == nil:
-		return nil, fmt.Errorf("it has no context %q", a.SpokeContext)
+		return nil, fmt.Errorf("it has no context %q; list them with: kubectl config get-contexts", a.SpokeContext)
 	case a.SpokeContext == "" && raw.CurrentContext == "":
 		return nil, errors.New("it has no current context; choose one with --spoke-context")
 	}

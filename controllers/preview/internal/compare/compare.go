@@ -183,7 +183,8 @@ func step(key string) string {
 // labelOf is a key, with its parent where the key alone would say too little.
 func labelOf(parent, key string) string {
 	parent = parent[strings.LastIndex(parent, ".")+1:]
-	if slices.Contains([]string{"data", "labels", "annotations", "limits", "requests"}, parent) {
+	if slices.Contains([]string{"data", "labels", "annotations", "limits", "requests"}, parent) ||
+		key == "name" && !strings.HasSuffix(parent, "]") {
 		return parent + "." + key
 	}
 	return key
