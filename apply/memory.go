@@ -20,7 +20,7 @@ type memory struct {
 	scalings  map[ref]scaling
 	// survey and recreations are what is known to go along with the objects that wait to be pruned or recreated.
 	survey, recreations survey
-	// steady is nil unless the last pass found everything in order.
+	// steady is nil unless the last pass found nothing to do.
 	steady *steadyState
 }
 

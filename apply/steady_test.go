@@ -18,9 +18,9 @@ func TestOnlyAPassWithNothingLeftToDoIsASteadyState(t *testing.T) {
 	}{
 		"all is in order":     {report: Report{Objects: 2, Delivered: 2, Protected: message}, want: true},
 		"one is not applied":  {report: Report{Objects: 2, Delivered: 1}},
-		"one is not healthy":  {report: Report{Progressing: message}},
+		"one is not healthy":  {report: Report{Progressing: message}, want: true},
 		"one was repaired":    {report: Report{Repaired: []v1alpha1.Drift{{}}}},
-		"a timer runs":        {report: Report{Next: time.Now()}},
+		"one has failed":      {report: Report{Failed: message}},
 		"one is stale":        {all: items{stale: []*item{{}}}},
 		"the cluster empties": {spec: v1alpha1.SyncTargetSpec{Remove: v1alpha1.DeletionDelete}},
 	} {
@@ -28,6 +28,26 @@ func TestOnlyAPassWithNothingLeftToDoIsASteadyState(t *testing.T) {
 		tx := &transaction{inventoryCache: cache, order: &Order{Spec: test.spec}}
 		if got := steadyStateOf(test.report, test.all, tx, watches{}) != nil; got != test.want {
 			t.Errorf("%s: steady is %t, want %t", name, got, test.want)
+		}
+	}
+}
+
+func TestASteadyStateLapsesWithItsTimers(t *testing.T) {
+	now := time.Now()
+	later, starting := now.Add(time.Minute), []v1alpha1.ObjectMessage{{Message: "starting"}}
+	for name, test := range map[string]struct {
+		state steadyState
+		want  bool
+	}{
+		"no timer":              {steadyState{}, false},
+		"a timer runs":          {steadyState{report: Report{Next: later}}, false},
+		"a timer is due":        {steadyState{report: Report{Next: now}}, true},
+		"the same deadline":     {steadyState{report: Report{Progressing: starting}, healthDeadline: later}, false},
+		"another deadline":      {steadyState{report: Report{Progressing: starting}, healthDeadline: now}, true},
+		"a deadline for nobody": {steadyState{healthDeadline: now}, false},
+	} {
+		if got := test.state.lapsed(policy{started: now, order: &Order{HealthDeadline: later}}); got != test.want {
+			t.Errorf("%s: lapsed is %t, want %t", name, got, test.want)
 		}
 	}
 }
