@@ -17,44 +17,59 @@ var shownCommand = regexp.MustCompile("(?m)(?:^ *(?:\\$ )?|&& |`)nave ([a-z]+)([
 // shownFlag matches a flag that stands alone in backquotes.
 var shownFlag = regexp.MustCompile("`--([a-z-]+)[^`]*`")
 
-func TestTheManualShowsOnlyCommandsAndFlagsThatExist(t *testing.T) {
-	var pages []string
-	for _, pattern := range []string{"../../*.md", "../../docs/*.md", "../../docs/*/*.md"} {
-		matches, _ := filepath.Glob(pattern)
-		pages = append(pages, matches...)
+// shown returns the matches of a pattern in the manual, by page.
+func shown(t *testing.T, pattern *regexp.Regexp) map[string][][]string {
+	t.Helper()
+	found := map[string][][]string{}
+	for _, glob := range []string{"../../*.md", "../../docs/*.md", "../../docs/*/*.md"} {
+		pages, _ := filepath.Glob(glob)
+		for _, page := range pages {
+			text, err := os.ReadFile(page)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if matches := pattern.FindAllStringSubmatch(string(text), -1); matches != nil {
+				found[page] = matches
+			}
+		}
 	}
-	root, checked := newRootCommand(), 0
+	if len(found) == 0 {
+		t.Fatalf("nothing in the manual matches %s", pattern)
+	}
+	return found
+}
+
+func TestTheManualShowsOnlyFlagsThatExist(t *testing.T) {
+	commands := newRootCommand().Commands()
+	for page, flags := range shown(t, shownFlag) {
+		for _, flag := range flags {
+			takes := func(cmd *cobra.Command) bool { return cmd.Flags().Lookup(flag[1]) != nil }
+			// The example of an extension has flags of its own.
+			if !slices.ContainsFunc(commands, takes) && filepath.Base(page) != "extensions.md" {
+				t.Errorf("%s shows --%s, which no command takes", page, flag[1])
+			}
+		}
+	}
+}
+
+func TestTheManualShowsOnlyCommandsThatExistWithTheirOwnFlags(t *testing.T) {
+	root := newRootCommand()
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
-	for _, page := range pages {
-		text, err := os.ReadFile(page)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, shown := range shownFlag.FindAllStringSubmatch(string(text), -1) {
-			takes := func(cmd *cobra.Command) bool { return cmd.Flags().Lookup(shown[1]) != nil }
-			// The example of an extension has flags of its own.
-			if !slices.ContainsFunc(root.Commands(), takes) && filepath.Base(page) != "extensions.md" {
-				t.Errorf("%s shows --%s, which no command takes", page, shown[1])
-			}
-		}
-		for _, shown := range shownCommand.FindAllStringSubmatch(string(text), -1) {
-			checked++
-			cmd, _, err := root.Find(shown[1:2])
+	for page, lines := range shown(t, shownCommand) {
+		for _, line := range lines {
+			cmd, _, err := root.Find(line[1:2])
 			if err != nil {
-				t.Errorf("%s shows nave %s, which is no command", page, shown[1])
+				t.Errorf("%s shows nave %s, which is no command", page, line[1])
 				continue
 			}
-			for word := range strings.FieldsSeq(shown[2]) {
+			for word := range strings.FieldsSeq(line[2]) {
 				name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
 				known := cmd.Flags().Lookup(name) != nil || len(name) == 1 && cmd.Flags().ShorthandLookup(name) != nil
 				if strings.HasPrefix(word, "-") && name != "" && !known {
-					t.Errorf("%s shows nave %s with %s, which it does not take", page, shown[1], word)
+					t.Errorf("%s shows nave %s with %s, which it does not take", page, line[1], word)
 				}
 			}
 		}
-	}
-	if checked == 0 {
-		t.Error("found no command in the manual")
 	}
 }
