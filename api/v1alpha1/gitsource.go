@@ -112,6 +112,7 @@ type GitSourceSpec struct {
 	// 413 or 503 for too large a payload, and 401 for a wrong signature or an unknown repository. The last two look
 	// alike, and the log line "Refused a webhook" has the cause. GitLab disables a group's webhook that keeps getting
 	// 401, so add it to each project there. A payload decides only when to fetch, so a replayed one is harmless.
+	// A GET or a HEAD of `/` gets 200, for a load balancer's health check.
 	// +optional
 	WebhookSecretRef *LocalRef `json:"webhookSecretRef,omitempty"`
 	// CommitStatus reports each Sync's progress on the commit.

@@ -38,6 +38,11 @@ func invalid(code int, text string) answer {
 
 // ServeHTTP takes any path, so that an Ingress may put it anywhere.
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// A load balancer may insist on checking the port that it serves.
+	if r.URL.Path == "/" && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+		w.WriteHeader(http.StatusOK)
+		return
+	}
 	from := providerOf(r.Header)
 	a := s.receive(w, r, from)
 	a.result.Count(from.name)

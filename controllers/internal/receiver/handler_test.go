@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
@@ -208,4 +209,22 @@ func TestThePayloadLimitIsExactAndAnnouncedExcessIsNotAwaited(t *testing.T) {
 		t.Error("an oversized payload has requested a fetch")
 	}
 	wantAnswer(t, fromGitHub("push", "right", body), body, http.StatusAccepted, "")
+}
+
+func TestALoadBalancerFindsThePortHealthy(t *testing.T) {
+	for _, test := range []struct {
+		method, path string
+		want         int
+	}{
+		{http.MethodGet, "/", http.StatusOK},
+		{http.MethodHead, "/", http.StatusOK},
+		{http.MethodGet, "/hook", http.StatusMethodNotAllowed},
+		{http.MethodPut, "/", http.StatusMethodNotAllowed},
+	} {
+		answer := httptest.NewRecorder()
+		new(server).ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), test.method, test.path, nil))
+		if answer.Code != test.want {
+			t.Errorf("%s %s got %d, want %d", test.method, test.path, answer.Code, test.want)
+		}
+	}
 }
