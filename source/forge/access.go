@@ -30,6 +30,8 @@ type access struct {
 	token      string
 	app        *githubapp.App
 	http       *http.Client
+	// pipeline is from GitLab's answer.
+	pipeline int64
 }
 
 func (c *Client) prepare(target Target) (*access, error) {

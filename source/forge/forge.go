@@ -36,6 +36,9 @@ type Status struct {
 	State   State
 	// Description may have 140 characters.
 	Description string
+	// Pipeline is the one that Set has returned for the line, or zero. GitLab would otherwise
+	// file the status under the newest, and leave the earlier one pending.
+	Pipeline int64
 }
 
 // Target is a repository, and the way to its provider's API.
@@ -60,12 +63,17 @@ type Client struct {
 	apps githubapp.Tokens
 }
 
-// Set sends a status. Every error is an *Error.
-func (c *Client) Set(ctx context.Context, target Target, status Status) error {
+// Set sends a status, and returns the pipeline that GitLab has filed it under, or zero. Every error is an *Error.
+func (c *Client) Set(ctx context.Context, target Target, status Status) (pipeline int64, _ error) {
 	a, err := c.prepare(target)
 	if err != nil {
-		return newError(err)
+		return 0, newError(err)
 	}
+	err = c.authorizeAndSend(ctx, a, status)
+	return a.pipeline, err
+}
+
+func (c *Client) authorizeAndSend(ctx context.Context, a *access, status Status) (err error) {
 	if a.app == nil {
 		return a.send(ctx, status)
 	}

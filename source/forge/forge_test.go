@@ -67,7 +67,7 @@ func TestEachStateArrivesInTheProvidersWords(t *testing.T) {
 		for _, state := range []State{Pending, Pending, Canceled, Failure, Success} {
 			status := pending
 			status.State = state
-			if err := new(Client).Set(t.Context(), target, status); err != nil {
+			if err := set(t.Context(), new(Client), target, status); err != nil {
 				t.Fatal(c.provider, state, err)
 			}
 		}
@@ -157,7 +157,7 @@ func TestFailuresSayWhetherAndWhenToTryAgain(t *testing.T) {
 				}
 				http.Error(w, "an echo of "+token, c.code)
 			})
-			e := wantError(t, new(Client).Set(t.Context(), target, pending), c.words)
+			e := wantError(t, set(t.Context(), new(Client), target, pending), c.words)
 			if e.Permanent != c.permanent || e.RetryAfter != c.pause || api.Requests() != i+1 {
 				t.Errorf("%s, %d %v: permanent is %t and the pause %s, after %d requests", provider, c.code, c.header, e.Permanent, e.RetryAfter, api.Requests())
 			}
@@ -172,7 +172,7 @@ func TestARefusalCountsThoughItsBodyIsCutOff(t *testing.T) {
 			w.Header().Set("Content-Length", "100")
 			w.WriteHeader(http.StatusUnauthorized)
 		})
-		if !wantError(t, new(Client).Set(t.Context(), target, pending), "wrong or has expired").Permanent {
+		if !wantError(t, set(t.Context(), new(Client), target, pending), "wrong or has expired").Permanent {
 			t.Errorf("%s: the refusal is not permanent", provider)
 		}
 	}
@@ -186,7 +186,7 @@ func TestAProviderThatHangsIsLeftWithTheContext(t *testing.T) {
 			cancel()
 			<-r.Context().Done()
 		})
-		if wantError(t, new(Client).Set(ctx, target, pending), "canceled").Permanent {
+		if wantError(t, set(ctx, new(Client), target, pending), "canceled").Permanent {
 			t.Error("a hang counts as permanent")
 		}
 	}
@@ -209,7 +209,7 @@ func TestRedirectsAreFollowedOnlyAsAPostToTheSameServer(t *testing.T) {
 			}
 		}))
 		set := func(name string) error {
-			return new(Client).Set(t.Context(), Target{Provider: provider, URL: url + "/acme/" + name, Secret: secret("token", token)}, pending)
+			return set(t.Context(), new(Client), Target{Provider: provider, URL: url + "/acme/" + name, Secret: secret("token", token)}, pending)
 		}
 		_ = wantError(t, set("away"), "has moved")
 		_ = wantError(t, set("asget"), "has moved")
@@ -223,11 +223,11 @@ func TestTheSourcesAuthorityIsAlsoTrustedForTheAPI(t *testing.T) {
 	server := httptest.NewTLSServer((&forgeserver.API{Project: "acme/fleet", Token: token}).Middleware(http.NotFoundHandler()))
 	defer server.Close()
 	target := Target{Provider: "gitlab", URL: server.URL + "/acme/fleet", Secret: secret("token", token)}
-	if !wantError(t, new(Client).Set(t.Context(), target, pending), "is not trusted").Permanent {
+	if !wantError(t, set(t.Context(), new(Client), target, pending), "is not trusted").Permanent {
 		t.Error("an untrusted certificate counts as an outage")
 	}
 	target.GitSecret = map[string][]byte{"ca.crt": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})}
-	if err := new(Client).Set(t.Context(), target, pending); err != nil {
+	if err := set(t.Context(), new(Client), target, pending); err != nil {
 		t.Error(err)
 	}
 }
@@ -259,8 +259,13 @@ func TestAGitHubAppsTokenIsKeptUntilItIsRefused(t *testing.T) {
 		if i == 2 {
 			app.Revoke()
 		}
-		if err := client.Set(t.Context(), target, pending); err != nil || app.Issued() != wantIssued || int(accepted.Load()) != i+1 {
+		if err := set(t.Context(), &client, target, pending); err != nil || app.Issued() != wantIssued || int(accepted.Load()) != i+1 {
 			t.Errorf("call %d got %v, with %d tokens issued", i, err, app.Issued())
 		}
 	}
+}
+
+func set(ctx context.Context, c *Client, target Target, status Status) error {
+	_, err := c.Set(ctx, target, status)
+	return err
 }

@@ -23,11 +23,19 @@ func (a *access) setOnGitLab(ctx context.Context, s Status) (*http.Response, err
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
+	var filed struct {
+		Pipeline int64 `json:"pipeline_id"`
+	}
 	switch accepted := response.StatusCode < http.StatusMultipleChoices; {
 	case accepted && err != nil:
 		return nil, err
-	case accepted && json.Unmarshal(answer, new(struct{})) == nil:
+	case accepted && json.Unmarshal(answer, &filed) == nil:
+		a.pipeline = filed.Pipeline
 		return response, nil
+	// The pipeline may have been deleted since.
+	case response.StatusCode == http.StatusNotFound && s.Pipeline != 0:
+		s.Pipeline = 0
+		return a.setOnGitLab(ctx, s)
 	// GitLab refuses to make a status pending that is so already, as after an answer that was lost.
 	case s.State == Pending && bytes.Contains(answer, []byte("Cannot transition status")):
 		return response, nil
@@ -44,7 +52,8 @@ func (a *access) gitLabRequest(ctx context.Context, s Status) (*http.Request, er
 		Name        string `json:"name"`
 		Description string `json:"description"`
 		Ref         string `json:"ref,omitempty"`
-	}{s.State, s.Context, s.Description, a.Ref})
+		Pipeline    int64  `json:"pipeline_id,omitempty"`
+	}{s.State, s.Context, s.Description, a.Ref, s.Pipeline})
 	if err != nil {
 		return nil, err
 	}

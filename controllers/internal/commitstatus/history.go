@@ -30,6 +30,8 @@ type record struct {
 	// Ref is the source's branch or tag at the commit's first status. GitLab would
 	// take a status under another ref for another line.
 	Ref string `json:"ref,omitempty"`
+	// Pipeline is the one that GitLab has filed the commit's status under.
+	Pipeline int64 `json:"pipeline,omitempty"`
 }
 
 // parseRecord returns the zero record for an annotation that Nave has not written.
@@ -41,7 +43,7 @@ func parseRecord(annotation string) (r record) {
 }
 
 func (r record) String() string {
-	text, _ := json.Marshal(r) // It has only strings.
+	text, _ := json.Marshal(r) // It has only strings and a number.
 	return string(text)
 }
 

@@ -62,7 +62,7 @@ func TestASyncThatFlapsForADayStaysFarBelowGitHubsLimit(t *testing.T) {
 }
 
 func TestARecordSurvivesItsAnnotationAndAForeignOneIsIgnored(t *testing.T) {
-	written := record{report{strings.Repeat("a", 40), forge.Pending, "0/2"}, "digest", "main"}
+	written := record{report{strings.Repeat("a", 40), forge.Pending, "0/2"}, "digest", "main", 7}
 	if got := parseRecord(written.String()); got != written {
 		t.Errorf("got %v, want %v", got, written)
 	}

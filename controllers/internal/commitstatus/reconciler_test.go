@@ -2,6 +2,7 @@ package commitstatus
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -150,5 +151,27 @@ func TestAPendingStatusThatGotNoAnswerIsRepeatedOrEnded(t *testing.T) {
 		s.mend()
 		s.reach(next, false)
 		s.want(want...)
+	}
+}
+
+func TestAStatusEndsInThePipelineThatItBeganIn(t *testing.T) {
+	s := newStory(t)
+	s.source.Spec.CommitStatus.Provider = v1alpha1.ProviderGitLab
+	s.api.StartPipeline()
+	s.reach("a", false)
+	s.api.StartPipeline()
+	s.restart()
+	s.reach("a", true)
+
+	s.reach("b", false)
+	s.api.StartPipeline()
+	s.api.DeletePipelines()
+	s.reach("b", true)
+	var got []string
+	for _, status := range s.api.Statuses() {
+		got = append(got, fmt.Sprint(status.State, " in ", status.Pipeline))
+	}
+	if want := []string{"pending in 1", "success in 1", "pending in 2", "success in 3"}; !slices.Equal(got, want) {
+		t.Errorf("GitLab has %q, want %q", got, want)
 	}
 }

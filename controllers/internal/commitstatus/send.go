@@ -1,6 +1,7 @@
 package commitstatus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,33 +58,34 @@ func (r *reconciler) attempt(ctx context.Context, s *syncState, next report, isL
 			return due
 		}
 	}
-	ref := s.Ref
+	ref, pipeline := s.Ref, s.Pipeline
 	if next.Commit != s.Commit {
-		ref = refOf(s.source)
+		ref, pipeline = refOf(s.source), 0
 	}
-	result, failure := r.send(ctx, s, next, ref)
+	filed, err := r.set(ctx, s, next, ref, pipeline)
+	result, failure := r.announce(ctx, s, next, err)
 	switch {
 	// A commit that a force push has removed must not hold up its successor.
 	case result == metrics.StatusSent, isLast && failure.OfCommit:
-		s.retries, s.Ref = retryState{inputs: s.retries.inputs}, ref
+		s.retries = retryState{inputs: s.retries.inputs}
+		s.Ref, s.Pipeline = ref, cmp.Or(filed, pipeline)
 		s.recordSent(next, time.Now())
 		return time.Time{}
 	case failure.RetryAfter > 0:
 		r.limits.reached(account, failure.RetryAfter)
 	// Perhaps only the answer was lost, and then the status must be ended like any other.
 	case result == metrics.StatusFailed && next.State == forge.Pending && s.State != forge.Pending:
-		s.Ref = ref
+		s.Ref, s.Pipeline = ref, pipeline
 		s.recordSent(report{Commit: next.Commit, State: forge.Pending}, time.Now())
 	}
 	s.retries.failed(result == metrics.StatusRefused)
 	return s.retries.due
 }
 
-// send makes one request, and makes its outcome visible.
-func (r *reconciler) send(
-	ctx context.Context, s *syncState, next report, ref string,
+// announce makes the outcome of a request visible.
+func (r *reconciler) announce(
+	ctx context.Context, s *syncState, next report, err error,
 ) (metrics.StatusResult, forge.Error) {
-	err := r.set(ctx, s, next, ref)
 	failure := forge.Error{Permanent: apierrors.IsNotFound(err)}
 	if e, ok := errors.AsType[*forge.Error](err); ok {
 		failure = *e
@@ -109,16 +111,16 @@ func (r *reconciler) send(
 	return result, failure
 }
 
-func (r *reconciler) set(ctx context.Context, s *syncState, next report, ref string) error {
+func (r *reconciler) set(ctx context.Context, s *syncState, next report, ref string, pipeline int64) (filed int64, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
 	defer cancel()
 	target, err := r.targetOf(ctx, s.source)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	target.Ref = ref
 	return r.forge.Set(ctx, target, forge.Status{
 		Commit: next.Commit, Context: r.contextOf(client.ObjectKeyFromObject(s.sync)),
-		State: next.State, Description: next.Description,
+		State: next.State, Description: next.Description, Pipeline: pipeline,
 	})
 }

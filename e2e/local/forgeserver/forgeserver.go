@@ -16,8 +16,9 @@ import (
 // Status is one that the API has accepted.
 type Status struct {
 	Commit, Context, State, Description string
-	// Ref is GitLab's.
-	Ref string
+	// Ref and Pipeline are GitLab's.
+	Ref      string
+	Pipeline int64
 }
 
 // API serves one project, GitHub's way under /api/v3 and GitLab's under /api/v4.
@@ -29,7 +30,9 @@ type API struct {
 	mu       sync.Mutex
 	statuses []Status
 	requests int
-	fault    http.HandlerFunc
+	// oldest and newest are the IDs of the pipelines that exist. Zero is one too, and is not given in answers.
+	oldest, newest int64
+	fault          http.HandlerFunc
 }
 
 // Statuses returns all that were accepted, oldest first.
@@ -44,6 +47,20 @@ func (a *API) Requests() int {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.requests
+}
+
+// StartPipeline adds one of GitLab's pipelines, under which it files each status that names none.
+func (a *API) StartPipeline() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.newest++
+}
+
+// DeletePipelines deletes all but the newest.
+func (a *API) DeletePipelines() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.oldest = a.newest
 }
 
 // Fail lets fault answer in the API's place, until it is called with nil.
@@ -62,7 +79,10 @@ func (a *API) Middleware(next http.Handler) http.Handler {
 	return mux
 }
 
-type submission struct{ State, Context, Name, Description, Ref string }
+type submission struct {
+	State, Context, Name, Description, Ref string
+	Pipeline                               int64 `json:"pipeline_id"`
+}
 
 func (a *API) unlessFailing(set func(*http.Request, submission) (code int, message string)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
@@ -74,6 +94,7 @@ func (a *API) unlessFailing(set func(*http.Request, submission) (code int, messa
 		if fault == nil && malformed == nil {
 			code, message = set(r, s)
 		}
+		pipeline := cmp.Or(s.Pipeline, a.newest)
 		a.mu.Unlock()
 		if fault != nil {
 			fault(w, r)
@@ -81,7 +102,7 @@ func (a *API) unlessFailing(set func(*http.Request, submission) (code int, messa
 		}
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(code)
-		_ = json.NewEncoder(w).Encode(map[string]string{"message": message})
+		_ = json.NewEncoder(w).Encode(map[string]any{"message": message, "pipeline_id": pipeline})
 	}
 }
 
@@ -102,13 +123,15 @@ func (a *API) github(r *http.Request, s submission) (code int, message string) {
 
 func (a *API) gitlab(r *http.Request, s submission) (code int, message string) {
 	status := Status{Commit: r.PathValue("commit"), Context: cmp.Or(s.Name, s.Context, "default"), State: s.State, Description: s.Description, Ref: s.Ref}
-	switch {
+	switch status.Pipeline = cmp.Or(s.Pipeline, a.newest); {
 	case cmp.Or(r.Header.Get("Private-Token"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")) != a.Token:
 		return http.StatusUnauthorized, "401 Unauthorized"
 	case r.PathValue("project") != a.Project:
 		return http.StatusNotFound, "404 Project Not Found"
 	case len(status.Commit) != 40:
 		return http.StatusNotFound, "404 Commit Not Found"
+	case status.Pipeline < a.oldest:
+		return http.StatusNotFound, "404 Pipeline for pipeline_id, sha and ref Not Found"
 	case !slices.Contains([]string{"pending", "running", "success", "failed", "canceled", "skipped"}, s.State):
 		return http.StatusBadRequest, "state does not have a valid value"
 	case s.State == "pending" && a.stateBefore(status) == "pending":
