@@ -1,7 +1,6 @@
 package main
 
-// The image holds nothing but this binary. A system's own authorities and time
-// zones, where there are any, still come first.
+// These serve on a system that has no authorities or time zones of its own.
 import (
 	_ "time/tzdata"
 

@@ -6,11 +6,13 @@ import (
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,7 +67,7 @@ func contents(t *testing.T, compressed io.Reader) (entries []string) {
 	}
 }
 
-func TestTheImageHoldsOnlyTheBinaryAndRunsAsNonRoot(t *testing.T) {
+func TestTheImageHoldsOnlyTheBinaryAndThePublicRootsAndRunsAsNonRoot(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "new", "image.tar")
 	dist(t, "image", "-version=v1.2.3", "-tag=example.com/nave:v1", "-arch=arm64", "-o", file)
 
@@ -84,6 +86,11 @@ func TestTheImageHoldsOnlyTheBinaryAndRunsAsNonRoot(t *testing.T) {
 		got = append(got, contents(t, files)...)
 		must(t, files.Close())
 	}
+	roots, found := strings.CutPrefix(got[len(got)-1], "etc/pki/tls/certs/ca-bundle.crt -rw-r--r-- ")
+	if !found || !x509.NewCertPool().AppendCertsFromPEM([]byte(roots)) {
+		t.Fatal("the image lacks the public roots, so mounting one private authority would replace them")
+	}
+	got = slices.DeleteFunc(got, func(entry string) bool { return strings.HasPrefix(entry, "etc/") })
 	want := []string{"linux/arm64", "65532:65532", "/nave", "nave -rwxr-xr-x v1.2.3 for linux/arm64", "tmp/ dtrwxrwxrwx "}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/pem"
 	"fmt"
 	"io"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"golang.org/x/crypto/x509roots/fallback/bundle"
 )
 
 // user is numeric, since only then can a kubelet check runAsNonRoot.
@@ -42,7 +44,12 @@ func writeImage(ctx context.Context, build compiler, version, arch, tag, file st
 }
 
 func newImage(binary []byte, p platform, version string) (v1.Image, error) {
-	files, err := pack(entry{"nave", 0o755, binary}, entry{"tmp/", 0o1777, nil})
+	files, err := pack(
+		entry{"nave", 0o755, binary}, entry{"tmp/", 0o1777, nil},
+		entry{"etc/", 0o755, nil}, entry{"etc/pki/", 0o755, nil}, entry{"etc/pki/tls/", 0o755, nil}, entry{"etc/pki/tls/certs/", 0o755, nil},
+		// Go reads this folder besides /etc/ssl/certs, which stays free for mounting private authorities.
+		entry{"etc/pki/tls/certs/ca-bundle.crt", 0o644, publicRoots()},
+	)
 	if err != nil {
 		return nil, err
 	}
@@ -61,4 +68,14 @@ func newImage(binary []byte, p platform, version string) (v1.Image, error) {
 		return nil, err
 	}
 	return mutate.Append(base, mutate.Addendum{Layer: layer, History: v1.History{Created: v1.Time{Time: epoch}}})
+}
+
+// publicRoots returns Mozilla's authorities as PEM. That cannot say that one is trusted only up to some date, so those are left out.
+func publicRoots() (text []byte) {
+	for root := range bundle.Roots() {
+		if root.Constraint == nil {
+			text = append(text, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: root.Certificate})...)
+		}
+	}
+	return text
 }
