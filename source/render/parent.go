@@ -9,6 +9,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"runtime"
+	"strconv"
 	"time"
 
 	"github.com/nave-gitops/nave/source/render/internal/build"
@@ -73,6 +75,8 @@ func startChild(ctx context.Context) (*child, error) {
 	c := &child{cmd: exec.CommandContext(context.WithoutCancel(ctx), self)}
 	// With no PATH, kustomize finds neither git nor helm. Collecting garbage would double the CPU time of its start.
 	c.cmd.Env = []string{childVariable + "=1", "GOGC=off", "GORACE=halt_on_error=1 atexit_sleep_ms=0"}
+	// On a large node it would otherwise take every core, and starve the renewal of the Lease.
+	c.cmd.Env = append(c.cmd.Env, "GOMAXPROCS="+strconv.Itoa(runtime.GOMAXPROCS(0)))
 	c.cmd.Stderr = &c.stderr
 	stdin, err := c.cmd.StdinPipe()
 	if err != nil {

@@ -3,7 +3,10 @@ package render
 import (
 	"context"
 	"errors"
+	"fmt"
 	"reflect"
+	"runtime"
+	"slices"
 	"testing"
 	"testing/fstest"
 	"testing/synctest"
@@ -53,6 +56,13 @@ func TestOnlyOneOwnersRendersShareAProcess(t *testing.T) {
 	_, again := renderIn(t, pool, "a", patched(""))
 	if first == nil || again != first || other == first {
 		t.Errorf("the processes were %p, %p and %p", first, other, again)
+	}
+}
+
+func TestAProcessUsesNoMoreCoresThanItsParent(t *testing.T) {
+	_, process := renderIn(t, newPool(t), "a", patched(""))
+	if want := fmt.Sprint("GOMAXPROCS=", runtime.GOMAXPROCS(0)); !slices.Contains(process.cmd.Env, want) {
+		t.Errorf("its environment %v lacks %s", process.cmd.Env, want)
 	}
 }
 
