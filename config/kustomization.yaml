@@ -13,6 +13,7 @@ resources:
 - manager
 - namespace.yaml
 - rbac/account.yaml
+- rbac/flow.yaml
 - rbac/metrics.yaml
 - rbac/role.yaml
 - rbac/users.yaml

@@ -124,6 +124,17 @@ func TestInstallIntoAnotherNamespaceMovesTheAccountAndItsRoles(t *testing.T) {
 	hub.Object("Deployment", "gitops", "nave").WantValue("spec.template.spec.containers[0].args[1]", "--namespace=gitops")
 	waitAnswers(f, hub, "system:serviceaccount:gitops:nave", "gitops", map[string]string{"update leases": "yes", "watch syncs -A": "yes"})
 
+	t.Log("Renewals of the Lease have a flow of their own, and OpenShift may choose the user.")
+	hub.Object("FlowSchema.flowcontrol.apiserver.k8s.io", "", "nave-leader-election").
+		WantValue("spec.rules[0].subjects[0].serviceAccount.namespace", "gitops")
+	deployment := hub.Object("Deployment", "gitops", "nave")
+	deployment.WantValue("spec.template.spec.securityContext.runAsUser", "")
+
+	t.Log("A number of replicas that was asked for outlasts an upgrade.")
+	hub.Nave("install", "-n", "gitops", "--replicas", "3").OK()
+	hub.Nave("install", "-n", "gitops").OK("--replicas=3")
+	deployment.WantValue("spec.replicas", "3")
+
 	hub.Nave("install").Exits(1, "has Nave in namespace gitops")
 	hub.Object("Namespace", "", harness.Namespace).WantAbsent()
 }

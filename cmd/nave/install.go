@@ -48,12 +48,16 @@ nodes, or push it to a registry and name it with --image.`,
 	con := newConsole(cmd)
 	flags := cmd.Flags()
 	flags.Var((*nonEmpty)(&o.Image), "image", "The controller's image (default: as before, or nave:dev)")
+	flags.Int64Var(&o.Replicas, "replicas", 0, "How many replicas to run; one leads (default: as asked for before, or 2)")
 	flags.BoolVar(&o.export, "export", false, "Print the objects instead of applying them; needs no cluster")
 	flags.BoolVar(&o.wait, "wait", false, "Wait until every replica is ready")
 	flags.Var((*period)(&o.timeout), "timeout", "How long to take at most")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if o.export && o.wait {
 			return errors.New("--wait does not go with --export")
+		}
+		if flags.Changed("replicas") && o.Replicas == 0 {
+			return errors.New("--replicas must be at least 1; to stop Nave, scale its Deployment with kubectl")
 		}
 		o.Namespace = con.flags.Namespace()
 		manifests, err := install.Build(cmd.Context(), o.Options)

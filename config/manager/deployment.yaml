@@ -39,9 +39,8 @@ spec:
             app.kubernetes.io/name: nave
             app.kubernetes.io/component: hub
       securityContext:
+        # The image names its user, which OpenShift replaces by one of the namespace's range.
         runAsNonRoot: true
-        runAsUser: 65532
-        runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
       containers:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	rbacv1 "k8s.io/api/rbac/v1"
@@ -83,6 +84,10 @@ func (in *Installer) keepSettings(ctx context.Context, m *Manifests) (kept []str
 		return nil, nil
 	} else if err != nil {
 		return nil, hub.Explain(err)
+	}
+	if n, err := strconv.ParseInt(live.Annotations[replicasAnnotation], 10, 32); err == nil && m.options.Replicas == 0 {
+		m.setReplicas(n)
+		kept = append(kept, fmt.Sprint("--replicas=", n))
 	}
 	shipped := m.args()
 	for _, c := range live.Spec.Template.Spec.Containers {

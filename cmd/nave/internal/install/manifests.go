@@ -3,11 +3,13 @@
 package install
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,6 +24,12 @@ import (
 // controller names the Deployment, its container and its ClusterRoleBinding.
 const controller = "nave"
 
+// maxReplicas catches a slip. All but one replica only stand by.
+const maxReplicas = 100
+
+// replicasAnnotation tells a number that was asked for from one that somebody has scaled to for the moment.
+const replicasAnnotation = "nave.dev/replicas"
+
 // imageName catches slips such as a URL or a space. The runtime judges the rest.
 var imageName = regexp.MustCompile(`^\w[\w.:@-]*(/\w[\w.:@-]*)*$`)
 
@@ -30,6 +38,8 @@ type Options struct {
 	Namespace string
 	// Image, if empty, is the one installed before, or else the manifests' own.
 	Image string
+	// Replicas, if zero, is what was asked for before, or else the manifests' own number.
+	Replicas int64
 }
 
 func (o Options) validate() error {
@@ -38,6 +48,8 @@ func (o Options) validate() error {
 		return fmt.Errorf("-n %q cannot name a namespace: use up to 63 lower-case letters, digits and '-'", o.Namespace)
 	case o.Namespace == metav1.NamespaceDefault || strings.HasPrefix(o.Namespace, "kube-"):
 		return fmt.Errorf("-n %s: Nave needs a namespace of its own, since it restricts the Pods there and keeps every cluster's credentials", o.Namespace)
+	case o.Replicas < 0 || o.Replicas > maxReplicas:
+		return fmt.Errorf("--replicas must be from 1 to %d", maxReplicas)
 	case o.Image != "" && !imageName.MatchString(o.Image):
 		return fmt.Errorf("--image %q is not an image's name, such as registry.example.com/nave:v1", o.Image)
 	}
@@ -76,7 +88,35 @@ func Build(ctx context.Context, o Options) (*Manifests, error) {
 	if i := slices.Index(args, any("--namespace="+hub.DefaultNamespace)); i >= 0 {
 		args[i] = "--namespace=" + o.Namespace
 	}
-	return m, nil
+	m.setReplicas(o.Replicas)
+	return m, m.moveFlowSchema()
+}
+
+// moveFlowSchema does what kustomize would if it knew the kind: that has no namespace, and names Nave's.
+func (m *Manifests) moveFlowSchema() error {
+	for _, obj := range m.Objects {
+		if obj.GetKind() != "FlowSchema" {
+			continue
+		}
+		obj.SetNamespace("")
+		text, err := obj.MarshalJSON()
+		if err != nil {
+			return err
+		}
+		from, to := strconv.Quote(hub.DefaultNamespace), strconv.Quote(m.options.Namespace)
+		return obj.UnmarshalJSON(bytes.ReplaceAll(text, []byte(from), []byte(to)))
+	}
+	return nil
+}
+
+// setReplicas leaves the manifests' own number if n is zero.
+func (m *Manifests) setReplicas(n int64) {
+	for _, obj := range m.Objects {
+		if obj.GetKind() == "Deployment" && n > 0 {
+			obj.Object["spec"].(map[string]any)["replicas"] = n
+			obj.SetAnnotations(map[string]string{replicasAnnotation: strconv.FormatInt(n, 10)})
+		}
+	}
 }
 
 func findContainer(objects []*unstructured.Unstructured) map[string]any {
