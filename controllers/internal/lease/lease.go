@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
@@ -67,7 +68,7 @@ func (l *Lease) renewedWithin(d time.Duration) bool {
 
 // Get implements resourcelock.Interface.
 func (l *Lease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
-	record, raw, err := l.Interface.Get(ctx)
+	record, raw, err := l.getOrCreate(ctx)
 	if err != nil || record.HolderIdentity == l.Identity() {
 		return record, raw, err
 	}
@@ -79,6 +80,21 @@ func (l *Lease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []
 		record.HolderIdentity = ""
 	}
 	return record, raw, nil
+}
+
+// getOrCreate leaves the elector nothing to create, since it logs an error if another replica is quicker.
+func (l *Lease) getOrCreate(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	record, raw, err := l.Interface.Get(ctx)
+	if !apierrors.IsNotFound(err) {
+		return record, raw, err
+	}
+	ours := resourcelock.LeaderElectionRecord{
+		HolderIdentity: l.Identity(), LeaseDurationSeconds: int(l.duration / time.Second), AcquireTime: metav1.Now(),
+	}
+	if err := l.Create(ctx, ours); err != nil && !apierrors.IsAlreadyExists(err) {
+		return nil, nil, err
+	}
+	return l.Interface.Get(ctx)
 }
 
 // Create implements resourcelock.Interface.

@@ -9,7 +9,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordinationv1client "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
@@ -136,5 +139,24 @@ func TestAStandbyDoesNotWaitAgainForALeaseThatRanOutInAnOutage(t *testing.T) {
 				t.Errorf("%s: the elector saw the holders %q and %q, want the Lease free: %t", name, first, second, c.free)
 			}
 		})
+	}
+}
+
+// contested gets its Lease from another replica just after a read has found none.
+type contested struct{ memoryLeases }
+
+func (c *contested) Create(_ context.Context, l *coordinationv1.Lease, _ metav1.CreateOptions) (*coordinationv1.Lease, error) {
+	l.Spec.HolderIdentity = new("other")
+	c.store(l)
+	return nil, apierrors.NewAlreadyExists(coordinationv1.Resource("leases"), l.Name)
+}
+
+func TestWhoLosesTheRaceToCreateTheLeaseSeesTheWinnerAndNoError(t *testing.T) {
+	for want, hub := range map[string]coordinationv1client.LeaseInterface{"me": &memoryLeases{}, "other": &contested{}} {
+		l := New(&Client{LeaseInterface: hub, duration: 15 * time.Second}, "me")
+		got, _, err := l.Get(t.Context())
+		if err != nil || got.HolderIdentity != want || l.Held() != (want == "me") {
+			t.Errorf("got %+v and %v, want the holder %s", got, err, want)
+		}
 	}
 }
