@@ -49,7 +49,7 @@ func newConn[T comparable](
 	name, revision string, config *rest.Config, opts *Options[T], allBusy *atomic.Int64,
 ) (*conn[T], error) {
 	// The dialer keeps track of sockets, so that those to a silent cluster can be closed.
-	dialer := connrotation.NewDialer((&net.Dialer{Timeout: probeTimeout, KeepAlive: 30 * time.Second}).DialContext)
+	dialer := connrotation.NewDialer((&net.Dialer{Timeout: slowProbeTimeout, KeepAlive: 30 * time.Second}).DialContext)
 	config = rest.CopyConfig(config)
 	config.Dial = dialer.DialContext
 	config.Timeout = 0 // It would cut watches; requests have contexts.

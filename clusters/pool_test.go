@@ -1,12 +1,15 @@
 package clusters_test
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -142,7 +145,7 @@ func TestASessionEndsWithAnOutageAndARebuildChangesTheIdentity(t *testing.T) {
 		t.Error("a frozen cluster gave a list")
 	}
 	eventually(t, "the outage is known", func() bool { return f.State(spoke).Err != nil })
-	if s := f.State(spoke); s.ID != first.ID() || !strings.HasSuffix(s.Err.Error(), "did not answer within 5s") {
+	if s := f.State(spoke); s.ID != first.ID() || !regexp.MustCompile(`did not answer within (5|10)s$`).MatchString(s.Err.Error()) {
 		t.Errorf("the state is %+v", s)
 	}
 	f.wantOffline(spoke)
@@ -153,6 +156,22 @@ func TestASessionEndsWithAnOutageAndARebuildChangesTheIdentity(t *testing.T) {
 	eventually(t, "the new cluster is known", func() bool { return f.State(spoke).ID != first.ID() })
 	if third := f.sessionAfter(second); second.ID() != first.ID() || third.ID() == first.ID() {
 		t.Errorf("the IDs are %s, %s and %s, want only the last to differ", first.ID(), second.ID(), third.ID())
+	}
+}
+
+func TestASlowClusterIsReachable(t *testing.T) {
+	t.Parallel()
+	var probes atomic.Int32
+	f := newFixture(t, common)
+	first := f.connect(tapped(common.Config(), func(r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/kube-system") {
+			probes.Add(1)
+			time.Sleep(5100 * time.Millisecond) // This is the cluster's latency.
+		}
+	}))
+	eventually(t, "two more probes have ended", func() bool { return probes.Load() > 3 })
+	if err := cmp.Or(f.State(spoke).Err, first.Context().Err()); err != nil {
+		t.Errorf("the session has ended: %v", err)
 	}
 }
 
@@ -173,7 +192,7 @@ func TestASilentServerIsGivenUpAndHoldsUpNoOther(t *testing.T) {
 	_, err = io.Copy(io.Discard, socket) // It ends once the probe has closed its socket.
 	must(t, err)
 	f.waitNews("state of silent")
-	if err := f.State("silent").Err; err == nil || err.Error() != listener.Addr().String()+" did not answer within 5s" {
+	if err := f.State("silent").Err; err == nil || err.Error() != listener.Addr().String()+" did not answer within 10s" {
 		t.Errorf("the cause is %v", err)
 	}
 }

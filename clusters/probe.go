@@ -20,7 +20,9 @@ import (
 )
 
 const (
-	probeTimeout = 5 * time.Second
+	// probeTimeout is for each request of a probe, and slowProbeTimeout for a cluster that is not known to be quick.
+	probeTimeout     = 5 * time.Second
+	slowProbeTimeout = 2 * probeTimeout
 	// toleratedFailures is how many probes in a row a cluster may fail and keep its
 	// session: losing it costs a list of every kind.
 	toleratedFailures = 1
@@ -69,6 +71,7 @@ type prober[T comparable] struct {
 	live      *Session[T]
 	failures  int
 	versionAt time.Time
+	timeout   time.Duration
 }
 
 func (c *conn[T]) probeSoon() { signal(c.probeAndNotify) }
@@ -81,7 +84,7 @@ func signal(to chan struct{}) {
 }
 
 func (c *conn[T]) probeLoop(ctx context.Context) {
-	p := prober[T]{conn: c}
+	p := prober[T]{conn: c, timeout: slowProbeTimeout}
 	asked := false
 	for {
 		before := p.last
@@ -128,6 +131,9 @@ func (p *prober[T]) pause() time.Duration {
 func (p *prober[T]) step(ctx context.Context) {
 	started := time.Now()
 	id, version, err := p.probe(ctx)
+	if err == nil {
+		p.timeout = timeoutAfter(time.Since(started))
+	}
 	// A rebuilt cluster shares nothing with the old one, and a cluster that was
 	// away may have been restored, so neither keeps its session.
 	if err == nil && (p.live == nil || id != p.last.ID) {
@@ -148,14 +154,22 @@ func (p *prober[T]) step(ctx context.Context) {
 	p.failures++
 	if p.live == nil || p.failures > toleratedFailures || apierrors.IsUnauthorized(err) {
 		p.live = nil
-		p.last.Probed, p.last.Err = started, explain(p.config, err)
+		p.last.Probed, p.last.Err = started, explain(p.config, p.timeout, err)
 	}
 }
 
+// timeoutAfter leaves a cluster that has answered room to be twice as slow.
+func timeoutAfter(took time.Duration) time.Duration {
+	if took > probeTimeout/2 {
+		return slowProbeTimeout
+	}
+	return probeTimeout
+}
+
 func (p *prober[T]) probe(ctx context.Context) (id, version string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	first, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
-	ns, err := p.probes.namespaces.Get(ctx, metav1.NamespaceSystem, metav1.GetOptions{})
+	ns, err := p.probes.namespaces.Get(first, metav1.NamespaceSystem, metav1.GetOptions{})
 	if err != nil {
 		return "", "", err
 	}
@@ -163,7 +177,9 @@ func (p *prober[T]) probe(ctx context.Context) (id, version string, err error) {
 	if p.failures == 0 && id == p.last.ID && time.Since(p.versionAt) < versionAge {
 		return id, p.last.Version, nil
 	}
-	info, err := p.probes.server.ServerVersionWithContext(ctx)
+	second, cancel := context.WithTimeout(ctx, p.timeout)
+	defer cancel()
+	info, err := p.probes.server.ServerVersionWithContext(second)
 	if err != nil {
 		return "", "", err
 	}
@@ -173,13 +189,13 @@ func (p *prober[T]) probe(ctx context.Context) (id, version string, err error) {
 
 // explain words a failure the same way each time, since every new wording
 // costs a status write.
-func explain(config *rest.Config, err error) error {
+func explain(config *rest.Config, timeout time.Duration, err error) error {
 	host := config.Host
 	if u, err := url.Parse(host); err == nil {
 		host = u.Host
 	}
 	if e, ok := errors.AsType[net.Error](err); errors.Is(err, context.DeadlineExceeded) || ok && e.Timeout() {
-		return fmt.Errorf("%s did not answer within %s", host, probeTimeout)
+		return fmt.Errorf("%s did not answer within %s", host, timeout)
 	}
 	if errors.Is(err, io.EOF) {
 		return fmt.Errorf("%s closed the connection", host)
