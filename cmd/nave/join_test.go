@@ -112,20 +112,20 @@ func TestJoinStoresASelfContainedKubeconfigThatWorks(t *testing.T) {
 func TestJoinAgainRenewsTheTokenAndKeepsTheRest(t *testing.T) {
 	undoJoinsAfter(t)
 	startJoin(t, "eu-1", "--wait=false", "--label", "env=prod", "--label", "tier=1", "--var", "list=a,b=c",
-		"--cluster-role", "view", "--spoke-server", "https://spoke.invalid:6443").succeeds()
+		"--cluster-role", "view", "--spoke-server", "https://127.0.0.1:1").succeeds()
 	first := storedKubeconfig(t)
 	cluster := registered(t, "eu-1")
 	cluster.Labels["team"] = "a"
 	must(t, hubAdmin.Update(t.Context(), cluster))
 
-	startJoin(t, "eu-1", "--wait=false", "--label", "tier=2").succeeds("https://spoke.invalid:6443", "ClusterRole view")
-	startJoin(t, "eu-1", "--wait=false").succeeds("https://spoke.invalid:6443", "ClusterRole view")
+	startJoin(t, "eu-1", "--wait=false", "--label", "tier=2").succeeds("https://127.0.0.1:1", "ClusterRole view")
+	startJoin(t, "eu-1", "--wait=false").succeeds("https://127.0.0.1:1", "ClusterRole view")
 	cluster = registered(t, "eu-1")
 	want := []map[string]string{{"env": "prod", "tier": "2", "team": "a"}, {"list": "a,b=c"}}
 	if diff := cmp.Diff(want, []map[string]string{cluster.Labels, cluster.Spec.Vars}); diff != "" {
 		t.Error(diff)
 	}
-	if second := storedKubeconfig(t); bytes.Equal(first, second) || !bytes.Contains(second, []byte("spoke.invalid")) {
+	if second := storedKubeconfig(t); bytes.Equal(first, second) || !bytes.Contains(second, []byte("127.0.0.1:1\n")) {
 		t.Error("want a new token for the same address")
 	}
 	for _, entry := range cluster.ManagedFields {

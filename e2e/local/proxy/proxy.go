@@ -116,6 +116,18 @@ func (p *Proxy) Throttle(t *Throttle, match func(*http.Request) bool) {
 	p.follow(func(w http.ResponseWriter, r *http.Request) bool { return !match(r) || t.admit(w) })
 }
 
+// Refuse answers the requests that match with 401, as a gateway does that knows only its own
+// users. It ends an earlier Hold or Throttle for new requests.
+func (p *Proxy) Refuse(match func(*http.Request) bool) {
+	p.follow(func(w http.ResponseWriter, r *http.Request) bool {
+		refused := match(r)
+		if refused {
+			http.Error(w, "must authenticate", http.StatusUnauthorized)
+		}
+		return !refused
+	})
+}
+
 func (p *Proxy) follow(r rule) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -43,7 +43,9 @@ type account struct {
 	uid   types.UID
 	owner owner
 	// foreign says that join did not make the ServiceAccount.
-	foreign  bool
+	foreign bool
+	// fresh says that nothing of the account existed before this join.
+	fresh    bool
 	bindings []rbacv1.ClusterRoleBinding
 }
 
@@ -154,7 +156,7 @@ func (s *spoke) provide(ctx context.Context, a account, g grant) (account, error
 		if err != nil {
 			return a, s.explain(err)
 		}
-		a.uid, a.owner = created.UID, g.owner
+		a.uid, a.owner, a.fresh = created.UID, g.owner, len(a.bindings) == 0
 	}
 	binding := clusterBinding(a.name+":", g.role, spokeNamespace, a.name).WithAnnotations(g.owner.annotations())
 	bound, err := s.bind(ctx, binding, a.bindings)
@@ -164,6 +166,14 @@ func (s *spoke) provide(ctx context.Context, a account, g grant) (account, error
 	a.bindings = []rbacv1.ClusterRoleBinding{*bound}
 	renewal := renewalGrant(a.name, g)
 	return a, s.explain(applyAll(ctx, s.client, renewal.role, renewal.binding))
+}
+
+// withdraw undoes provide. An earlier account stays: it may be in use, or be the only record of a narrowed role.
+func (s *spoke) withdraw(ctx context.Context, a account) error {
+	if !a.fresh {
+		return nil
+	}
+	return s.remove(ctx, []account{a})
 }
 
 func serviceAccount(name string, g grant) *corev1.ServiceAccount {

@@ -1,7 +1,7 @@
 // Package join registers a cluster with a hub, and removes it again. Every refusal
-// comes before the first write, every step can be repeated, and no credential of
-// the person who joins reaches the hub. No account that another registration is
-// known to use is deleted.
+// comes before the first write to the hub, every step can be repeated, and no
+// credential of the person who joins reaches the hub. No account that another
+// registration is known to use is deleted.
 package join
 
 import (
@@ -18,6 +18,7 @@ import (
 	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -85,6 +86,7 @@ type Registration struct {
 	// Revoked names the ServiceAccounts whose earlier tokens have ended.
 	Revoked []string
 
+	address *api.Cluster
 	cluster *v1alpha1.SpokeCluster
 	request *hub.Request // Nil on a first join.
 }

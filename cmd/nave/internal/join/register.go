@@ -1,9 +1,9 @@
 package join
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -83,8 +83,11 @@ func (r *Registration) admit(
 	if err != nil {
 		return nil, err
 	}
-	// One join can ask for two tokens, and warns only with the first.
-	if r.TokenExpires == nil {
+	// One join can ask for two tokens, and tries only the first.
+	if r.address == nil {
+		if r.address, err = s.addressForHub(ctx, token.Token, serverOverride, o.Warn); err != nil {
+			return nil, errors.Join(err, s.withdraw(ctx, a))
+		}
 		if s.proxied {
 			o.Warn("the spoke's kubeconfig names a proxy, which the hub will not use")
 		}
@@ -92,10 +95,8 @@ func (r *Registration) admit(
 			o.Warn(warning)
 		}
 	}
-	address := s.address.DeepCopy()
-	address.Server = cmp.Or(serverOverride, address.Server)
-	r.Server, r.TokenExpires = address.Server, &token.ExpirationTimestamp
-	kubeconfig, err := writeKubeconfig(o.Name, address, token.Token)
+	r.Server, r.TokenExpires = r.address.Server, &token.ExpirationTimestamp
+	kubeconfig, err := writeKubeconfig(o.Name, r.address, token.Token)
 	return credentials(o.Name, namespace, kubeconfig, serverOverride), err
 }
 

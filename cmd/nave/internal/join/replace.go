@@ -2,6 +2,7 @@ package join
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -53,7 +54,9 @@ func (r *Registration) replaceAccount(
 		}
 		lasting.uid = ""
 	}
-	if _, err := switchTo(lasting); err != nil {
+	if _, err := switchTo(lasting); errors.Is(err, errTokenRefused) {
+		return err
+	} else if err != nil {
 		return fmt.Errorf("%w; join again to finish", err)
 	}
 	if err := s.remove(ctx, stale); err != nil {
