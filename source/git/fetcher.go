@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/nave-gitops/nave/source/git/internal/pack"
@@ -101,6 +102,9 @@ func (f *Fetcher) dialer(at endpoint) (dialer, error) {
 // errDeeper reports a pinned commit that is not in the history searched.
 var errDeeper = errors.New("the commit is not in the fetched history")
 
+// errDeclined reports a pinned commit that the server has not sent alone, and had not promised to.
+var errDeclined = errors.New("the server does not send the commit alone")
+
 // A fetch is one call of Fetch.
 type fetch struct {
 	*Fetcher
@@ -112,6 +116,8 @@ type fetch struct {
 	// whole rules out increments. With submodules, what they keep of earlier
 	// commits could use up the limits that all share.
 	whole bool
+	// declined says that the server at hand has given errDeclined.
+	declined bool
 }
 
 // commit returns what ref selects in one repository.
@@ -124,7 +130,11 @@ func (f *fetch) commit(ctx context.Context, at endpoint, ref Ref) (*Snapshot, er
 	if err != nil {
 		return nil, err
 	}
+	f.declined = false
 	snapshot, err := f.attempt(ctx, at.id, connect, selector, nearHistory)
+	if errors.Is(err, errDeclined) {
+		snapshot, err = f.attempt(ctx, at.id, connect, selector, nearHistory)
+	}
 	if errors.Is(err, errIncrement) {
 		f.whole = true
 		snapshot, err = f.attempt(ctx, at.id, connect, selector, nearHistory)
@@ -159,18 +169,32 @@ func (f *fetch) attempt(
 		}
 	}
 
-	wants, depth := []plumbing.Hash{want.object}, 1
-	search := !offers(refs, want.object)
-	if search {
-		wants, depth = tips(refs), history
-	} else if base := f.base(id, refs); base != nil {
+	switch offered, base := offers(refs, want.object), f.base(id, refs); {
+	case offered && base != nil:
 		return f.increment(ctx, c, refs, want, base)
+	case offered:
+		return f.downloadCommit(ctx, c, refs, id, want, []plumbing.Hash{want.object}, 1)
+	case f.declined || !refs.Capabilities.Supports(capability.AllowTipSHA1InWant):
+		return f.downloadCommit(ctx, c, refs, id, want, tips(refs), history)
 	}
+	// Azure DevOps promises only tips, and sends any commit.
+	snapshot, err := f.downloadCommit(ctx, c, refs, id, want, []plumbing.Hash{want.object}, 1)
+	if err != nil && RetryAfter(err) == 0 && !errors.Is(err, ErrTooLarge) {
+		f.declined = true
+		return nil, errDeclined
+	}
+	return snapshot, err
+}
+
+// downloadCommit returns want from among depth commits of history behind wants.
+func (f *fetch) downloadCommit(
+	ctx context.Context, c conn, refs *packp.AdvRefs, id string, want target, wants []plumbing.Hash, depth int,
+) (*Snapshot, error) {
 	objects, err := f.download(ctx, c, refs, wants, depth, nil)
 	if err != nil {
 		return nil, err
 	}
-	if _, ok := objects.Find(want.object); search && !ok {
+	if _, ok := objects.Find(want.object); !ok && !slices.Contains(wants, want.object) {
 		objects.Close()
 		return nil, errDeeper
 	}

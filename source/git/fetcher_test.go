@@ -109,6 +109,23 @@ func TestAPinnedCommitIsFound(t *testing.T) {
 	}
 }
 
+// Over HTTP, Git then sends any commit, as Azure DevOps does. Over SSH it keeps to its word.
+func TestAServerThatPromisesOnlyTipsIsAskedForAPinnedCommitFirst(t *testing.T) {
+	overHTTPAndSSH(t, func(t *testing.T, f *fixture) {
+		t.Helper()
+		f.importHistory(130, func(i int) files { return files{"a": strings.Repeat("line\n", 50+i) + "end"} })
+		f.serverGit("config", "uploadpack.allowTipSHA1InWant", "true")
+		f.remote.Ref.Commit = must(f.repo.ServerGit(t.Context(), "rev-parse", "main~120"))(t)
+		f.wantCommit(nil, f.remote.Ref.Commit, "")
+		if strings.HasPrefix(f.remote.URL, "http") {
+			f.wantFetches(1)
+		}
+
+		f.remote.Ref.Commit = strings.Repeat("ab", 20)
+		f.wantFailure(ErrRefNotFound, "no commit abab")
+	})
+}
+
 func TestAnOutageShowsEvenForAPinnedCommit(t *testing.T) {
 	overHTTPAndSSH(t, func(t *testing.T, f *fixture) {
 		t.Helper()
