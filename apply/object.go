@@ -19,6 +19,7 @@ import (
 type Object struct {
 	ref      ref
 	manifest *manifest.Manifest
+	set      *Set
 }
 
 // Objects are by reference.
@@ -31,9 +32,9 @@ type Scopes func(schema.GroupVersionKind) (namespaced, known bool)
 // Set does not define. Where nobody knows, an object's namespace stands as written.
 func (s *Set) Objects(scopes Scopes) Objects {
 	objects := make(Objects, len(s.manifests))
-	for _, m := range slices.Concat(s.hooks(), s.manifests, s.skipped) {
+	for _, m := range s.all() {
 		r := m.Ref(namespaced(m, scopes))
-		objects[r] = Object{r, m}
+		objects[r] = Object{r, m, s}
 	}
 	return objects
 }
@@ -49,14 +50,14 @@ func namespaced(m *manifest.Manifest, scopes Scopes) bool {
 		return is
 	}
 	// Kustomize's table is too old for these, so it gives them a namespace.
-	return m.Namespace != "" && m.Phase != manifest.Interceptors && m.GVK.GroupKind() != spokeCluster &&
-		m.GVK.GroupKind() != tenant
+	return m.Namespace != "" && m.Phase != manifest.Interceptors && !slices.Contains(ownClusterScoped, m.GVK.GroupKind())
 }
 
-var (
-	spokeCluster = v1alpha1.GroupVersion.WithKind("SpokeCluster").GroupKind()
-	tenant       = v1alpha1.GroupVersion.WithKind("Tenant").GroupKind()
-)
+var ownClusterScoped = []schema.GroupKind{
+	{Group: v1alpha1.GroupVersion.Group, Kind: "ClusterImport"},
+	{Group: v1alpha1.GroupVersion.Group, Kind: "SpokeCluster"},
+	{Group: v1alpha1.GroupVersion.Group, Kind: "Tenant"},
+}
 
 // MarkedToKeep reports whether a manifest has a mark, Nave's or another tool's, that forbids deleting its object.
 func MarkedToKeep(obj *unstructured.Unstructured) bool { return marks.Of(obj).Keep != "" }

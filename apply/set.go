@@ -25,6 +25,8 @@ type Set struct {
 	afterHooks sets.Set[*manifest.Manifest]
 	digest     string
 	rules      health.Rules
+	// source is nil unless the Set is portable.
+	source *source
 }
 
 // CheckSettings says why settings cannot be used, if so. It is cheap to repeat.
@@ -118,6 +120,8 @@ func (s *Set) release(key string) *release {
 	}
 	return s.releases[key]
 }
+
+func (s *Set) all() []*manifest.Manifest { return slices.Concat(s.hooks(), s.manifests, s.skipped) }
 
 func (s *Set) hooks() (all []*manifest.Manifest) {
 	for _, r := range s.releases {

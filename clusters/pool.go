@@ -72,7 +72,9 @@ func NewPool[T comparable](ctx context.Context, opts Options[T]) *Pool[T] {
 // only a renewed bearer token is taken over. Calls for one name must not overlap.
 func (p *Pool[T]) Connect(name, revision string, config *rest.Config) error {
 	if c := p.get(name); c != nil && c.revision == revision {
-		c.token.Store(new(config.BearerToken))
+		if was := c.token.Swap(new(config.BearerToken)); *was != config.BearerToken {
+			signal(c.probeOnly) // It may be refused, or replace one that was.
+		}
 		return nil
 	}
 	next, err := newConn(name, revision, config, &p.opts, &p.busy)

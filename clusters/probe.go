@@ -47,6 +47,11 @@ func (s State) equal(other State) bool {
 	return s.ID == other.ID && s.Version == other.Version && fmt.Sprint(s.Err) == fmt.Sprint(other.Err)
 }
 
+// A TokenError says why a request was not sent for lack of a token. Its text must be the same at each attempt.
+type TokenError string
+
+func (e TokenError) Error() string { return string(e) }
+
 // probeClients have no rate limit, since a probe must not queue behind the work that it supervises.
 type probeClients struct {
 	namespaces metadata.ResourceInterface
@@ -190,6 +195,9 @@ func (p *prober[T]) probe(ctx context.Context) (id, version string, err error) {
 // explain words a failure the same way each time, since every new wording
 // costs a status write.
 func explain(config *rest.Config, timeout time.Duration, err error) error {
+	if noToken, ok := errors.AsType[TokenError](err); ok {
+		return noToken
+	}
 	host := config.Host
 	if u, err := url.Parse(host); err == nil {
 		host = u.Host

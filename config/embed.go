@@ -1,9 +1,11 @@
 // Package config holds the manifests that install Nave.
 package config
 
-import "embed"
+import (
+	"embed"
+)
 
 // Base has the kustomization of this folder at its root.
 //
-//go:embed kustomization.yaml namespace.yaml crd manager rbac
+//go:embed kustomization.yaml gateway.yaml namespace.yaml agent crd manager rbac
 var Base embed.FS

@@ -3,13 +3,16 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
 - crd/nave.dev_bundles.yaml
+- crd/nave.dev_clusterimports.yaml
 - crd/nave.dev_gitsources.yaml
+- crd/nave.dev_inquiries.yaml
 - crd/nave.dev_interventions.yaml
 - crd/nave.dev_spokeclusters.yaml
 - crd/nave.dev_syncreleases.yaml
 - crd/nave.dev_syncs.yaml
 - crd/nave.dev_synctargets.yaml
 - crd/nave.dev_tenants.yaml
+- gateway.yaml
 - manager
 - namespace.yaml
 - rbac/account.yaml

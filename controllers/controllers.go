@@ -13,21 +13,26 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
+	"github.com/nave-gitops/nave/clusters/identity"
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
+	"github.com/nave-gitops/nave/controllers/internal/clusterimport"
 	"github.com/nave-gitops/nave/controllers/internal/commitstatus"
 	"github.com/nave-gitops/nave/controllers/internal/extension"
 	"github.com/nave-gitops/nave/controllers/internal/gitsource"
+	"github.com/nave-gitops/nave/controllers/internal/inquiry"
 	"github.com/nave-gitops/nave/controllers/internal/intervention"
 	"github.com/nave-gitops/nave/controllers/internal/lease"
+	"github.com/nave-gitops/nave/controllers/internal/mailbox"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
+	"github.com/nave-gitops/nave/controllers/internal/passes"
 	"github.com/nave-gitops/nave/controllers/internal/planner"
 	"github.com/nave-gitops/nave/controllers/internal/receiver"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
@@ -46,8 +51,11 @@ import (
 
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
 
-// workersPerCluster is how many Syncs are delivered to one cluster at a time.
-const workersPerCluster = 8
+// +kubebuilder:rbac:groups="",resources=serviceaccounts/token,verbs=create,resourceNames=nave,namespace=nave-system
+// +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
+
+// account is the controller's ServiceAccount.
+const account = "nave"
 
 // Options configure Run. The flags of `nave run` describe them, and have the defaults.
 type Options struct {
@@ -64,6 +72,7 @@ type Options struct {
 	// WebhookAddress is "0" or empty for none.
 	WebhookAddress string
 	WebhookBytes   int64
+	Gateway        GatewayOptions
 
 	Kubeconfigs   clusters.KubeconfigPolicy
 	ProbeInterval time.Duration
@@ -87,6 +96,19 @@ type ExtensionPolicy = extension.Policy
 // way has finished, the Lease is lost, or the hub is restored from a backup.
 // A program may call it once, after render.RunIfChild.
 func Run(ctx context.Context, hub *rest.Config, opts Options) error {
+	return explain(run(ctx, hub, opts, role{shard.Name(opts.Shard).Lease(), cacheOptions(opts), setupHub}))
+}
+
+// A role is what a replica does.
+type role struct {
+	lease string
+	cache cache.Options
+	// setup adds the work, which lasts as long as its context.
+	setup func(context.Context, *replica, Options) error
+}
+
+// run gives the work that is under way when ctx ends some time to finish.
+func run(ctx context.Context, config *rest.Config, opts Options, role role) error {
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
 	defer abandon()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(opts.ShutdownTimeout, abandon) })()
@@ -100,29 +122,14 @@ func Run(ctx context.Context, hub *rest.Config, opts Options) error {
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	r, err := newReplica(hub, opts, func(restored error) {
+	r, err := newReplica(config, opts, role, func(restored error) {
 		stop(restored)
 		abandon() // The work under way rests on objects that the hub no longer has.
 	})
 	if err != nil {
-		return explain(err)
+		return err
 	}
-	common := shared{
-		bundles: bundles.NewStore(r), renders: renders.NewRunner(opts.Render, opts.Namespace),
-		values: secretvalues.NewStore(r.GetCache(), r.GetAPIReader()),
-	}
-	if opts.Shard == "" {
-		if err := setupPlanning(work, r, opts, common); err != nil {
-			return explain(err)
-		}
-	}
-	if err := setupDelivery(work, r, opts, common); err != nil {
-		return explain(err)
-	}
-	if err := setupWebhooks(work, r, opts); err != nil {
-		return explain(err)
-	}
-	if err := setupWatchdog(r, opts); err != nil {
+	if err := role.setup(work, r, opts); err != nil {
 		return err
 	}
 	err = r.Start(ctx)
@@ -130,6 +137,28 @@ func Run(ctx context.Context, hub *rest.Config, opts Options) error {
 		return cause
 	}
 	return err
+}
+
+func setupHub(ctx context.Context, r *replica, opts Options) error {
+	if !opts.LeaderElect && opts.Shard == "" {
+		if err := r.Add(lease.NewHeartbeat(r.lease)); err != nil {
+			return err
+		}
+	}
+	common := &shared{
+		bundles: bundles.NewStore(r), renders: renders.NewRunner(opts.Render, opts.Namespace),
+		values: secretvalues.NewStore(r.GetCache(), r.GetAPIReader()),
+	}
+	if opts.Shard == "" {
+		if err := setupPlanning(ctx, r, opts, common); err != nil {
+			return err
+		}
+	}
+	agents, err := setupDelivery(ctx, r, opts, common)
+	if err != nil {
+		return err
+	}
+	return errors.Join(setupGateway(ctx, r, opts, agents, common.bundles), setupWebhooks(ctx, r, opts), setupWatchdog(r, opts))
 }
 
 // shared is what planning and delivery both use.
@@ -146,14 +175,16 @@ func explain(err error) error {
 	return err
 }
 
-func setupPlanning(ctx context.Context, mgr ctrl.Manager, opts Options, common shared) error {
+func setupPlanning(ctx context.Context, mgr ctrl.Manager, opts Options, common *shared) error {
 	sources := gitsource.NewStore()
 	if err := gitsource.Setup(ctx, mgr, gitsource.Options{
 		Namespace: opts.Namespace, Store: sources, Limits: opts.Fetch, Timeout: opts.FetchTimeout, RemoteHosts: opts.RemoteHosts,
 	}); err != nil {
 		return err
 	}
-	if err := errors.Join(intervention.Setup(mgr), shard.SetupMonitor(mgr, opts.Namespace), mgr.Add(metrics.Fleet(mgr.GetCache()))); err != nil {
+	if err := errors.Join(
+		intervention.Setup(mgr), clusterimport.Setup(mgr), shard.SetupMonitor(mgr, opts.Namespace), mgr.Add(metrics.Fleet(mgr.GetCache())),
+	); err != nil {
 		return err
 	}
 	if err := commitstatus.Setup(ctx, mgr, commitstatus.Options{Namespace: opts.Namespace, HubName: opts.HubName}); err != nil {
@@ -197,29 +228,37 @@ func setupWebhooks(ctx context.Context, mgr *replica, opts Options) error {
 	return receiver.Setup(ctx, mgr, receiver.Options{Listener: listener, BodyBytes: opts.WebhookBytes, Hub: hub})
 }
 
-func setupDelivery(ctx context.Context, mgr *replica, opts Options, common shared) error {
-	// Any hub's objects, so that a second hub sees whose they are before it writes.
-	selector, err := labels.Parse(v1alpha1.HubLabel)
-	if err != nil {
-		return err
+// setupDelivery returns the mailboxes that a gateway serves.
+func setupDelivery(ctx context.Context, mgr *replica, opts Options, common *shared) (*mailbox.Set, error) {
+	probed, wakes, reducer := &trigger.Trigger{}, &passes.Wakes{}, &apply.Reducer{}
+	targetsOn := func(cluster string) (targets []types.NamespacedName) {
+		for _, req := range synctarget.On(ctx, mgr.GetCache(), cluster) {
+			targets = append(targets, req.NamespacedName)
+		}
+		return targets
 	}
-	probed, wakes, reducer := &trigger.Trigger{}, &synctarget.Wakes{}, &apply.Reducer{}
-	wakeCluster := func(cluster string) { wakes.ClusterChanged(ctx, mgr.GetCache(), cluster) }
-	pool := clusters.NewPool(ctx, clusters.Options[apply.Live]{
-		Selector: selector, Reduce: reducer.Reduce,
-		ProbeInterval: opts.ProbeInterval, Workers: workersPerCluster, Scarce: synctarget.Workers / 2, QPS: opts.ClusterQPS,
-		ObjectChanged:  wakes.ObjectChanged,
-		StateChanged:   func(cluster string) { probed.Fire(types.NamespacedName{Name: cluster}) },
-		SessionChanged: wakeCluster, APIsChanged: wakeCluster,
-	})
-	err = spokecluster.Setup(ctx, mgr, spokecluster.Options{
-		Pool: pool, Policy: opts.Kubeconfigs, Shard: shard.Name(opts.Shard), Local: mgr.hub, Guard: mgr.election.Guard, Probed: probed,
-	})
-	if err != nil {
-		return err
+	wakeCluster := func(cluster string) {
+		for _, target := range targetsOn(cluster) {
+			wakes.Fire(target)
+		}
 	}
-	return synctarget.Setup(ctx, mgr, synctarget.Options{
-		Namespace: opts.Namespace, HubName: opts.HubName, Shard: shard.Name(opts.Shard), Pool: pool, Reducer: reducer, Wakes: wakes,
-		Bundles: common.bundles, Renders: common.renders, Values: common.values,
-	})
+	stateChanged := func(cluster string) { probed.Fire(types.NamespacedName{Name: cluster}) }
+	pool := clusters.NewPool(ctx, wakes.PoolOptions(clusters.Options[apply.Live]{
+		ProbeInterval: opts.ProbeInterval, QPS: opts.ClusterQPS, StateChanged: stateChanged, SessionChanged: wakeCluster, APIsChanged: wakeCluster,
+	}, reducer))
+	agents := mailbox.NewSet(mailbox.Options{Targets: targetsOn, Reported: wakes.Fire, PresenceChanged: stateChanged})
+	self := identity.Hub{Client: mgr.GetClient(), Account: types.NamespacedName{Namespace: opts.Namespace, Name: account}}
+	endpoint := func(e v1alpha1.Endpoint) (*rest.Config, error) { return identity.Config(e, self) }
+	name := shard.Name(opts.Shard)
+	return agents, errors.Join(
+		spokecluster.Setup(ctx, mgr, spokecluster.Options{
+			Pool: pool, Policy: opts.Kubeconfigs, Shard: name, Local: mgr.hub, Guard: mgr.election.Guard, Probed: probed,
+			Endpoint: endpoint, Agents: agents, Gateway: opts.Gateway.Enabled(),
+		}),
+		synctarget.Setup(ctx, mgr, synctarget.Options{
+			Namespace: opts.Namespace, HubName: opts.HubName, Shard: name, Passes: passes.NewRunner(pool, reducer, wakes, common.renders),
+			Wakes: wakes, Agents: agents, Bundles: common.bundles, Values: common.values,
+		}),
+		inquiry.Setup(mgr, inquiry.Options{Shard: name, Agents: agents, Renders: common.renders, Endpoint: endpoint}),
+	)
 }

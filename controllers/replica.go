@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	authenticationv1 "k8s.io/api/authentication/v1"
+
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,16 +31,17 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/lease"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/outage"
-	"github.com/nave-gitops/nave/controllers/internal/shard"
 )
 
 // stopTimeout is the time to stop once the work has finished or been abandoned.
 const stopTimeout = 5 * time.Second
 
+var kinds = runtime.NewSchemeBuilder(corev1.AddToScheme, coordinationv1.AddToScheme, authenticationv1.AddToScheme, v1alpha1.AddToScheme)
+
 // replica is the manager of this process. Its clients write only while it leads.
 type replica struct {
 	ctrl.Manager
-	// hub is not guarded.
+	// hub is not guarded. For an agent, it is the spoke.
 	hub      *rest.Config
 	lease    *lease.Client
 	election election
@@ -57,19 +60,19 @@ func (unopposed) Transitions() int                               { return 0 }
 func (unopposed) Guard(next http.RoundTripper) http.RoundTripper { return next }
 
 // newReplica calls onRestored if the hub goes back in time.
-func newReplica(hub *rest.Config, opts Options, onRestored func(error)) (_ *replica, err error) {
+func newReplica(hub *rest.Config, opts Options, role role, onRestored func(error)) (_ *replica, err error) {
 	r := &replica{hub: rest.CopyConfig(hub)}
 	r.hub.QPS, r.hub.UserAgent = -1, "nave" // The hub's priority and fairness paces us.
 	options := ctrl.Options{
 		Scheme:                  runtime.NewScheme(),
-		Cache:                   cacheOptions(opts),
+		Cache:                   role.cache,
 		HealthProbeBindAddress:  opts.ProbeAddress,
 		PprofBindAddress:        opts.PprofAddress,
 		GracefulShutdownTimeout: new(opts.ShutdownTimeout + stopTimeout),
 		// A standby fills its caches and queues, and so takes over without a list.
 		Controller: config.Controller{EnableWarmup: new(true)},
 	}
-	if err := errors.Join(corev1.AddToScheme(options.Scheme), coordinationv1.AddToScheme(options.Scheme), v1alpha1.AddToScheme(options.Scheme)); err != nil {
+	if err := kinds.AddToScheme(options.Scheme); err != nil {
 		return nil, err
 	}
 	if options.Metrics, err = r.metricsOptions(opts); err != nil {
@@ -77,12 +80,11 @@ func newReplica(hub *rest.Config, opts Options, onRestored func(error)) (_ *repl
 	}
 	observed := rest.CopyConfig(r.hub)
 	observed.Wrap(outage.Hub.Observe)
-	leaseName := shard.Name(opts.Shard).Lease()
-	r.lease, err = lease.NewClient(observed, opts.Namespace, leaseName, opts.LeaseDuration, onRestored)
+	r.lease, err = lease.NewClient(observed, opts.Namespace, role.lease, opts.LeaseDuration, onRestored)
 	if err != nil {
 		return nil, err
 	}
-	r.election = r.elect(&options, opts)
+	r.election = r.elect(&options, opts, role.lease)
 	metrics.Describe(opts.Version, opts.Shard, r.election)
 
 	guarded := rest.CopyConfig(observed)
@@ -90,11 +92,6 @@ func newReplica(hub *rest.Config, opts Options, onRestored func(error)) (_ *repl
 	guarded.Wrap(r.election.Guard)
 	if r.Manager, err = ctrl.NewManager(guarded, options); err != nil {
 		return nil, err
-	}
-	if !options.LeaderElection {
-		if err := r.Add(lease.NewHeartbeat(r.lease)); err != nil {
-			return nil, err
-		}
 	}
 	return r, errors.Join(r.AddHealthzCheck("ping", healthz.Ping), r.AddReadyzCheck("cache", r.synced))
 }
@@ -115,7 +112,7 @@ func (r *replica) synced(request *http.Request) error {
 
 // elect sets up the election. A shard always works under its Lease; without an
 // election it takes that at once, as its last holder.
-func (r *replica) elect(options *ctrl.Options, opts Options) election {
+func (r *replica) elect(options *ctrl.Options, opts Options, leaseName string) election {
 	identity := lease.Unelected
 	if opts.LeaderElect {
 		host, _ := os.Hostname() // It only helps a person to find the leader.
@@ -125,7 +122,7 @@ func (r *replica) elect(options *ctrl.Options, opts Options) election {
 	}
 	lock := lease.New(r.lease, identity)
 	options.LeaderElection = true
-	options.LeaderElectionID = shard.Name(opts.Shard).Lease()
+	options.LeaderElectionID = leaseName
 	options.LeaderElectionReleaseOnCancel = true
 	options.LeaderElectionResourceLockInterface = lock
 	options.LeaseDuration = &opts.LeaseDuration
@@ -161,6 +158,7 @@ func cacheOptions(opts Options) cache.Options {
 	byObject := map[client.Object]cache.ByObject{
 		&corev1.Secret{}:        {Transform: keepIdentity},
 		&coordinationv1.Lease{}: {Namespaces: map[string]cache.Config{opts.Namespace: {}}},
+		&v1alpha1.Inquiry{}:     {Namespaces: map[string]cache.Config{opts.Namespace: {}}},
 		&corev1.ConfigMap{}: {
 			Namespaces: map[string]cache.Config{opts.Namespace: {}},
 			Field:      fields.OneTermEqualSelector(metav1.ObjectNameField, v1alpha1.IdentityConfigMap),

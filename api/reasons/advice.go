@@ -11,9 +11,10 @@ type Kind string
 
 // Kinds.
 const (
-	GitSource    Kind = "GitSource"
-	SpokeCluster Kind = "SpokeCluster"
-	Sync         Kind = "Sync"
+	GitSource     Kind = "GitSource"
+	SpokeCluster  Kind = "SpokeCluster"
+	Sync          Kind = "Sync"
+	ClusterImport Kind = "ClusterImport"
 )
 
 // Advice says what causes a reason, and what to do about it. The manual and every view quote it.
@@ -37,6 +38,17 @@ func NextStep(kind Kind, reason string) string {
 }
 
 var advice = map[Kind][]Advice{
+	ClusterImport: {
+		{
+			v1alpha1.ReasonListFailed, "The hub does not serve the kind, or fails to list it. The SpokeClusters stay as they are.",
+			"Install or repair the project that `spec.from` names. Nave tries again every 30 seconds.",
+		},
+		{
+			v1alpha1.ReasonImportFailed, "A cluster's name is taken, or there is no way to reach it. The others are registered.",
+			"Correct what `status.problems` names, or leave that cluster out with `spec.selector`.",
+		},
+		{v1alpha1.ReasonInvalidSpec, "The selector is malformed.", "Correct `spec.selector`."},
+	},
 	GitSource: {
 		{
 			v1alpha1.ReasonFetchFailed, "The Git server cannot be reached, fails, or takes longer than `--fetch-timeout`.",
@@ -78,7 +90,7 @@ var advice = map[Kind][]Advice{
 	SpokeCluster: {
 		{
 			v1alpha1.ReasonUnreachable, "Two probes in a row got no answer, or the first with these credentials got none.",
-			"Check the cluster and the network from the hub, then run `nave reconcile cluster/CLUSTER`.",
+			"Check the cluster and the network from the hub or the agent, then run `nave reconcile cluster/CLUSTER`.",
 		},
 		{
 			v1alpha1.ReasonAuthFailed, "The cluster refuses the credentials, or does not let them read `kube-system`.",
@@ -103,6 +115,22 @@ var advice = map[Kind][]Advice{
 		{
 			v1alpha1.ReasonShardNotRunning, "No replica runs the shard that the cluster's label names.",
 			"Start that shard, or hand the cluster back with `kubectl label spokecluster CLUSTER nave.dev/shard-`.",
+		},
+		{
+			v1alpha1.ReasonIdentityFailed, "The cloud or the hub gives no token for `spec.endpoint.identity`, or the cluster refuses it.",
+			"Check the controller's identity, and what the cluster grants it. Then run `nave reconcile cluster/CLUSTER`.",
+		},
+		{
+			v1alpha1.ReasonAgentNotJoined, "No agent has used a join token yet.",
+			"On the cluster, read `kubectl logs -n nave-system deploy/nave-agent`. For a new token, run `nave join CLUSTER --agent` again.",
+		},
+		{
+			v1alpha1.ReasonAgentSilent, "The gateway has not heard from the agent for 15 seconds, or for 40 if its connection has stalled.",
+			"Check the site and its way to the gateway. On the cluster, read `kubectl logs -n nave-system deploy/nave-agent`.",
+		},
+		{
+			v1alpha1.ReasonInvalidSpec, "The endpoint cannot be used as it is, or the cluster has an agent and the controller no gateway.",
+			"Correct what the message names.",
 		},
 		{
 			v1alpha1.ReasonRenewalFailed, "The token cannot be renewed. Delivery goes on until it expires.",
@@ -237,6 +265,10 @@ var advice = map[Kind][]Advice{
 		{
 			v1alpha1.ReasonSpecUnknown, "The Sync that delivers this one to the hub cannot be rendered.",
 			"Mend that Sync, which `nave status` shows.",
+		},
+		{
+			v1alpha1.ReasonAgentTooOld, "The order uses something that the cluster's agent does not know. The agent keeps up what it had.",
+			"Upgrade the agent to the controller's version.",
 		},
 		{
 			v1alpha1.ReasonAwaitingConfirmation, "The hub may have been restored from a backup, and waits for a fresh fetch before it changes a cluster.",

@@ -3,7 +3,9 @@
 // every view read this one table, so they cannot disagree.
 package reasons
 
-import "github.com/nave-gitops/nave/api/v1alpha1"
+import (
+	"github.com/nave-gitops/nave/api/v1alpha1"
+)
 
 // Severity ranks reasons. A lower one is named first.
 type Severity uint8
@@ -61,6 +63,7 @@ var table = map[string]Meaning{
 	v1alpha1.ReasonRemovalHeld:          {NeedsAttention, final, Held},
 	v1alpha1.ReasonOtherHub:             {NeedsAttention, final, Held},
 	v1alpha1.ReasonClusterChanged:       {NeedsAttention, final, Held},
+	v1alpha1.ReasonAgentTooOld:          {NeedsAttention, final, Stalled},
 	v1alpha1.ReasonRolloutHalted:        {NeedsAttention, final, Waiting},
 	v1alpha1.ReasonAwaitingApproval:     {NeedsAttention, passing, Held},
 	v1alpha1.ReasonAwaitingConfirmation: {NeedsAttention, passing, Progressing},
@@ -79,6 +82,8 @@ var table = map[string]Meaning{
 	v1alpha1.ReasonWaitingForWave:     {Queued, passing, Waiting},
 
 	v1alpha1.ReasonUnreachable:     {OutOfReach, passing, Unreachable},
+	v1alpha1.ReasonAgentNotJoined:  {OutOfReach, passing, Unreachable},
+	v1alpha1.ReasonAgentSilent:     {OutOfReach, passing, Unreachable},
 	v1alpha1.ReasonShardNotRunning: {OutOfReach, passing, Unreachable},
 }
 

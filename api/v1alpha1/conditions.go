@@ -51,6 +51,15 @@ const (
 	ReasonRenewalFailed     = "RenewalFailed"
 	ReasonInvalidKubeconfig = "InvalidKubeconfig"
 	ReasonDuplicateCluster  = "DuplicateCluster"
+	ReasonIdentityFailed    = "IdentityFailed"
+	ReasonAgentNotJoined    = "AgentNotJoined"
+	ReasonAgentSilent       = "AgentSilent"
+)
+
+// Reasons of a ClusterImport.
+const (
+	ReasonListFailed   = "ListFailed"
+	ReasonImportFailed = "ImportFailed"
 )
 
 // Reasons of a Sync or a SyncTarget.
@@ -72,6 +81,7 @@ const (
 	ReasonPruneHeld            = "PruneHeld"
 	ReasonRemovalHeld          = "RemovalHeld"
 	ReasonOtherHub             = "OtherHub"
+	ReasonAgentTooOld          = "AgentTooOld"
 	ReasonRemoving             = "Removing"
 	ReasonRemoved              = "Removed"
 	ReasonUnhealthy            = "Unhealthy"

@@ -19,6 +19,8 @@ func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion,
 		&GitSource{}, &GitSourceList{},
 		&SpokeCluster{}, &SpokeClusterList{},
+		&ClusterImport{}, &ClusterImportList{},
+		&Inquiry{}, &InquiryList{},
 		&Sync{}, &SyncList{},
 		&Tenant{}, &TenantList{},
 		&Intervention{}, &InterventionList{},

@@ -56,6 +56,21 @@ const (
 	// KnownClusterAnnotation holds a SpokeCluster's identity and address as JSON, since a restore keeps annotations
 	// and drops the status. Keep it out of Git: without it, the first cluster that answers is accepted.
 	KnownClusterAnnotation = "nave.dev/known-cluster"
+	// JoinTokenAnnotation holds, on a SpokeCluster, the SHA-256 of the token with which its agent may join, and when
+	// that expires. It is removed once it has been used.
+	JoinTokenAnnotation = "nave.dev/join-token"
+	// AgentKeyAnnotation holds, on a SpokeCluster, the public keys of its agent. Removing it shuts that agent out.
+	AgentKeyAnnotation = "nave.dev/agent-key"
+	// ImportLabel names the ClusterImport that keeps a SpokeCluster. Remove it to keep the SpokeCluster yourself.
+	ImportLabel = "nave.dev/import"
+	// ImportedFromAnnotation names, as KIND/NAMESPACE/NAME, the object that an imported SpokeCluster stands for.
+	ImportedFromAnnotation = "nave.dev/imported-from"
+	// ImportDigestAnnotation is a digest of what the ClusterImport last gave a SpokeCluster.
+	ImportDigestAnnotation = "nave.dev/import-digest"
+	// VanishedAnnotation holds the time since when an imported SpokeCluster's cluster has not been listed.
+	VanishedAnnotation = "nave.dev/vanished-at"
+	// GatewayAnnotation holds, on a Lease, the address at which other replicas reach the leader's gateway.
+	GatewayAnnotation = "nave.dev/gateway"
 	// CommitStatusAnnotation holds, on a Sync, the commit status that was last sent for it.
 	CommitStatusAnnotation = "nave.dev/commit-status"
 	// StuckAnnotation is on the controller's Lease while one of its reconcilers has work and finishes none.

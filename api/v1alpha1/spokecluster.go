@@ -32,6 +32,7 @@ const (
 // +kubebuilder:printcolumn:name=Version,type=string,JSONPath=`.status.kubernetesVersion`
 // +kubebuilder:printcolumn:name=Status,type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
 // +kubebuilder:printcolumn:name=Shard,type=string,JSONPath=`.metadata.labels.nave\.dev/shard`,priority=1
+// +kubebuilder:printcolumn:name=Server,type=string,JSONPath=`.status.server`,priority=1
 // +kubebuilder:printcolumn:name=Token-Expires,type=string,JSONPath=`.status.expiry.token`,priority=1
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type SpokeCluster struct {
@@ -45,7 +46,7 @@ type SpokeCluster struct {
 }
 
 // SpokeClusterSpec says how to reach a cluster.
-// +kubebuilder:validation:XValidation:rule="has(self.kubeconfigRef) != (has(self.local) && self.local)",message="set either kubeconfigRef or local: true"
+// +kubebuilder:validation:XValidation:rule="[has(self.kubeconfigRef), has(self.local) && self.local, has(self.endpoint), has(self.agent)].filter(set, set).size() == 1",message="set exactly one of kubeconfigRef, local: true, endpoint and agent"
 // +kubebuilder:validation:XValidation:rule="!has(self.tokenRotation) || has(self.kubeconfigRef) && self.tokenRotation.secretName != self.kubeconfigRef.name",message="tokenRotation needs kubeconfigRef, and a Secret other than the kubeconfig's"
 type SpokeClusterSpec struct {
 	// KubeconfigRef names the cluster's kubeconfig, which may not name files.
@@ -53,7 +54,7 @@ type SpokeClusterSpec struct {
 	// Only its current context counts. `exec` needs `--allow-exec-plugin`, `proxy-url` needs
 	// `--allow-kubeconfig-proxy`, and a server without verified TLS needs `--allow-insecure-kubeconfig`.
 	// `auth-provider` is refused. An allowed plugin runs as the controller, with the kubeconfig's arguments and no
-	// time limit. When the Secret changes, Nave reconnects at once.
+	// time limit. When the Secret changes, Nave uses it at once.
 	//
 	// A cluster is known by the UID of its `kube-system` Namespace. Another cluster at the same address counts as a
 	// rebuild: Nave fills it, and prunes nothing. Another cluster at another address is held until you accept it. If
@@ -63,6 +64,15 @@ type SpokeClusterSpec struct {
 	// Local registers the hub itself, reached with the controller's own credentials.
 	// +optional
 	Local bool `json:"local,omitempty"`
+
+	// Endpoint reaches the cluster with the controller's own identity, in a cloud or on the hub. No credential is stored.
+	// +optional
+	Endpoint *Endpoint `json:"endpoint,omitempty"`
+
+	// Agent says that the cluster runs `nave agent`, which dials out to the hub's gateway. The hub holds no credential
+	// for it. Write it as `agent: {}`; `nave join --agent` does so, and lets the agent in.
+	// +optional
+	Agent *Agent `json:"agent,omitempty"`
 	// Vars are the values of ${cluster.vars.KEY}. They are not secret.
 	// +optional
 	Vars map[string]string `json:"vars,omitempty"`
@@ -122,13 +132,17 @@ type SpokeClusterStatus struct {
 	// cluster that has another.
 	// +optional
 	ID string `json:"id,omitempty"`
-	// Server is the address at which that cluster last answered, or "local". A
+	// Server is the address at which that cluster last answered, "local" or "agent". A
 	// cluster with another ID counts as a rebuild only at this address.
 	// +optional
 	Server string `json:"server,omitempty"`
 	// KubernetesVersion is the version of the cluster's API server.
 	// +optional
 	KubernetesVersion string `json:"kubernetesVersion,omitempty"`
+	// Agent says how the cluster's agent stands, once one has connected.
+	// +optional
+	Agent *AgentStatus `json:"agent,omitempty"`
+
 	// Expiry says when the credentials in use run out.
 	// +optional
 	Expiry *Expiry `json:"expiry,omitempty"`

@@ -63,6 +63,16 @@ type SyncTargetSpec struct {
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration, and not negative"
 	// +optional
 	Soak metav1.Duration `json:"soak,omitzero"`
+	// NotAfter is the end of the window in which an agent's cluster was given the objects. If the agent
+	// has not begun to deliver them by then, the order lapses, and is given again in the next window.
+	// ---
+	// The date-time format admits more than Go parses, and one such object would stop the cache.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Format=date-time
+	// +kubebuilder:validation:Pattern=`^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`
+	// +optional
+	NotAfter *metav1.Time `json:"notAfter,omitempty"`
+
 	// RollingBack has the content applied once, even if the cluster is suspended.
 	// +optional
 	RollingBack bool `json:"rollingBack,omitempty"`
@@ -273,6 +283,10 @@ type SyncTargetStatus struct {
 	// +kubebuilder:validation:MaxItems=1000
 	// +optional
 	Stale []ObjectRef `json:"stale,omitempty"`
+	// Lapsed is the spec.notAfter of the last order that has lapsed.
+	// +optional
+	Lapsed *metav1.Time `json:"lapsed,omitempty"`
+
 	// OtherHub is the identity of the hub that has this Sync's inventory on the
 	// cluster, if that is not this hub.
 	// +optional

@@ -37,8 +37,13 @@ type Kind string
 
 func (k Kind) headType() corev1.SecretType { return corev1.SecretType("nave.dev/" + k) }
 
+func (k Kind) partType() corev1.SecretType { return k.headType() + "-part" }
+
 // Selector is the field selector for the Secrets that Name names.
 func (k Kind) Selector() string { return "type=" + string(k.headType()) }
+
+// Selectors are the field selectors for all Secrets of the kind's records.
+func (k Kind) Selectors() []string { return []string{k.Selector(), "type=" + string(k.partType())} }
 
 // Name returns the name of the Secret that holds an owner's record.
 func (k Kind) Name(owner string) string {
@@ -141,7 +146,7 @@ func (s *Store) Write(ctx context.Context, data []byte) (err error) {
 	chunks := slices.Collect(slices.Chunk(data, partBytes))
 	var parts []string
 	for _, chunk := range chunks[1:] {
-		part := s.secret(fmt.Sprintf("%s-%.8x", s.Name(), sha256.Sum256(chunk)), s.kind.headType()+"-part", chunk)
+		part := s.secret(fmt.Sprintf("%s-%.8x", s.Name(), sha256.Sum256(chunk)), s.kind.partType(), chunk)
 		if _, err := s.create(ctx, part); err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("writing the %s: %w", s.kind, err)
 		}

@@ -83,7 +83,7 @@ change would fail or the preview did.`,
 	flags.BoolVar(&d.summary, "summary", false, "Leave out the manifests' lines")
 	flags.Var(&d.RemoteHosts, "allow-remote-host", "A `HOST` to fetch bases, files and charts from, such as github.com or *.example.com; repeatable")
 	flags.StringVar(&d.KubeVersion, "kube-version", "", "Version of Kubernetes that charts see of a cluster that reports none")
-	flags.BoolVar(&d.Live, "live", false, "Also make a dry run on each spoke, with the credentials that the hub holds")
+	flags.BoolVar(&d.Live, "live", false, "Also make a dry run on each spoke, with the credentials that the hub holds, or else through the controller")
 	flags.StringVar(&d.HubName, "hub-name", "default", "For --live, the controller's flag of this name")
 	flags.StringArrayVar(&d.Kubeconfigs.ExecPlugins, "allow-exec-plugin", nil, "For --live, a `COMMAND` that a spoke's kubeconfig may run on this machine; repeatable")
 	flags.BoolVar(&d.Kubeconfigs.Insecure, "allow-insecure-kubeconfig", false, "For --live, let a spoke's kubeconfig skip TLS or its verification")

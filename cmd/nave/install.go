@@ -3,10 +3,13 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/nave-gitops/nave/cmd/nave/internal/install"
 )
@@ -30,7 +33,7 @@ type installOptions struct {
 func newInstallCommand() *cobra.Command {
 	o := installOptions{Options: install.Options{Published: image}, timeout: 5 * time.Minute}
 	cmd := &cobra.Command{
-		Use:   "install",
+		Use:   "install [-- FLAG...]",
 		Short: "Install or upgrade Nave on the hub",
 		Long: `Apply Nave's CRDs, its roles and the controller's Deployment to the hub, as
 "kubectl apply -k config" would. -n is the namespace that Nave gets.
@@ -39,10 +42,17 @@ A released binary installs the image of its release. Any other needs --image, or
 the image of "make image" loaded into the hub's nodes.
 
 Run it again to upgrade. An image that you chose stays unless --image is given,
-and so do flags that were added to the Deployment.`,
+and so do the controller's flags: those of "nave run" after "--", and those that
+were added to the Deployment. A flag that is given again replaces its old values.`,
 		Example: `  nave install --image registry.example.com/nave:v1 --wait
+  nave install -- --gateway-bind-address=:8443
   nave install --export > nave.yaml`,
-		Args:              arguments(0, 0),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+				args = args[:dash]
+			}
+			return arguments(0, 0)(cmd, args)
+		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	con := newConsole(cmd)
@@ -52,7 +62,10 @@ and so do flags that were added to the Deployment.`,
 	flags.BoolVar(&o.export, "export", false, "Print the objects instead of applying them; needs no cluster")
 	flags.BoolVar(&o.wait, "wait", false, "Wait until every replica is ready")
 	flags.Var((*period)(&o.timeout), "timeout", "How long to take at most")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if o.Flags, err = controllerFlags(args); err != nil {
+			return err
+		}
 		if o.export && o.wait {
 			return errors.New("--wait does not go with --export")
 		}
@@ -70,6 +83,26 @@ and so do flags that were added to the Deployment.`,
 		return o.apply(cmd.Context(), con, manifests)
 	}
 	return cmd
+}
+
+// controllerFlags checks flags as `nave run` would, so that a slip starts no Pod. It spells each as --NAME=VALUE.
+func controllerFlags(args []string) (spelt []string, _ error) {
+	flags := newRunCommand().Flags()
+	flags.SetOutput(io.Discard)
+	err := flags.ParseAll(args, func(flag *pflag.Flag, value string) error {
+		if flag.Name == "namespace" || flag.Name == "kubeconfig" || flag.Name == "shard" {
+			return fmt.Errorf("--%s does not suit the controller that this installs", flag.Name)
+		}
+		spelt = append(spelt, "--"+flag.Name+"="+value)
+		return flags.Set(flag.Name, value)
+	})
+	if err == nil && flags.NArg() > 0 {
+		err = fmt.Errorf("%q is no flag", flags.Arg(0))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("after --, which passes flags to `nave run`: %w", err)
+	}
+	return spelt, nil
 }
 
 func (o *installOptions) apply(ctx context.Context, con *console, m *install.Manifests) error {

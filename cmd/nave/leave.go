@@ -41,7 +41,10 @@ nave join did not make or another registration uses.
 
 The spoke is reached with the credentials that the hub stores. If those are gone,
 do not work from here or may not delete the account, use --spoke-context or
---spoke-kubeconfig. After a failure, run the command again.`,
+--spoke-kubeconfig. After a failure, run the command again.
+
+A cluster with an agent needs no contact: deleting its SpokeCluster shuts the agent
+out. With --spoke-context or --spoke-kubeconfig, the agent is removed too.`,
 		Example: `  nave leave eu-1
   nave leave eu-1 --spoke-context eu-1 --yes
   nave leave demolished --hub-only`,

@@ -53,6 +53,7 @@ cluster fetches, renders and delivers; these commands talk to that hub.`,
 		SuggestionsMinimumDistance: 2,
 	}
 	root.AddCommand(
+		newAgentCommand(),
 		newApproveCommand(),
 		newConnectionTopic(),
 		newDeleteCommand(),

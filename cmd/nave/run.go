@@ -4,27 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/url"
-	"os"
-	"runtime/debug"
 	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/klog/v2"
-	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nave-gitops/nave/controllers"
 )
-
-// gcPercent is below Go's 100, since a burst of deliveries sets the memory that the controller needs.
-const gcPercent = 70
 
 func newRunCommand() *cobra.Command {
 	var opts controllers.Options
@@ -47,14 +38,8 @@ func newRunCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("cannot find the hub; name its kubeconfig with --kubeconfig: %w", err)
 			}
-			// Not adjustable: at high verbosity client-go logs bodies, Secrets among them.
-			logger := logr.FromSlogHandler(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
-			ctrllog.SetLogger(logger)
-			klog.SetLogger(logger)
-			opts.Render.FileBytes, opts.OTLPProtocol, opts.Version = opts.Fetch.FileBytes, protocol.value, currentBuild().Version
-			if os.Getenv("GOGC") == "" {
-				debug.SetGCPercent(gcPercent)
-			}
+			prepareProcess(cmd, &opts)
+			opts.OTLPProtocol = protocol.value
 			return controllers.Run(cmd.Context(), hub, opts)
 		},
 	}
@@ -65,51 +50,35 @@ func newRunCommand() *cobra.Command {
 	flags.StringVar(&opts.WebhookAddress, "webhook-bind-address", ":8082", "where to receive push webhooks; 0 turns it off")
 	protocol = addChoice(cmd, "otlp-protocol", "", "how to send traces", "grpc", "http/protobuf")
 	flags.Var(&opts.RemoteHosts, "allow-remote-host", "a `HOST` that repositories may name for bases, files, charts and submodules, such as github.com or *.example.com (repeatable)")
+	flags.Var((*nonEmpty)(&opts.Shard), "shard", "plan nothing, and deliver only to the clusters labelled nave.dev/shard=`NAME`")
+	flags.StringVar(&opts.OTLPEndpoint, "otlp-endpoint", "", "the `URL` of a collector to send traces to")
 	addReplicaFlags(flags, &opts)
-	addTelemetryFlags(flags, &opts)
-	addClusterFlags(flags, &opts)
+	addBindFlags(flags, &opts)
+	addDeliveryFlags(flags, &opts)
+	addGatewayFlags(flags, &opts.Gateway)
+	addKubeconfigFlags(flags, &opts)
 	addLimitFlags(flags, &opts)
 	settleExtension = addExtensionFlags(cmd, &opts)
 	return cmd
 }
 
-func addReplicaFlags(flags *pflag.FlagSet, opts *controllers.Options) {
-	opts.LeaseDuration, opts.ShutdownTimeout = 15*time.Second, 15*time.Second
-	flags.Var((*nonEmpty)(&opts.Shard), "shard", "plan nothing, and deliver only to the clusters labelled nave.dev/shard=`NAME`")
-	flags.BoolVar(&opts.LeaderElect, "leader-elect", true, "let only the holder of a Lease work")
-	flags.Var((*period)(&opts.LeaseDuration), "leader-elect-lease-duration", "how long a standby waits for a leader that has died")
-	flags.Var((*period)(&opts.ShutdownTimeout), "shutdown-timeout", "how long work that is under way may go on after SIGTERM")
+func addGatewayFlags(flags *pflag.FlagSet, opts *controllers.GatewayOptions) {
+	flags.StringVar(&opts.Address, "gateway-bind-address", "0", "where to serve agents, over TLS; the shipped Service expects :8443, and 0 turns it off")
+	flags.StringVar(&opts.CertDir, "gateway-cert-dir", "", "a folder with tls.crt and tls.key for the gateway (default: a certificate of its own, which nave join hands to agents)")
+	flags.StringVar(&opts.Advertise, "gateway-advertise-host", "", "the `HOST` at which other replicas reach this one's gateway (default: that of --gateway-bind-address, or $POD_IP)")
 }
 
-func addTelemetryFlags(flags *pflag.FlagSet, opts *controllers.Options) {
-	flags.StringVar(&opts.MetricsAddress, "metrics-bind-address", ":8080", "where to serve /metrics; 0 turns it off")
-	flags.BoolVar(&opts.SecureMetrics, "metrics-secure", true,
-		"serve /metrics over TLS, to those whom the hub's RBAC allows; on loopback, only if this flag is given")
-	flags.StringVar(&opts.MetricsCertDir, "metrics-cert-dir", "", "a folder with tls.crt and tls.key for --metrics-secure (default: self-signed)")
-	flags.StringVar(&opts.ProbeAddress, "health-probe-bind-address", ":8081", "where to serve /healthz and /readyz; 0 turns it off")
-	flags.StringVar(&opts.PprofAddress, "pprof-bind-address", "0", "where to serve /debug/pprof, without authentication; 0 turns it off")
-	flags.StringVar(&opts.OTLPEndpoint, "otlp-endpoint", "", "the `URL` of a collector to send traces to")
-}
-
-func addClusterFlags(flags *pflag.FlagSet, opts *controllers.Options) {
-	opts.ProbeInterval = 10 * time.Second
-	flags.Var((*period)(&opts.ProbeInterval), "probe-interval", "the time between probes of each cluster")
-	flags.Float32Var(&opts.ClusterQPS, "cluster-qps", 500, "requests a second to each cluster")
+func addKubeconfigFlags(flags *pflag.FlagSet, opts *controllers.Options) {
 	flags.StringArrayVar(&opts.Kubeconfigs.ExecPlugins, "allow-exec-plugin", nil, "a command that kubeconfigs may run for credentials (repeatable)")
 	flags.BoolVar(&opts.Kubeconfigs.Insecure, "allow-insecure-kubeconfig", false, "let kubeconfigs skip TLS or its verification")
 	flags.BoolVar(&opts.Kubeconfigs.Proxy, "allow-kubeconfig-proxy", false, "let kubeconfigs set proxy-url")
 }
 
 func addLimitFlags(flags *pflag.FlagSet, opts *controllers.Options) {
-	opts.FetchTimeout, opts.Render.Timeout = 2*time.Minute, time.Minute
-	opts.Fetch.FetchBytes, opts.Fetch.FileBytes, opts.Render.MemoryBytes, opts.TenantBundleBytes = 1<<30, 32<<20, 1<<30, 256<<20
-	opts.WebhookBytes = 25 << 20
+	opts.FetchTimeout, opts.Fetch.FetchBytes = 2*time.Minute, 1<<30
+	opts.TenantBundleBytes, opts.WebhookBytes = 256<<20, 25<<20
 	flags.Var((*period)(&opts.FetchTimeout), "fetch-timeout", "the longest that a fetch may take")
 	flags.Var((*size)(&opts.Fetch.FetchBytes), "max-fetch-size", "the most that a fetch may download")
-	flags.Var((*size)(&opts.Fetch.FileBytes), "max-file-size", "the largest file that a render may read")
-	flags.Var((*period)(&opts.Render.Timeout), "render-timeout", "the longest that a render may take")
-	flags.Var((*size)(&opts.Render.MemoryBytes), "max-render-memory", "the most memory that a render may use")
-	flags.IntVar(&opts.Render.Objects, "max-render-objects", 10000, "the most objects that a render may give")
 	flags.Var((*size)(&opts.TenantBundleBytes), "max-tenant-bundle-size", "the most that one tenant's Bundles may take, compressed")
 	flags.Var((*size)(&opts.WebhookBytes), "max-webhook-size", "the largest payload that a webhook may have")
 }
@@ -149,16 +118,10 @@ func checkRunOptions(opts controllers.Options) error {
 	switch {
 	case opts.OTLPEndpoint != "" && (err != nil || collector.Host == "" || collector.Scheme != "http" && collector.Scheme != "https"):
 		return errors.New("--otlp-endpoint must be an http:// or https:// URL, such as http://collector:4317")
-	case opts.MetricsCertDir != "" && !opts.SecureMetrics:
-		return errors.New("--metrics-cert-dir needs --metrics-secure")
-	case opts.LeaseDuration < 5*time.Second || opts.LeaseDuration%time.Second != 0:
-		return errors.New("--leader-elect-lease-duration must be whole seconds, and at least 5s")
-	case opts.ClusterQPS < 1:
-		return errors.New("--cluster-qps must be at least 1")
-	case opts.Render.Objects < 1:
-		return errors.New("--max-render-objects must be at least 1")
+	case opts.Gateway.CertDir != "" && !opts.Gateway.Enabled():
+		return errors.New("--gateway-cert-dir needs --gateway-bind-address")
 	}
-	return nil
+	return checkReplicaOptions(opts)
 }
 
 // size is a flag for a number of bytes above zero, written as Kubernetes does.

@@ -23,7 +23,7 @@ func TestMetricsThatOtherPodsCanReachAreSecureByDefault(t *testing.T) {
 	} {
 		var opts controllers.Options
 		flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
-		addTelemetryFlags(flags, &opts)
+		addBindFlags(flags, &opts)
 		must(t, flags.Parse(strings.Fields(args)))
 		settleMetrics(flags, &opts)
 		if opts.SecureMetrics != want {

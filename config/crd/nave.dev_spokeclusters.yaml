@@ -32,6 +32,10 @@ spec:
       name: Shard
       priority: 1
       type: string
+    - jsonPath: .status.server
+      name: Server
+      priority: 1
+      type: string
     - jsonPath: .status.expiry.token
       name: Token-Expires
       priority: 1
@@ -66,6 +70,79 @@ spec:
           spec:
             description: SpokeClusterSpec says how to reach a cluster.
             properties:
+              agent:
+                description: |-
+                  Agent says that the cluster runs `nave agent`, which dials out to the hub's gateway. The hub holds no credential
+                  for it. Write it as `agent: {}`; `nave join --agent` does so, and lets the agent in.
+                type: object
+              endpoint:
+                description: Endpoint reaches the cluster with the controller's own
+                  identity, in a cloud or on the hub. No credential is stored.
+                properties:
+                  caData:
+                    description: |-
+                      CAData holds the certificates that may sign the server's, as PEM or in base64 as a kubeconfig has them.
+                      Without it, the public authorities count.
+                    type: string
+                  identity:
+                    description: Identity says how the controller proves who it is.
+                      The server is sent its tokens.
+                    properties:
+                      aws:
+                        description: AWS is for EKS, with the controller's IAM role.
+                        properties:
+                          clusterName:
+                            description: ClusterName is the cluster's name in EKS.
+                            pattern: ^[0-9A-Za-z][A-Za-z0-9_-]{0,99}$
+                            type: string
+                          region:
+                            description: Region is the cluster's region. Without it,
+                              the controller's counts.
+                            pattern: ^[a-z]+(-[a-z]+)+-\d+$
+                            type: string
+                          roleARN:
+                            description: RoleARN is a role to assume first, such as
+                              one in the cluster's account.
+                            pattern: ^arn:aws[a-z-]*:iam::\d{12}:role/\S+$
+                            type: string
+                        required:
+                        - clusterName
+                        type: object
+                      azure:
+                        description: 'Azure is for AKS with Microsoft Entra ID, with
+                          the controller''s Azure identity. Write it as `azure: {}`.'
+                        type: object
+                      gcp:
+                        description: 'GCP is for GKE, with the controller''s Google
+                          identity. Write it as `gcp: {}`.'
+                        type: object
+                      serviceAccountToken:
+                        description: |-
+                          ServiceAccountToken is for a cluster that trusts the hub's issuer. The token is the controller's own
+                          ServiceAccount's, so its subject is `system:serviceaccount:nave-system:nave`.
+                        properties:
+                          audience:
+                            description: |-
+                              Audience defaults to the server's URL. Give each cluster its own, or one could use
+                              its token on the others. An audience that the hub itself accepts is refused.
+                            type: string
+                        type: object
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set exactly one of aws, gcp, azure and serviceAccountToken
+                      rule: '[has(self.aws), has(self.gcp), has(self.azure), has(self.serviceAccountToken)].filter(set,
+                        set).size() == 1'
+                  server:
+                    description: Server is the API server's URL.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be an https:// URL, without a user or a query
+                      rule: self.matches('^https://[^/@?#\\s]+(/[^?#\\s]*)?$')
+                required:
+                - identity
+                - server
+                type: object
               kubeconfigRef:
                 description: |-
                   KubeconfigRef names the cluster's kubeconfig, which may not name files.
@@ -73,7 +150,7 @@ spec:
                   Only its current context counts. `exec` needs `--allow-exec-plugin`, `proxy-url` needs
                   `--allow-kubeconfig-proxy`, and a server without verified TLS needs `--allow-insecure-kubeconfig`.
                   `auth-provider` is refused. An allowed plugin runs as the controller, with the kubeconfig's arguments and no
-                  time limit. When the Secret changes, Nave reconnects at once.
+                  time limit. When the Secret changes, Nave uses it at once.
 
                   A cluster is known by the UID of its `kube-system` Namespace. Another cluster at the same address counts as a
                   rebuild: Nave fills it, and prunes nothing. Another cluster at another address is held until you accept it. If
@@ -143,8 +220,10 @@ spec:
                 type: object
             type: object
             x-kubernetes-validations:
-            - message: 'set either kubeconfigRef or local: true'
-              rule: has(self.kubeconfigRef) != (has(self.local) && self.local)
+            - message: 'set exactly one of kubeconfigRef, local: true, endpoint and
+                agent'
+              rule: '[has(self.kubeconfigRef), has(self.local) && self.local, has(self.endpoint),
+                has(self.agent)].filter(set, set).size() == 1'
             - message: tokenRotation needs kubeconfigRef, and a Secret other than
                 the kubeconfig's
               rule: '!has(self.tokenRotation) || has(self.kubeconfigRef) && self.tokenRotation.secretName
@@ -154,6 +233,25 @@ spec:
               observedGeneration: -1
             description: SpokeClusterStatus says what the last probe found.
             properties:
+              agent:
+                description: Agent says how the cluster's agent stands, once one has
+                  connected.
+                properties:
+                  connected:
+                    description: Connected says that the gateway hears from the agent.
+                    type: boolean
+                  since:
+                    description: Since is when the agent connected, or when it was
+                      last heard.
+                    format: date-time
+                    type: string
+                  version:
+                    description: Version is the agent's.
+                    type: string
+                required:
+                - connected
+                - since
+                type: object
               conditions:
                 description: Conditions say how things stand, and why.
                 items:
@@ -257,7 +355,7 @@ spec:
                 type: integer
               server:
                 description: |-
-                  Server is the address at which that cluster last answered, or "local". A
+                  Server is the address at which that cluster last answered, "local" or "agent". A
                   cluster with another ID counts as a rebuild only at this address.
                 type: string
             type: object

@@ -543,6 +543,13 @@ spec:
                 required:
                 - since
                 type: object
+              notAfter:
+                description: |-
+                  NotAfter is the end of the window in which an agent's cluster was given the objects. If the agent
+                  has not begun to deliver them by then, the order lapses, and is given again in the next window.
+                format: date-time
+                pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                type: string
               objectsGeneration:
                 description: |-
                   ObjectsGeneration is the generation in which the wanted objects last changed.
@@ -1131,6 +1138,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              lapsed:
+                description: Lapsed is the spec.notAfter of the last order that has
+                  lapsed.
+                format: date-time
+                type: string
               lastHandledReconcileAt:
                 description: |-
                   LastHandledReconcileAt is the last value of the annotation

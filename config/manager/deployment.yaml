@@ -57,6 +57,11 @@ spec:
         - --webhook-bind-address=:8082
         - --shutdown-timeout=15s
         env:
+        # A standby passes agents' requests on to the leader, at this address.
+        - name: POD_IP
+          valueFrom:
+            fieldRef:
+              fieldPath: status.podIP
         # One render more than this runs at once, so it bounds memory on a large node.
         - name: GOMAXPROCS
           value: "2"

@@ -34,12 +34,32 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - authentication.k8s.io
+  resources:
+  - tokenreviews
+  verbs:
+  - create
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - clusters
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - events.k8s.io
   resources:
   - events
   verbs:
   - create
   - patch
+- apiGroups:
+  - multicluster.x-k8s.io
+  resources:
+  - clusterprofiles
+  verbs:
+  - list
+  - watch
 - apiGroups:
   - nave.dev
   resources:
@@ -53,17 +73,16 @@ rules:
 - apiGroups:
   - nave.dev
   resources:
-  - gitsources
-  - spokeclusters
-  - syncs
+  - clusterimports
+  - tenants
   verbs:
   - get
   - list
-  - patch
   - watch
 - apiGroups:
   - nave.dev
   resources:
+  - clusterimports/status
   - gitsources/status
   - spokeclusters/status
   - syncs/status
@@ -73,7 +92,18 @@ rules:
 - apiGroups:
   - nave.dev
   resources:
+  - gitsources
+  - syncs
+  verbs:
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
+  - nave.dev
+  resources:
   - interventions
+  - spokeclusters
   - syncreleases
   - synctargets
   verbs:
@@ -82,14 +112,6 @@ rules:
   - get
   - list
   - patch
-  - watch
-- apiGroups:
-  - nave.dev
-  resources:
-  - tenants
-  verbs:
-  - get
-  - list
   - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -115,6 +137,22 @@ rules:
   - list
   - watch
 - apiGroups:
+  - ""
+  resourceNames:
+  - nave-gateway
+  resources:
+  - secrets
+  verbs:
+  - update
+- apiGroups:
+  - ""
+  resourceNames:
+  - nave
+  resources:
+  - serviceaccounts/token
+  verbs:
+  - create
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases
@@ -124,3 +162,19 @@ rules:
   - list
   - update
   - watch
+- apiGroups:
+  - nave.dev
+  resources:
+  - inquiries
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - watch
+- apiGroups:
+  - nave.dev
+  resources:
+  - inquiries/status
+  verbs:
+  - patch

@@ -6,7 +6,7 @@ metadata:
   name: nave-view
 rules:
 - apiGroups: [nave.dev]
-  resources: [gitsources, interventions, spokeclusters, syncreleases, syncs, synctargets, tenants]
+  resources: [clusterimports, gitsources, interventions, spokeclusters, syncreleases, syncs, synctargets, tenants]
   verbs: [get, list, watch]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -38,8 +38,11 @@ metadata:
   name: nave-edit
 rules:
 - apiGroups: [nave.dev]
-  resources: [gitsources, interventions, spokeclusters, syncs, tenants]
+  resources: [clusterimports, gitsources, interventions, spokeclusters, syncs, tenants]
   verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [nave.dev]
+  resources: [inquiries]
+  verbs: [get, create, delete]
 - apiGroups: [nave.dev]
   resources: [syncreleases, synctargets]
   verbs: [get, list, watch]

@@ -66,7 +66,12 @@ func (w Snapshot) candidate(cluster *v1alpha1.SpokeCluster) *candidate {
 }
 
 // updated reports whether the cluster has been given the wanted objects.
-func (c *candidate) updated() bool { return c.Spec != nil && c.given == c.id }
+func (c *candidate) updated() bool { return c.Spec != nil && c.given == c.id && !c.lapsed() }
+
+// lapsed reports whether the cluster's agent has said that its order came too late.
+func (c *candidate) lapsed() bool {
+	return c.Target != nil && c.Spec.NotAfter != nil && c.Spec.NotAfter.Equal(c.Target.Status.Lapsed)
+}
 
 // due reports whether there are objects for the cluster that it lacks and may have.
 func (c *candidate) due() bool { return c.id != "" && c.rollback == nil && !c.updated() }
@@ -135,12 +140,15 @@ func (w Snapshot) give(c *candidate, next v1alpha1.PastContent) {
 	case c.Spec == nil:
 		c.Spec = w.carryOver(c.cluster, nil)
 		c.Spec.Content.Settings = w.Release.Template.Settings
+	case c.given == next.ID() && c.lapsed():
+		c.Spec.NotAfter = nil
+		return
 	case c.given == next.ID():
 		return
 	case c.rollback == nil && c.isLastKnownGood():
 		c.Spec.LastHealthy = &v1alpha1.PastContent{Release: c.Spec.Release, Objects: c.Spec.Content.Objects}
 	}
-	c.Spec.RevertsAfter = c.revertsAfter()
+	c.Spec.RevertsAfter, c.Spec.NotAfter = c.revertsAfter(), nil
 	c.Spec.Content.Objects, c.given, c.Spec.Release = next.Objects, next.ID(), next.Release
 	c.Spec.RollingBack, c.Spec.Soak.Duration = c.rollback != nil && c.Target != nil, c.soak
 }

@@ -56,8 +56,16 @@ func admit(w Snapshot, v *wave) {
 			v.pending, c.Waiting = append(v.pending, c), turn(v)
 		default:
 			w.update(c)
+			w.limitToWindow(c, v)
 			v.arriving = append(v.arriving, c)
 		}
+	}
+}
+
+// limitToWindow has an order lapse with the window in which it is given. An agent may get it much later.
+func (w Snapshot) limitToWindow(c *candidate, v *wave) {
+	if c.cluster.Spec.Agent != nil && !w.urgent(c) {
+		c.Spec.NotAfter = closing(v.Windows, w.Now)
 	}
 }
 

@@ -74,3 +74,20 @@ func (w Snapshot) Suspension(cluster *v1alpha1.SpokeCluster) string {
 	}
 	return ""
 }
+
+// SuspensionEnd returns when time alone ends a cluster's Suspension, or the zero time.
+func (w Snapshot) SuspensionEnd(cluster *v1alpha1.SpokeCluster) (end time.Time) {
+	if w.Sync.Spec.Suspend || cluster.Spec.Suspend {
+		return time.Time{}
+	}
+	for _, iv := range w.Interventions {
+		switch until := iv.Spec.Until; {
+		case !w.inForce(iv, v1alpha1.ActionSuspend, cluster):
+		case until == nil:
+			return time.Time{}
+		case until.After(end):
+			end = until.Time
+		}
+	}
+	return end
+}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
@@ -46,4 +47,17 @@ func nextOpening(windows []v1alpha1.Window, now time.Time) time.Time {
 		}
 	}
 	return first
+}
+
+// closing returns when the last of the windows that are open now closes, or nil if none is.
+func closing(windows []v1alpha1.Window, now time.Time) (last *metav1.Time) {
+	for _, w := range windows {
+		opening, err := openingAfter(w, now.Add(-w.Duration.Duration))
+		for ; err == nil && !opening.After(now); opening, err = openingAfter(w, opening) {
+			if end := opening.Add(w.Duration.Duration); last == nil || end.After(last.Time) {
+				last = new(metav1.NewTime(end).Rfc3339Copy())
+			}
+		}
+	}
+	return last
 }

@@ -37,7 +37,7 @@ type fleet struct {
 }
 
 // hubClient returns nil for a nil config.
-func hubClient(config *rest.Config) (client.Reader, error) {
+func hubClient(config *rest.Config) (client.Client, error) {
 	if config == nil {
 		return nil, nil
 	}

@@ -22,6 +22,8 @@ import (
 // library prepares each distinct content once, from this run's renders or the hub's Bundles.
 type library struct {
 	hub client.Reader
+	// portable says that the contents may have to be sent to a cluster.
+	portable bool
 
 	outputs  memo[key, *plan.Output]
 	parts    memo[key, v1alpha1.BundleSpec]
@@ -69,13 +71,13 @@ func (l *library) get(ctx context.Context, namespace string, c v1alpha1.Content)
 			return nil, err
 		}
 		if stored.Recipe == nil {
-			return prepare(ctx, stored.Objects, c), nil
+			return l.prepare(ctx, stored.Objects, c), nil
 		}
 		objects := make([]*unstructured.Unstructured, len(stored.Objects))
 		for i, obj := range stored.Objects {
 			objects[i] = obj.DeepCopy()
 		}
-		prepared := prepare(ctx, objects, c)
+		prepared := l.prepare(ctx, objects, c)
 		if prepared.stored = stored; len(stored.Recipe.Encrypted) > 0 && c.Decryption == nil {
 			_, err := sops.Plaintexts(ctx, stored.Recipe.Encrypted, nil)
 			prepared = &content{failure: status.False(v1alpha1.ReasonDecryptionFailed, err.Error())}
@@ -84,7 +86,7 @@ func (l *library) get(ctx context.Context, namespace string, c v1alpha1.Content)
 	})
 }
 
-func prepare(ctx context.Context, objects []*unstructured.Unstructured, c v1alpha1.Content) *content {
+func (l *library) prepare(ctx context.Context, objects []*unstructured.Unstructured, c v1alpha1.Content) *content {
 	failed := func(reason string, err error) *content { return &content{failure: status.False(reason, err.Error())} }
 	if err := vars.Values(c.Vars).Substitute(objects); err != nil {
 		return failed(v1alpha1.ReasonVariableFailed, err)
@@ -102,11 +104,18 @@ func prepare(ctx context.Context, objects []*unstructured.Unstructured, c v1alph
 			})
 		}
 	}
-	set, err := apply.NewSet(objects, c.Settings)
+	set, err := l.newSet(objects, c.Settings)
 	if err != nil {
 		return failed(v1alpha1.ReasonInvalidSpec, err)
 	}
 	return &content{set: set, masked: masked}
+}
+
+func (l *library) newSet(objects []*unstructured.Unstructured, settings v1alpha1.Settings) (*apply.Set, error) {
+	if l.portable {
+		return apply.NewPortableSet(objects, settings, nil)
+	}
+	return apply.NewSet(objects, settings)
 }
 
 // objects returns none if the content fails.

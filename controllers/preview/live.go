@@ -5,11 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
-	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,114 +13,88 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
+	"github.com/nave-gitops/nave/controllers/internal/inquiry"
+	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/internal/spokecluster"
 	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/internal/trial"
 )
 
-const (
-	spokeQPS = 100
-	// reasonNotTried is the problem of a cluster that could not be asked.
-	reasonNotTried = "NotTried"
-)
+// reasonNotTried is the problem of a cluster that could not be asked.
+const reasonNotTried = "NotTried"
 
-// spoke is a cluster for dry runs. It has no watches.
+// spoke is a cluster for dry runs.
 type spoke struct {
-	// Session is nil if err says why there is none.
-	*clusters.Session[apply.Live]
-	version string
-	err     error
-	close   func()
+	// Cluster is nil if err says why it cannot be asked.
+	trial.Cluster
+	err        error
+	namespaced map[string]bool
 }
 
-// spokes reaches clusters with the credentials that the controller uses.
+// spokes reaches clusters with the credentials that the controller uses, or else through the controller.
 type spokes struct {
-	hub         client.Reader
+	hub         client.Client
 	hubConfig   *rest.Config
 	hubName     string
 	kubeconfigs clusters.KubeconfigPolicy
+	runner      *renders.Runner
 }
 
-func (all spokes) connect(ctx context.Context, cluster *v1alpha1.SpokeCluster) *spoke {
-	probed := make(chan struct{}, 1)
-	pool := clusters.NewPool(ctx, clusters.Options[apply.Live]{
-		ProbeInterval: time.Minute, QPS: spokeQPS, SessionChanged: func(string) {},
-		StateChanged: func(string) {
-			select {
-			case probed <- struct{}{}:
-			default:
-			}
-		},
-	})
-	s := &spoke{close: func() { pool.Disconnect(cluster.Name) }}
+func (all spokes) connect(ctx context.Context, f *fleet, cluster *v1alpha1.SpokeCluster) *spoke {
+	reached, err := all.reach(ctx, f, cluster)
+	if err != nil {
+		return &spoke{err: err}
+	}
+	answer, err := reached.Ask(ctx, trial.Question{Scopes: true})
+	if err != nil {
+		reached.Close()
+		return &spoke{err: err}
+	}
+	return &spoke{Cluster: reached, namespaced: answer.Namespaced}
+}
+
+func (all spokes) reach(ctx context.Context, f *fleet, cluster *v1alpha1.SpokeCluster) (trial.Cluster, error) {
+	if route := cluster.Spec.Route(); route == v1alpha1.ViaAgent || route == v1alpha1.ViaEndpoint {
+		if ready := status.Get(cluster.Status.CommonStatus, v1alpha1.ConditionReady); !ready.IsTrue() {
+			return nil, errors.New(cmp.Or(ready.Message, "the controller has not reached it yet"))
+		}
+		return inquiry.Relay(all.hub, f.own(), cluster.Name), nil
+	}
 	config, err := spokecluster.Config(ctx, all.hub, all.kubeconfigs, all.hubConfig, cluster.Spec)
 	if err != nil {
-		s.err = fmt.Errorf("reading its credentials: %w", err)
-		return s
+		return nil, fmt.Errorf("reading its credentials: %w", err)
 	}
-	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return dryRunsOnly{next} })
-	if s.err = pool.Connect(cluster.Name, "", config); s.err != nil {
-		return s
-	}
-	select {
-	case <-probed:
-	case <-ctx.Done():
-	}
-	s.version = pool.State(cluster.Name).Version
-	if s.Session = pool.Session(cluster.Name); s.Session == nil {
-		s.err = cmp.Or(pool.State(cluster.Name).Err, ctx.Err(), clusters.ErrOffline)
-	}
-	return s
+	return trial.Dial(ctx, cluster.Name, config, all.runner)
 }
 
-// Watch implements apply.Cluster.
-func (*spoke) Watch(context.Context, schema.GroupVersionResource) (apply.Watch, error) {
-	return nil, errors.ErrUnsupported
+func (all spokes) subject(f *fleet, sync key) trial.Subject {
+	return trial.Subject{
+		Owner: apply.Owner{Hub: all.hubName, Namespace: sync.Namespace, Sync: sync.Name}, User: f.access(sync.Namespace).User(),
+	}
 }
 
-// Retain implements apply.Cluster.
-func (*spoke) Retain([]schema.GroupVersionResource) {}
-
-func (s *spoke) scopes(ctx context.Context) apply.Scopes {
-	return func(gvk schema.GroupVersionKind) (namespaced, known bool) {
-		if s.err != nil {
-			return false, false
-		}
-		mapping, err := s.Mapping(ctx, gvk.GroupKind().WithVersion(""), time.Time{})
-		return err == nil && mapping.Scope.Name() == meta.RESTScopeNameNamespace, err == nil
+func (s *spoke) close() {
+	if s.err == nil {
+		s.Close()
 	}
+}
+
+// scopes is an apply.Scopes.
+func (s *spoke) scopes(gvk schema.GroupVersionKind) (namespaced, known bool) {
+	namespaced, known = s.namespaced[gvk.GroupKind().String()]
+	return namespaced, known
 }
 
 // dryRun corrects an outcome's forecast, or says why it cannot.
-func (s *spoke) dryRun(ctx context.Context, o *outcome, owner apply.Owner, user string) {
-	var applier *apply.Applier
-	var forecast apply.Forecast
+func (s *spoke) dryRun(ctx context.Context, o *outcome, of trial.Subject) {
+	var answer trial.Answer
 	err := s.err
 	if err == nil {
-		applier, err = apply.New(s, owner, user)
-	}
-	if err == nil {
-		forecast, err = applier.DryRun(ctx, o.Prospect)
-	}
-	if errors.Is(err, apply.ErrNoInventory) {
-		err = fmt.Errorf("%w; is --hub-name=%s the controller's?", err, owner.Hub)
+		answer, err = s.Ask(ctx, trial.Question{DryRun: &trial.DryRun{Subject: of, Prospect: o.Prospect}})
 	}
 	if err != nil {
 		o.failure = status.False(reasonNotTried, "no dry run was made: "+err.Error())
 		return
 	}
-	o.conclude(forecast)
-}
-
-// dryRunsOnly is the last line of defence: the credentials may write anything.
-type dryRunsOnly struct{ next http.RoundTripper }
-
-// RoundTrip implements http.RoundTripper.
-func (d dryRunsOnly) RoundTrip(r *http.Request) (*http.Response, error) {
-	// A deletion with a body takes its options from there.
-	dry := r.URL.Query().Get("dryRun") == metav1.DryRunAll &&
-		(r.Method != http.MethodDelete || r.Body == nil || r.Body == http.NoBody)
-	if r.Method != http.MethodGet && !dry {
-		return nil, errors.New("a preview makes no write but a dry run")
-	}
-	return d.next.RoundTrip(r)
+	o.conclude(answer.Forecast)
 }

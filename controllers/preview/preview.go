@@ -1,5 +1,5 @@
 // Package preview works out what a commit would do to a fleet, with the code
-// that renders, plans and prunes in the controller. It writes nothing to any
+// that renders, plans and prunes in the controller. It changes nothing on any
 // cluster, and its Report holds no value of a Secret.
 //
 // A program that uses it must call render.RunIfChild.
@@ -96,12 +96,12 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	library, runner := &library{hub: hub}, renders.NewRunner(render.Limits{}, opts.Namespace)
+	library, runner := &library{hub: hub, portable: opts.Live}, renders.NewRunner(render.Limits{}, opts.Namespace)
 	defer runner.Close()
 	p := planner{
 		Options: opts, now: time.Now(), renders: newRenders(runner, opts, f, secrets), library: library, warnings: warnings,
 	}
-	forecaster := forecaster{library: library, warnings: warnings, runner: runner, live: opts.Live}
+	forecaster := forecaster{library: library, warnings: warnings, live: opts.Live}
 	home := homeDelivery{p, forecaster}
 
 	var declared sets.Set[string]
@@ -122,7 +122,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		return nil, err
 	}
 	if opts.Live {
-		forecaster.spokes = &spokes{hub: hub, hubConfig: opts.Hub, hubName: opts.HubName, kubeconfigs: opts.Kubeconfigs}
+		forecaster.spokes = &spokes{hub: hub, hubConfig: opts.Hub, hubName: opts.HubName, kubeconfigs: opts.Kubeconfigs, runner: runner}
 	}
 	outcomes, err := forecaster.forecastAll(ctx, f, plans, scope.clusters(f))
 	if err != nil {

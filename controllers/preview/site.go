@@ -12,7 +12,6 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
-	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
 
@@ -55,7 +54,6 @@ type outcome struct {
 type forecaster struct {
 	library  *library
 	warnings *warnings
-	runner   *renders.Runner
 	// live says that the clusters are asked in the end, and spokes is nil until then.
 	live   bool
 	spokes *spokes
@@ -106,9 +104,9 @@ func (fc forecaster) forecast(
 		return all, ctx.Err()
 	}
 	if live {
-		s.spoke = fc.spokes.connect(ctx, cluster)
+		s.spoke = fc.spokes.connect(ctx, f, cluster)
 		defer s.spoke.close()
-		s.scopes = s.spoke.scopes(ctx)
+		s.scopes = s.spoke.scopes
 	}
 	for _, o := range s.members {
 		if err := fc.load(ctx, f, s, o); apierrors.IsNotFound(err) && !o.changes {
@@ -123,8 +121,7 @@ func (fc forecaster) forecast(
 			o.conclude(apply.Diff(o.Prospect))
 		}
 		if live && (o.changes || len(o.Steps) > 0 || o.mayHaveDrifted()) {
-			owner := apply.Owner{Hub: fc.spokes.hubName, Namespace: o.sync.Namespace, Sync: o.sync.Name}
-			s.spoke.dryRun(ctx, o, owner, f.access(o.sync.Namespace).User())
+			s.spoke.dryRun(ctx, o, fc.spokes.subject(f, o.sync))
 		}
 		o.trim()
 	}

@@ -34,6 +34,9 @@ const (
 	maxBytes = 256 << 20
 )
 
+// ErrFormat is in the error for a Bundle of a later version.
+var ErrFormat = errors.New("which this version of Nave cannot read")
+
 var errTooLarge = fmt.Errorf("the objects take more than %d MiB", maxBytes>>20)
 
 // Content is a render.
@@ -97,7 +100,7 @@ func Read(name string, get func(name string) (v1alpha1.BundleSpec, error)) (Cont
 		return Content{}, err
 	}
 	if first.Format < formatWhole || first.Format > formatRecipe {
-		return Content{}, fmt.Errorf("bundle %s has format %d, which this version of Nave cannot read", name, first.Format)
+		return Content{}, fmt.Errorf("bundle %s has format %d, %w", name, first.Format, ErrFormat)
 	}
 	packed := slices.Clone(first.Data)
 	for i := 1; i < int(first.Parts); i++ {

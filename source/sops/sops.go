@@ -10,6 +10,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/nave-gitops/nave/source/sops/internal/file"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -33,7 +35,10 @@ func NewServices() *Services { return &Services{keyring.NewServices()} }
 
 // Keys are what a Sync may decrypt with. They are safe for concurrent use.
 type Keys struct {
-	ring *keyring.Ring
+	// ring is nil if a transcript stands in for it.
+	ring       *keyring.Ring
+	transcript Transcript
+	recorder   *recorder
 }
 
 // NewKeys takes the private keys from a Secret's data, whatever their names. An
@@ -42,7 +47,24 @@ func NewKeys(secret map[string][]byte, services *Services) *Keys {
 	if services == nil {
 		services = &Services{}
 	}
-	return &Keys{keyring.New(secret, services.services)}
+	return &Keys{ring: keyring.New(secret, services.services)}
+}
+
+func (k *Keys) open(ctx context.Context, f *file.File) error {
+	switch {
+	case k == nil:
+		return errNoDecryption
+	case f.Opened():
+		return nil
+	case k.ring == nil:
+		return k.transcript.open(f)
+	}
+	key, err := k.ring.DataKey(ctx, f.Metadata())
+	if err == nil {
+		err = f.Open(key)
+	}
+	k.recorder.noteFailure(f, err)
+	return err
 }
 
 // Decrypt decrypts the objects of one render, in place, and returns those that

@@ -77,22 +77,13 @@ func (s *sources) plaintext(ctx context.Context, path []string, ciphertext strin
 	case i < 0:
 		return nil, errMoved
 	}
-	if err := s.open(ctx, known[i].file); err != nil {
+	f := known[i].file
+	if err := s.keys.open(ctx, f); err != nil {
 		return nil, err
 	}
-	return known[i].file.Plaintext(ciphertext), nil
-}
-
-func (s *sources) open(ctx context.Context, f *file.File) error {
-	if s.keys == nil {
-		return errNoDecryption
+	if !f.Has(ciphertext) {
+		return nil, errNotTranscribed
 	}
-	if f.Opened() {
-		return nil
-	}
-	key, err := s.keys.ring.DataKey(ctx, f.Metadata())
-	if err != nil {
-		return err
-	}
-	return f.Open(key)
+	s.keys.recorder.note(f, ciphertext)
+	return f.Plaintext(ciphertext), nil
 }

@@ -13,11 +13,14 @@ func Plaintexts(ctx context.Context, files [][]byte, keys *Keys) (map[string][]b
 	if keys == nil && len(files) > 0 {
 		return nil, errors.New("a values file is encrypted, and the Sync has no spec.decryption")
 	}
-	all, s := map[string][]byte{}, &sources{keys: keys}
+	all := map[string][]byte{}
 	for _, data := range files {
 		f, err := file.Load(data)
 		if err == nil {
-			err = s.open(ctx, f)
+			err = keys.open(ctx, f)
+		}
+		if err == nil && !f.Complete() {
+			err = errNotTranscribed
 		}
 		if err != nil {
 			return nil, err

@@ -120,9 +120,13 @@ func (w *walker) wholeFile(ctx context.Context, name, content string) (string, e
 	if err != nil {
 		return "", fmt.Errorf("%w; %s", err, optOut)
 	}
-	if err := w.open(ctx, f); err != nil {
+	if err := w.keys.open(ctx, f); err != nil {
 		return "", err
 	}
+	if !f.Complete() {
+		return "", errNotTranscribed
+	}
+	w.keys.recorder.noteAll(f)
 	return f.Print(name)
 }
 

@@ -85,6 +85,9 @@ type Rendered struct {
 
 // An Installer serves one Sync on one cluster. It is not safe for concurrent use.
 type Installer struct {
+	// Portable, if it is set before the first call, has it return Sets that can be encoded.
+	Portable bool
+
 	cluster Cluster
 	applier *apply.Applier
 	reader  reader
@@ -320,7 +323,12 @@ func (i *Installer) use(r *record, settings v1alpha1.Settings) error {
 			rendered.Confidential[ref] = rendered.Confidential[ref] || mark == secretKeys
 		}
 	}
-	if rendered.Set, err = apply.NewRenderedSet(objects, settings, r.rendering()); err != nil {
+	if i.Portable {
+		rendered.Set, err = apply.NewPortableSet(objects, settings, new(r.rendering()))
+	} else {
+		rendered.Set, err = apply.NewRenderedSet(objects, settings, r.rendering())
+	}
+	if err != nil {
 		return &FailedError{Reason: v1alpha1.ReasonInvalidSpec, Err: err}
 	}
 	r.Objects = nil

@@ -24,8 +24,8 @@ import (
 // +kubebuilder:rbac:groups=nave.dev,resources=bundles,verbs=get;list;watch;create;delete
 
 const (
-	recentParts  = 64
-	accountLocks = 64
+	recentParts = 64
+	locks       = 64
 	// sizeAnnotation lets metadata say how large a part is.
 	sizeAnnotation = "nave.dev/size"
 	// HeadAnnotation names the Bundle that a part belongs to.
@@ -42,11 +42,15 @@ type Store struct {
 	recent *lru.Cache
 	// accounts keeps two Syncs of a namespace from both taking the last of its quota.
 	accounts keymutex.KeyMutex
+	reading  keymutex.KeyMutex
 }
 
 // NewStore returns a Store.
 func NewStore(mgr ctrl.Manager) *Store {
-	return &Store{hub: mgr.GetClient(), api: mgr.GetAPIReader(), recent: lru.New(recentParts), accounts: keymutex.NewHashed(accountLocks)}
+	return &Store{
+		hub: mgr.GetClient(), api: mgr.GetAPIReader(), recent: lru.New(recentParts),
+		accounts: keymutex.NewHashed(locks), reading: keymutex.NewHashed(locks),
+	}
 }
 
 // Name returns the name of the Bundle that holds parts for a Sync.
@@ -56,18 +60,23 @@ func Name(sync string, parts []v1alpha1.BundleSpec) string {
 
 // Read returns a fresh copy of a Bundle's content.
 func (s *Store) Read(ctx context.Context, namespace, name string) (bundle.Content, error) {
-	return bundle.Read(name, func(name string) (v1alpha1.BundleSpec, error) {
-		key := types.NamespacedName{Namespace: namespace, Name: name}
-		if spec, ok := s.recent.Get(key); ok {
-			return spec.(v1alpha1.BundleSpec), nil
-		}
-		var part v1alpha1.Bundle
-		if err := s.api.Get(ctx, key, &part); err != nil {
-			return part.Spec, err
-		}
-		s.recent.Add(key, part.Spec)
-		return part.Spec, nil
-	})
+	return bundle.Read(name, func(name string) (v1alpha1.BundleSpec, error) { return s.Part(ctx, namespace, name) })
+}
+
+// Part returns one part of a Bundle, which must not be changed. The agents that ask for it at once share a read.
+func (s *Store) Part(ctx context.Context, namespace, name string) (v1alpha1.BundleSpec, error) {
+	key := types.NamespacedName{Namespace: namespace, Name: name}
+	s.reading.LockKey(key.String())
+	defer func() { _ = s.reading.UnlockKey(key.String()) }() // It cannot fail.
+	if spec, ok := s.recent.Get(key); ok {
+		return spec.(v1alpha1.BundleSpec), nil
+	}
+	var part v1alpha1.Bundle
+	if err := s.api.Get(ctx, key, &part); err != nil {
+		return part.Spec, err
+	}
+	s.recent.Add(key, part.Spec)
+	return part.Spec, nil
 }
 
 // Objects returns a fresh copy of a Bundle's objects.

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
@@ -34,6 +36,7 @@ type Client struct {
 	lastVersion string
 	restored    error
 	stuckSince  time.Time
+	gateway     string
 }
 
 // NewClient returns a Client for a Lease that lasts for duration. When it sees that the hub has
@@ -65,6 +68,13 @@ func (c *Client) SetStuckSince(since time.Time) {
 	c.stuckSince = since
 }
 
+// SetGateway makes the next renewals say where this replica's gateway is.
+func (c *Client) SetGateway(address string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.gateway = address
+}
+
 // Get implements LeaseInterface.
 func (c *Client) Get(ctx context.Context, name string, opts metav1.GetOptions) (*coordinationv1.Lease, error) {
 	return c.send(func() (*coordinationv1.Lease, error) { return c.LeaseInterface.Get(ctx, name, opts) })
@@ -94,6 +104,10 @@ func (c *Client) annotate(lease *coordinationv1.Lease) *coordinationv1.Lease {
 	defer c.mu.Unlock()
 	lease = lease.DeepCopy()
 	delete(lease.Annotations, v1alpha1.StuckAnnotation)
+	delete(lease.Annotations, v1alpha1.GatewayAnnotation)
+	if c.gateway != "" && ptr.Deref(lease.Spec.HolderIdentity, "") != "" {
+		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, v1alpha1.GatewayAnnotation, c.gateway)
+	}
 	if !c.stuckSince.IsZero() {
 		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, v1alpha1.StuckAnnotation, c.stuckSince.UTC().Format(time.RFC3339))
 	}

@@ -61,6 +61,16 @@ func (p *Patch) Annotate(key, value string) *Patch {
 	return p.Set("/metadata/annotations/"+escape(key), value)
 }
 
+// IfAnnotation requires that an annotation, which the object has, has not changed or gone.
+func (p *Patch) IfAnnotation(key string) *Patch {
+	return p.add("test", "/metadata/annotations/"+escape(key), p.obj.GetAnnotations()[key])
+}
+
+// RemoveAnnotation removes an annotation that the object has.
+func (p *Patch) RemoveAnnotation(key string) *Patch {
+	return p.add("remove", "/metadata/annotations/"+escape(key), nil)
+}
+
 func escape(key string) string { return strings.ReplaceAll(key, "/", "~1") }
 
 // Type implements client.Patch.

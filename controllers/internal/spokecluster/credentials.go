@@ -6,7 +6,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
+
+	apidigest "github.com/nave-gitops/nave/api/digest"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -32,7 +35,7 @@ type credentials struct {
 	renewed renewal
 }
 
-// Config returns what the controller reaches a cluster with, given the hub's own configuration.
+// Config returns what the controller reaches a cluster with that is local or has a kubeconfig, given the hub's own configuration.
 func Config(
 	ctx context.Context, secrets client.Reader, policy clusters.KubeconfigPolicy,
 	hub *rest.Config, spec v1alpha1.SpokeClusterSpec,
@@ -66,6 +69,13 @@ func (r *reconciler) use(cluster string, creds *credentials) error {
 }
 
 func (r *reconciler) load(ctx context.Context, spec v1alpha1.SpokeClusterSpec) (*credentials, status.Verdict, error) {
+	if spec.Endpoint != nil {
+		config, err := r.Endpoint(*spec.Endpoint)
+		if err != nil {
+			return nil, status.False(v1alpha1.ReasonInvalidSpec, "spec.endpoint: "+err.Error()), nil
+		}
+		return &credentials{config: config, revision: apidigest.Of(spec.Endpoint)}, status.Verdict{}, nil
+	}
 	if spec.KubeconfigRef == nil {
 		return &credentials{config: r.Local, revision: "local", local: true}, status.Verdict{}, nil
 	}
@@ -89,7 +99,17 @@ func (r *reconciler) load(ctx context.Context, spec v1alpha1.SpokeClusterSpec) (
 	if err != nil {
 		return nil, status.Verdict{}, err
 	}
-	return &credentials{config: config, revision: digest(string(kubeconfig)), renewed: renewed}, status.Verdict{}, nil
+	return &credentials{config: config, revision: revisionOf(kubeconfig, config.BearerToken), renewed: renewed}, status.Verdict{}, nil
+}
+
+// revisionOf leaves a kubeconfig's token out, since some tools replace that every few minutes and a new
+// connection costs a list of every kind. Another account's does count: watches go on under the one that began them.
+func revisionOf(kubeconfig []byte, token string) string {
+	if token == "" {
+		return digest(string(kubeconfig))
+	}
+	account, _ := clusters.AccountOf(token)
+	return digest(strings.ReplaceAll(string(kubeconfig), token, "token of "+string(account.UID)))
 }
 
 func invalidKubeconfig(spec v1alpha1.SpokeClusterSpec, err error) status.Verdict {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,7 +25,7 @@ const manager = "nave-spokecluster"
 // accepts reports whether a SpokeCluster may stand for the cluster that answers.
 func accepts(spoke *v1alpha1.SpokeCluster, found v1alpha1.KnownCluster) bool {
 	known := spoke.Known()
-	rebuilt := known.Server != "" && known.Server == found.Server
+	rebuilt := known.Server != "" && known.Server == found.Server && found.Server != agentAddress
 	return known.ID == "" || known.ID == found.ID || rebuilt ||
 		spoke.Annotations[v1alpha1.AcceptClusterAnnotation] == found.ID
 }
@@ -36,6 +37,11 @@ func clusterChanged(spoke *v1alpha1.SpokeCluster, found v1alpha1.KnownCluster) s
 	if spoke.Annotations[v1alpha1.OwnerAnnotation] != "" {
 		// The Sync that delivers this SpokeCluster would remove what kubectl adds.
 		command += " --field-manager=" + manager
+	}
+	if found.Server == agentAddress {
+		return status.False(v1alpha1.ReasonClusterChanged, fmt.Sprintf(
+			"the agent runs in the cluster %s, not in %s, so nothing is delivered or removed; if that was rebuilt or replaced, accept it with `%s`",
+			found.ID, spoke.Known().ID, command))
 	}
 	return status.False(v1alpha1.ReasonClusterChanged, fmt.Sprintf(
 		"the credentials lead to the cluster %s, not to %s, so nothing is delivered or removed; "+
@@ -84,7 +90,9 @@ func annotationPatch(uid types.UID, key, value string) ([]byte, error) {
 	})
 }
 
-var acceptChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-	const key = v1alpha1.AcceptClusterAnnotation
-	return e.ObjectOld.GetAnnotations()[key] != e.ObjectNew.GetAnnotations()[key]
+// annotated passes the updates that accept another cluster or another agent.
+var annotated = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+	return slices.ContainsFunc([]string{v1alpha1.AcceptClusterAnnotation, v1alpha1.AgentKeyAnnotation, v1alpha1.JoinTokenAnnotation}, func(key string) bool {
+		return e.ObjectOld.GetAnnotations()[key] != e.ObjectNew.GetAnnotations()[key]
+	})
 }}

@@ -19,9 +19,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
+	"github.com/nave-gitops/nave/controllers/internal/mailbox"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
@@ -52,7 +54,12 @@ type Options struct {
 	// Local reaches the hub, and Guard wraps the transport to every cluster.
 	Local *rest.Config
 	Guard transport.WrapperFunc
-	// Probed is fired with a cluster's name when its probe has news.
+	// Endpoint returns what reaches a cluster with spec.endpoint.
+	Endpoint func(v1alpha1.Endpoint) (*rest.Config, error)
+	// Agents hears from none unless there is a Gateway.
+	Agents  *mailbox.Set
+	Gateway bool
+	// Probed is fired with a cluster's name when its probe or its agent has news.
 	Probed *trigger.Trigger
 }
 
@@ -100,7 +107,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		using := client.MatchingFields{secretIndex: client.ObjectKeyFromObject(secret).String()}
 		return trigger.Listed(ctx, mgr.GetCache(), &v1alpha1.SpokeClusterList{}, using)
 	}
-	changed := predicate.Or[client.Object](trigger.Asked, shard.Changed, acceptChanged)
+	changed := predicate.Or[client.Object](trigger.Asked, shard.Changed, annotated)
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.SpokeCluster{}, builder.WithPredicates(changed)).
 		Watches(&v1alpha1.SpokeCluster{}, handler.EnqueueRequestsFromMapFunc(registry.duplicates),
@@ -121,10 +128,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, nil
 	}
 	before := spoke.DeepCopy()
-	creds, ready, err := r.connect(ctx, spoke)
-	if creds != nil {
-		ready, err = r.check(ctx, spoke, creds.address())
-	}
+	creds, ready, recheck, err := r.reach(ctx, spoke)
 	if err != nil || ready == (status.Verdict{}) {
 		return ctrl.Result{}, err // The probe enqueues this key when it ends.
 	}
@@ -132,7 +136,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	next, renewal := r.rotate(ctx, spoke, creds, ready)
 	spoke.Status.Expiry = creds.expiry()
 	status.SetReady(&spoke.Status.CommonStatus, withExpiry(ready, spoke.Status.Expiry),
-		ready.Reason != v1alpha1.ReasonUnreachable)
+		reasons.Of(ready.Reason).Severity != reasons.OutOfReach)
 	setHeld(&spoke.Status.CommonStatus, ready)
 	// A cluster is saved before it is reported Ready, but a failure to save it delays no report.
 	if err := errors.Join(r.saveKnown(ctx, spoke), r.report(ctx, before, spoke)); err != nil {
@@ -140,11 +144,29 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	if ready.Reason == v1alpha1.ReasonDuplicateCluster {
 		next = duplicateRetry
+	} else if !recheck.IsZero() {
+		next = time.Until(recheck)
 	}
 	return ctrl.Result{RequeueAfter: next}, renewal
 }
 
+// reach returns the Ready condition, or the zero Verdict while news is awaited. Only a cluster that is dialled has credentials.
+func (r *reconciler) reach(ctx context.Context, spoke *v1alpha1.SpokeCluster) (_ *credentials, _ status.Verdict, recheck time.Time, _ error) {
+	if spoke.Spec.Agent != nil {
+		ready, recheck, err := r.hear(ctx, spoke)
+		return nil, ready, recheck, err
+	}
+	r.Agents.Close(spoke.Name)
+	spoke.Status.Agent = nil
+	creds, ready, err := r.connect(ctx, spoke)
+	if creds != nil {
+		ready, err = r.check(ctx, spoke, creds.address())
+	}
+	return creds, ready, recheck, err
+}
+
 func (r *reconciler) forget(key types.NamespacedName) {
+	r.Agents.Close(key.Name)
 	r.Pool.Disconnect(key.Name)
 	r.registry.forget(key.Name)
 	r.requests.Forget(key)
@@ -185,14 +207,19 @@ func (r *reconciler) check(ctx context.Context, spoke *v1alpha1.SpokeCluster, ad
 			return status.Verdict{}, nil
 		}
 	}
-	if ready := probed(state); !ready.IsTrue() {
+	if ready := probed(state, spoke.Spec.Route()); !ready.IsTrue() {
 		return ready, nil
 	}
-	if found := (v1alpha1.KnownCluster{ID: state.ID, Server: address}); !accepts(spoke, found) {
+	return r.accept(ctx, spoke, v1alpha1.KnownCluster{ID: state.ID, Server: address}, state.Version)
+}
+
+// accept notes the identity of a cluster that answers, if the SpokeCluster may stand for it.
+func (r *reconciler) accept(ctx context.Context, spoke *v1alpha1.SpokeCluster, found v1alpha1.KnownCluster, version string) (status.Verdict, error) {
+	if !accepts(spoke, found) {
 		// Delivery goes only to a cluster whose ID is in the status, and that stays.
 		return clusterChanged(spoke, found), nil
 	}
-	holder, err := r.registry.claim(ctx, spoke, state.ID)
+	holder, err := r.registry.claim(ctx, spoke, found.ID)
 	if err != nil {
 		return status.Verdict{}, err
 	}
@@ -200,19 +227,26 @@ func (r *reconciler) check(ctx context.Context, spoke *v1alpha1.SpokeCluster, ad
 		spoke.Status.ID, spoke.Status.Server = "", ""
 		return status.False(v1alpha1.ReasonDuplicateCluster, "this cluster is already registered as "+holder), nil
 	}
-	spoke.Status.ID, spoke.Status.Server = state.ID, address
-	spoke.Status.KubernetesVersion = status.Text(state.Version)
-	return probed(state), nil
+	spoke.Status.ID, spoke.Status.Server = found.ID, found.Server
+	spoke.Status.KubernetesVersion = status.Text(version)
+	return answers, nil
 }
 
-func probed(state clusters.State) status.Verdict {
-	switch {
+var answers = status.True(v1alpha1.ReasonSucceeded, "the cluster answers")
+
+func probed(state clusters.State, via v1alpha1.Route) status.Verdict {
+	_, noToken := errors.AsType[clusters.TokenError](state.Err)
+	switch refused := apierrors.IsUnauthorized(state.Err) || apierrors.IsForbidden(state.Err); {
 	case state.Probed.IsZero():
 		return status.Verdict{}
-	case apierrors.IsUnauthorized(state.Err), apierrors.IsForbidden(state.Err):
+	case noToken:
+		return status.False(v1alpha1.ReasonIdentityFailed, state.Err.Error())
+	case refused && via == v1alpha1.ViaEndpoint:
+		return status.False(v1alpha1.ReasonIdentityFailed, "the cluster refuses the controller's identity: "+state.Err.Error())
+	case refused:
 		return status.False(v1alpha1.ReasonAuthFailed, "the cluster refuses the credentials: "+state.Err.Error())
 	case state.Err != nil:
 		return status.False(v1alpha1.ReasonUnreachable, state.Err.Error())
 	}
-	return status.True(v1alpha1.ReasonSucceeded, "the cluster answers")
+	return answers
 }

@@ -29,11 +29,35 @@ type admission struct {
 type permit struct {
 	cluster *v1alpha1.SpokeCluster
 	user    string
-	// suspension, if it has a reason, allows only reads.
-	suspension deliver.Obstacle
+	// suspension, if it has a reason, allows only reads. It ends by itself at suspendedUntil, unless that is zero.
+	suspension     deliver.Obstacle
+	suspendedUntil time.Time
 }
 
-func (p *permit) allowsWrites() bool { return p != nil && p.suspension.Reason == "" }
+func (p *permit) ready() status.Verdict {
+	return status.Get(p.cluster.Status.CommonStatus, v1alpha1.ConditionReady)
+}
+
+func (p *permit) allowsWrites() bool {
+	return p != nil && p.suspension.Reason == "" && !p.ready().IsFalse()
+}
+
+// absence is what to report of a cluster that is not ready. It has no verdict while that is not known.
+func (p *permit) absence() deliver.Obstacle {
+	if ready := p.ready(); p.suspension.Reason == "" && ready.IsFalse() {
+		return deliver.Obstacle{Verdict: status.Unknown(v1alpha1.ReasonUnreachable, ready.Message)}
+	}
+	return p.suspension
+}
+
+// obstacle says why not even a look at the cluster is possible or of use, if so.
+func (p *permit) obstacle(target *v1alpha1.SyncTarget) deliver.Obstacle {
+	hasObjects := target.Status.Content != "" && target.Spec.Remove == ""
+	if p.ready().IsTrue() && hasObjects {
+		return deliver.Obstacle{}
+	}
+	return p.absence()
+}
 
 // admit returns a permit, or nil and an obstacle. That has no verdict if there is nothing to report.
 // The user follows from the target's namespace, whoever wrote its spec.
@@ -58,42 +82,35 @@ func (a admission) admit(ctx context.Context, target *v1alpha1.SyncTarget) (*per
 	if shard.Of(cluster) != a.shard {
 		return nil, deliver.Obstacle{} // The planner is about to move the target too.
 	}
-	suspension, err := a.suspension(ctx, target, cluster)
-	ready := status.Get(cluster.Status.CommonStatus, v1alpha1.ConditionReady)
-	hasObjects := target.Status.Content != "" && target.Spec.Remove == ""
-	switch suspended := suspension.Reason != ""; {
-	case err != nil:
+	p := &permit{cluster: cluster, user: access.User()}
+	if p.suspension, p.suspendedUntil, err = a.suspension(ctx, target, cluster); err != nil {
 		return nil, deliver.Obstacle{Err: err}
-	case suspended && (!ready.IsTrue() || !hasObjects):
-		return nil, suspension
-	case ready.IsFalse():
-		return refuse(status.Unknown(v1alpha1.ReasonUnreachable, ready.Message))
 	}
-	return &permit{cluster, access.User(), suspension}, deliver.Obstacle{}
+	return p, deliver.Obstacle{}
 }
 
 // suspension also looks for a pause that is not in the target's spec yet. A pause is
 // for incidents, so it must not wait for a fetch or a render.
 func (a admission) suspension(
 	ctx context.Context, target *v1alpha1.SyncTarget, cluster *v1alpha1.SpokeCluster,
-) (deliver.Obstacle, error) {
-	switch {
-	case target.Spec.RollingBack && !deliver.Delivered(target):
-		return deliver.Obstacle{}, nil
-	case target.Spec.Suspended != "":
-		return deliver.Obstacle{Verdict: status.False(v1alpha1.ReasonSuspended, target.Spec.Suspended)}, nil
+) (_ deliver.Obstacle, until time.Time, _ error) {
+	if target.Spec.RollingBack && !deliver.Delivered(target) {
+		return deliver.Obstacle{}, until, nil
 	}
 	sync := &v1alpha1.Sync{ObjectMeta: metav1.ObjectMeta{Namespace: target.Namespace, Name: target.Spec.SyncName}}
 	if err := a.hub.Get(ctx, client.ObjectKeyFromObject(sync), sync, client.UnsafeDisableDeepCopy); client.IgnoreNotFound(err) != nil {
-		return deliver.Obstacle{}, err
+		return deliver.Obstacle{}, until, err
 	}
 	interventions, err := intervention.For(ctx, a.hub, a.namespace, target.Namespace)
-	why := plan.Snapshot{Now: time.Now(), Sync: sync, Interventions: interventions}.Suspension(cluster)
-	if why == "" {
-		return deliver.Obstacle{}, err
+	now := plan.Snapshot{Now: time.Now(), Sync: sync, Interventions: interventions}
+	switch why, until := now.Suspension(cluster), now.SuspensionEnd(cluster); {
+	case target.Spec.Suspended != "":
+		return deliver.Obstacle{Verdict: status.False(v1alpha1.ReasonSuspended, target.Spec.Suspended)}, until, err
+	case why != "":
+		// It may end before the planner has written it, and so without an event.
+		return deliver.Obstacle{Verdict: status.False(v1alpha1.ReasonSuspended, why), RetryAt: time.Now().Add(time.Second)}, until, err
 	}
-	// It may end before the planner has written it, and so without an event.
-	return deliver.Obstacle{Verdict: status.False(v1alpha1.ReasonSuspended, why), RetryAt: time.Now().Add(time.Second)}, err
+	return deliver.Obstacle{}, until, err
 }
 
 // withdrawn reports whether the order that a pass works on has been replaced or suspended since.

@@ -1,7 +1,6 @@
 package synctarget
 
 import (
-	"cmp"
 	"context"
 	"runtime"
 	"sync"
@@ -13,12 +12,9 @@ import (
 	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/deliver"
-	"github.com/nave-gitops/nave/controllers/deliver/charts"
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
+	"github.com/nave-gitops/nave/controllers/internal/passes"
 	"github.com/nave-gitops/nave/controllers/internal/secretvalues"
-	"github.com/nave-gitops/nave/controllers/internal/status"
-	"github.com/nave-gitops/nave/source/render"
-	"github.com/nave-gitops/nave/source/render/answers"
 	"github.com/nave-gitops/nave/source/sops"
 )
 
@@ -43,7 +39,7 @@ func (c *contents) get(
 ) (*deliver.Content, deliver.Obstacle) {
 	source, err := c.keys.sourceOf(ctx, namespace, content.Settings)
 	if err != nil {
-		return nil, unreadable(v1alpha1.ReasonSecretUnavailable, err)
+		return nil, passes.Unreadable(v1alpha1.ReasonSecretUnavailable, err)
 	}
 	key := namespace + "/" + digest.Of(content) + "/" + source.version
 	result, _, _ := c.loading.Do(key, func() (any, error) {
@@ -69,51 +65,14 @@ func (c *contents) prepare(
 ) (*deliver.Content, deliver.Obstacle) {
 	stored, err := c.bundles.Read(ctx, namespace, content.Bundle)
 	if err != nil {
-		return nil, unreadable(v1alpha1.ReasonBundleUnavailable, err)
+		return nil, passes.Unreadable(v1alpha1.ReasonBundleUnavailable, err)
 	}
 	keys, err := c.keys.get(ctx, source)
 	if err != nil {
-		return nil, unreadable(v1alpha1.ReasonSecretUnavailable, err)
+		return nil, passes.Unreadable(v1alpha1.ReasonSecretUnavailable, err)
 	}
 	return deliver.Prepare(stored, content, func(objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
 		decrypted, err := sops.Decrypt(ctx, objects, keys)
 		return decrypted, source.explain(err)
 	})
-}
-
-// secrets returns the secret values of a recipe, and the digest of those from helm.valuesFrom.
-func (c *contents) secrets(
-	ctx context.Context, namespace string, settings v1alpha1.Settings, recipe *render.Recipe,
-) (secrets answers.Secrets, digest string, _ error) {
-	values, err := c.values.Get(ctx, namespace, cmp.Or(recipe.Job.Helm, &v1alpha1.Helm{}).ValuesFrom)
-	if err != nil {
-		return secrets, "", &charts.FailedError{Reason: v1alpha1.ReasonSecretUnavailable, Err: err}
-	}
-	secrets.ValuesFrom = values.ByIndex
-	err = c.withKeys(ctx, namespace, settings, func(keys *sops.Keys) (err error) {
-		secrets.Plaintext, err = sops.Plaintexts(ctx, recipe.Encrypted, keys)
-		return err
-	})
-	return secrets, values.Digest, err
-}
-
-// withKeys calls decrypt with the keys for some settings.
-func (c *contents) withKeys(ctx context.Context, namespace string, settings v1alpha1.Settings, decrypt func(*sops.Keys) error) error {
-	var keys *sops.Keys
-	source, err := c.keys.sourceOf(ctx, namespace, settings)
-	if err == nil {
-		keys, err = c.keys.get(ctx, source)
-	}
-	if err != nil {
-		return &charts.FailedError{Reason: v1alpha1.ReasonSecretUnavailable, Err: err}
-	}
-	if err := decrypt(keys); err != nil {
-		return &charts.FailedError{Reason: v1alpha1.ReasonDecryptionFailed, Err: source.explain(err)}
-	}
-	return nil
-}
-
-// unreadable is the hub's failure, and so none of the content's.
-func unreadable(reason string, err error) deliver.Obstacle {
-	return deliver.Obstacle{Verdict: status.False(reason, err.Error()), Err: err}
 }

@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
 
@@ -23,13 +22,11 @@ type driftEvent struct {
 	reason, note string
 }
 
-// driftEventsOf returns an Event for each repair of a pass, which may be nil, and for the drift that has come to stand.
-func driftEventsOf(before, target *v1alpha1.SyncTarget, pass *apply.Report) (events []driftEvent) {
+// driftEventsOf returns an Event for each repair, and for the drift that has come to stand.
+func driftEventsOf(before, target *v1alpha1.SyncTarget, repairs []v1alpha1.Drift) (events []driftEvent) {
 	on := " on " + target.Spec.ClusterName + ": "
-	if pass != nil {
-		for _, drift := range pass.Repaired {
-			events = append(events, driftEvent{drift.Object, "DriftRepaired", "repaired" + on + status.DriftText(drift)})
-		}
+	for _, drift := range repairs {
+		events = append(events, driftEvent{drift.Object, "DriftRepaired", "repaired" + on + status.DriftText(drift)})
 	}
 	reason := status.Get(target.Status.CommonStatus, v1alpha1.ConditionDrifted).Reason
 	for _, drift := range target.Status.Drift {

@@ -3,38 +3,31 @@ package synctarget
 import (
 	"context"
 	"errors"
-	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/lru"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/apply"
-	"github.com/nave-gitops/nave/clusters"
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/identity"
+	"github.com/nave-gitops/nave/controllers/internal/mailbox"
+	"github.com/nave-gitops/nave/controllers/internal/passes"
 	"github.com/nave-gitops/nave/controllers/internal/publish"
-	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/internal/secretvalues"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
-	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/source/sops"
 )
 
 const (
-	// Workers mostly wait for a spoke, and the pool caps each cluster's share.
-	Workers       = 256
 	clusterIndex  = "cluster"
 	keysIndex     = "keys"
 	otherHubIndex = "otherHub"
@@ -45,13 +38,12 @@ type Options struct {
 	// Namespace is Nave's own, and HubName goes into the marks.
 	Namespace, HubName string
 	Shard              shard.Name
-	Pool               *clusters.Pool[apply.Live]
-	// Reducer is the one that the pool uses.
-	Reducer *apply.Reducer
+	Passes             *passes.Runner
+	// Wakes is the one that Passes and Agents use.
+	Wakes   *passes.Wakes
+	Agents  *mailbox.Set
 	Bundles *bundles.Store
-	Renders *renders.Runner
 	Values  *secretvalues.Store
-	Wakes   *Wakes
 }
 
 // Setup adds the reconciler to mgr. A pass that is under way lasts as long as ctx.
@@ -64,14 +56,16 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		return t.Status
 	})
 	r := &reconciler{
-		Options:    opts,
-		admission:  admission{hub: mgr.GetClient(), namespace: opts.Namespace, shard: opts.Shard},
-		reports:    newReports(ctx, statuses, opts.Wakes.trigger.Fire),
-		events:     publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
-		contents:   &contents{bundles: opts.Bundles, keys: keys, values: opts.Values},
-		turns:      newTurns(opts.Wakes.trigger.Fire),
-		deliveries: &deliveries{reducer: opts.Reducer, byKey: map[types.NamespacedName]*delivery{}},
-		identity:   identity.NewSource(mgr.GetClient(), mgr.GetAPIReader(), opts.Namespace),
+		Options:   opts,
+		admission: admission{hub: mgr.GetClient(), namespace: opts.Namespace, shard: opts.Shard},
+		reports:   newReports(ctx, statuses, opts.Wakes.Fire),
+		events:    publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
+		contents:  &contents{bundles: opts.Bundles, keys: keys, values: opts.Values},
+		identity:  identity.NewSource(mgr.GetClient(), mgr.GetAPIReader(), opts.Namespace),
+	}
+	r.dispatcher = &dispatcher{
+		agents: opts.Agents, identity: r.identity, hubName: opts.HubName, namespace: opts.Namespace,
+		disclosures: &disclosures{contents: r.contents, recent: lru.New(recentDisclosures)},
 	}
 	index := func(name string, value func(*v1alpha1.SyncTarget) string) error {
 		return mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.SyncTarget{}, name, func(obj client.Object) []string {
@@ -88,7 +82,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		return err
 	}
 	ofCluster := func(ctx context.Context, cluster client.Object) []ctrl.Request {
-		return targetsOn(ctx, mgr.GetCache(), cluster.GetName())
+		return On(ctx, mgr.GetCache(), cluster.GetName())
 	}
 	ofTenant := func(ctx context.Context, tenant client.Object) []ctrl.Request {
 		return trigger.Listed(ctx, mgr.GetCache(), &v1alpha1.SyncTargetList{}, client.InNamespace(tenant.GetName()))
@@ -109,45 +103,39 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		Watches(&v1alpha1.Tenant{}, handler.EnqueueRequestsFromMapFunc(ofTenant)).
 		Watches(&v1alpha1.Intervention{}, handler.EnqueueRequestsFromMapFunc(blocked)).
 		Watches(&corev1.ConfigMap{}, handler.EnqueueRequestsFromMapFunc(all)).
+		Watches(&v1alpha1.Intervention{}, handler.EnqueueRequestsFromMapFunc(r.pausable), builder.WithPredicates(suspends)).
+		Watches(&v1alpha1.Sync{}, handler.EnqueueRequestsFromMapFunc(r.pausable), builder.WithPredicates(suspendChanged)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(ofKeys)).
-		WatchesRawSource(&opts.Wakes.trigger).
-		WithOptions(controller.Options{MaxConcurrentReconciles: Workers, RateLimiter: trigger.Backoff()}).
+		WatchesRawSource(opts.Wakes).
+		WithOptions(controller.Options{MaxConcurrentReconciles: passes.Workers, RateLimiter: trigger.Backoff()}).
 		Complete(trigger.Finishing(ctx, r))
 }
 
-func targetsOn(ctx context.Context, cache client.Reader, cluster string) []ctrl.Request {
+// On returns the SyncTargets of a cluster, from the cache of a manager that Setup was given.
+func On(ctx context.Context, cache client.Reader, cluster string) []ctrl.Request {
 	return trigger.Listed(ctx, cache, &v1alpha1.SyncTargetList{}, client.MatchingFields{clusterIndex: cluster})
 }
 
-// progressPace is how long news such as "7 of 200 replicas are ready" waits for more. Each pass would cost two writes to the hub.
-const progressPace = 2 * time.Second
-
-// Wakes turns a pool's news into reconciliations. The zero Wakes is ready for use.
-type Wakes struct {
-	trigger trigger.Trigger
-}
-
-// ClusterChanged wakes every target of a cluster.
-func (w *Wakes) ClusterChanged(ctx context.Context, cache client.Reader, cluster string) {
-	for _, req := range targetsOn(ctx, cache, cluster) {
-		w.trigger.Fire(req.NamespacedName)
-	}
-}
-
-// ObjectChanged wakes the target that owns an object. If it has lost or changed
-// its owner, or is not this hub's, any subscriber may be waiting for it.
-func (w *Wakes) ObjectChanged(cluster string, subscribers []string, before, after apply.Live) {
-	if parts := strings.Split(after.Owner(), "/"); len(parts) == 3 && (before == apply.Live{} || before.Owner() == after.Owner()) {
-		if i, has := slices.BinarySearch(subscribers, parts[1]+"/"+plan.TargetName(parts[2], cluster)); has {
-			subscribers = subscribers[i : i+1]
+// pausable returns the agents' targets that a Sync or an Intervention may suspend. A pass on the
+// hub looks for a pause before it writes, but an agent has to be told.
+func (r *reconciler) pausable(_ context.Context, obj client.Object) (requests []ctrl.Request) {
+	iv, _ := obj.(*v1alpha1.Intervention)
+	for _, key := range r.Agents.Posted() {
+		if key.Namespace == obj.GetNamespace() || iv != nil && iv.Spec.SyncRef == nil {
+			requests = append(requests, ctrl.Request{NamespacedName: key})
 		}
 	}
-	var delay time.Duration
-	if after.OnlyProgressed(before) {
-		delay = progressPace
-	}
-	for _, subscriber := range subscribers {
-		namespace, name, _ := strings.Cut(subscriber, "/")
-		w.trigger.FireAfter(types.NamespacedName{Namespace: namespace, Name: name}, delay)
-	}
+	return requests
+}
+
+var suspends = predicate.NewPredicateFuncs(func(obj client.Object) bool {
+	return obj.(*v1alpha1.Intervention).Spec.Action == v1alpha1.ActionSuspend
+})
+
+var suspendChanged = predicate.Funcs{
+	CreateFunc: func(event.CreateEvent) bool { return false },
+	DeleteFunc: func(event.DeleteEvent) bool { return false },
+	UpdateFunc: func(e event.UpdateEvent) bool {
+		return e.ObjectOld.(*v1alpha1.Sync).Spec.Suspend != e.ObjectNew.(*v1alpha1.Sync).Spec.Suspend
+	},
 }

@@ -36,6 +36,8 @@ type cluster struct {
 	frozen, stopped bool
 	// disturbed says that the controller may have yet to reconnect.
 	disturbed bool
+	// site is nil unless it has had an agent.
+	site *site
 }
 
 func startCluster(ctx context.Context, id, name string, opts Options) (*cluster, error) {
@@ -178,6 +180,9 @@ func (c *Cluster) disturb(frozen, stopped bool) {
 func (c *Cluster) Join(flags ...string) Result {
 	c.f.t.Helper()
 	c.f.mustOwn("register a cluster")
+	if c.HasAgent() {
+		return c.JoinAgent(flags...)
+	}
 	if _, always := c.f.fleet.registered[c.Name]; always {
 		c.cluster.disturbed = true
 	} else if c.f.use == exclusive {

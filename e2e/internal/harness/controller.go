@@ -39,7 +39,7 @@ func (f *Fleet) NewReplica(flags ...string) *Controller {
 func (c *Controller) Start(flags ...string) {
 	c.f.t.Helper()
 	c.alter()
-	c.f.must(c.run.Start(c.f.ctx, slices.Concat(c.flags, flags)...))
+	c.f.must(c.f.fleet.start(c.f.ctx, c.run, slices.Concat(c.flags, flags)))
 	if c.run == c.f.fleet.controller {
 		c.f.fleet.altered = len(flags) > 0
 	}
@@ -56,7 +56,7 @@ func (c *Controller) BeginStop() (wait func()) {
 	c.f.t.Helper()
 	c.alter()
 	done := make(chan error, 1)
-	go func() { done <- c.run.Stop() }()
+	go func() { done <- errors.Join(c.f.fleet.endAgents(c.run, provider.Controller.Stop), c.run.Stop()) }()
 	return func() {
 		c.f.t.Helper()
 		c.f.must(<-done)
@@ -69,6 +69,10 @@ func (c *Controller) Kill() {
 	c.alter()
 	c.f.must(c.run.Err())
 	c.run.Kill()
+	c.f.must(c.f.fleet.endAgents(c.run, func(agent provider.Controller) error {
+		agent.Kill()
+		return nil
+	}))
 }
 
 // Restart is Stop and Start.
@@ -123,11 +127,18 @@ func (c *Controller) alter() {
 	}
 }
 
-// Log returns all that the controller has printed, over all its runs.
+// Log returns all that the controller has printed, over all its runs. That of the fleet's own comes after its agents'.
 func (c *Controller) Log() string {
 	c.f.t.Helper()
 	log, err := c.run.Log()
 	c.f.must(err)
+	for _, s := range c.f.fleet.sites() {
+		if c.run == c.f.fleet.controller {
+			more, err := s.Log()
+			c.f.must(err)
+			log = more + log
+		}
+	}
 	return log
 }
 

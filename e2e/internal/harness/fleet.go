@@ -57,6 +57,10 @@ const (
 type Options struct {
 	// Spokes is the number of spokes.
 	Spokes int
+	// Agents is how many of the last spokes have an agent, which needs LocalOnly. Dialled keeps
+	// NAVE_E2E_AGENTS=all from giving them one, for a test of the hub's credentials or connections.
+	Agents  int
+	Dialled bool
 	// Workloads and HubWorkloads make Deployments roll out and Namespaces go
 	// away, on the spokes and on the hub. They cost time and memory.
 	Workloads, HubWorkloads bool
@@ -77,7 +81,7 @@ var (
 )
 
 // Shared makes the test parallel, and returns the fleet that all such tests
-// share: three spokes with workloads. The test may change only what it makes.
+// share: three spokes with workloads, of which the last has an agent. The test may change only what it makes.
 // It cannot count renders or fetches, since another test's prune causes those too.
 func Shared(t *testing.T) *Fleet {
 	t.Helper()
@@ -145,7 +149,7 @@ func sharedFleet(t T) *fleet {
 	Binary(t)
 	suite.sharedOnce.Do(func() {
 		suite.shared, suite.sharedErr = startFleet(context.WithoutCancel(t.Context()), "shared", Options{
-			Spokes: sharedSpokes(), Workloads: true, Flags: []string{"--allow-remote-host=127.0.0.1"},
+			Spokes: sharedSpokes(), Agents: sharedAgents(), Workloads: true, Flags: []string{"--allow-remote-host=127.0.0.1"},
 		})
 	})
 	if suite.sharedErr != nil {

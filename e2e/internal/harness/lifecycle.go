@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -30,6 +31,14 @@ type fleet struct {
 	altered bool
 	// registered holds the SpokeClusters and their Secrets, as `nave join` left them.
 	registered map[string]registration
+
+	gateways   gateways
+	agentFlags []string
+	// agents counts the last spokes that have one, and agentsApart says that they do not stop and start with the controller.
+	agents      int
+	agentsApart bool
+	mu          sync.Mutex
+	allSites    []*site
 }
 
 type registration struct {
@@ -39,6 +48,7 @@ type registration struct {
 
 func startFleet(ctx context.Context, name string, opts Options) (*fleet, error) {
 	f := &fleet{flags: opts.Flags, spokes: make([]*cluster, opts.Spokes), registered: map[string]registration{}}
+	f.agents, f.gateways.addresses = agentsOf(opts), map[provider.Controller]string{}
 	var starts errgroup.Group
 	starts.Go(func() (err error) {
 		if f.hub, err = startCluster(ctx, name+"-hub", "hub", Options{Workloads: opts.HubWorkloads}); err != nil {
@@ -47,7 +57,7 @@ func startFleet(ctx context.Context, name string, opts Options) (*fleet, error) 
 		if f.controller, err = suite.provider.Install(ctx, f.hub, filepath.Join(Root, "config")); err != nil {
 			return err
 		}
-		return f.controller.Start(ctx, f.flags...)
+		return f.start(ctx, f.controller, f.flags)
 	})
 	for i := range f.spokes {
 		starts.Go(func() (err error) {
@@ -71,8 +81,16 @@ func (f *fleet) join(ctx context.Context, i int) error {
 	if i == 0 {
 		env = "dev"
 	}
-	result := run(ctx, f.hub.KubeconfigPath(), "", binary(), "join", spoke.name, "--force", "--spoke-kubeconfig", spoke.KubeconfigPath(),
-		"--cluster-role=cluster-admin", "--label=env="+env, "--label=name="+spoke.name, fmt.Sprint("--var=region=region-", i+1))
+	flags := []string{"--force", "--cluster-role=cluster-admin", "--label=env=" + env, "--label=name=" + spoke.name, fmt.Sprint("--var=region=region-", i+1)}
+	var result Result
+	if i >= len(f.spokes)-f.agents {
+		var err error
+		if result, err = f.joinAgent(ctx, spoke, flags); err != nil {
+			return err
+		}
+	} else {
+		result = run(ctx, f.hub.KubeconfigPath(), "", binary(), append([]string{"join", spoke.name, "--spoke-kubeconfig", spoke.KubeconfigPath()}, flags...)...)
+	}
 	if result.Code != 0 {
 		return errors.New(result.String())
 	}
@@ -82,7 +100,7 @@ func (f *fleet) join(ctx context.Context, i int) error {
 }
 
 func (f *fleet) registration(ctx context.Context, name string) (r registration, _ error) {
-	if err := f.hub.client.Get(ctx, client.ObjectKey{Name: name}, &r.spoke); err != nil {
+	if err := f.hub.client.Get(ctx, client.ObjectKey{Name: name}, &r.spoke); err != nil || r.spoke.Spec.Agent != nil {
 		return r, err
 	}
 	return r, f.hub.client.Get(ctx, client.ObjectKey{Namespace: Namespace, Name: name}, &r.secret)
@@ -100,7 +118,7 @@ func (f *fleet) restore(ctx context.Context) error {
 		}
 	}
 	if f.altered {
-		if err := errors.Join(f.controller.Stop(), f.controller.Start(ctx, f.flags...)); err != nil {
+		if err := errors.Join(f.endAgents(f.controller, provider.Controller.Stop), f.controller.Stop(), f.start(ctx, f.controller, f.flags)); err != nil {
 			return err
 		}
 		f.altered = false
@@ -119,6 +137,14 @@ func (f *fleet) restoreSpoke(ctx context.Context, i int) error {
 	is, err := f.registration(ctx, spoke.name)
 	if client.IgnoreNotFound(err) != nil {
 		return err
+	}
+	if is.spoke.UID != "" && is.spoke.Spec.Route() != was.spoke.Spec.Route() {
+		// A join also removes what the other way needed.
+		if err := f.join(ctx, i); err != nil {
+			return err
+		}
+		f.registered[spoke.name], spoke.disturbed = was, false
+		return f.restoreSpoke(ctx, i)
 	}
 	if is.spoke.UID != "" {
 		mended := is.spoke.DeepCopy()
@@ -140,6 +166,14 @@ func (f *fleet) close(ctx context.Context) (err error) {
 	if f.controller != nil {
 		err = errors.Join(f.hub.mend(ctx), f.controller.Err(), f.controller.Stop(), crashes(f.controller), f.refusals(ctx))
 	}
+	for _, s := range f.sites() {
+		err = errors.Join(err, s.Err(), crashes(s))
+		s.Kill()
+		s.line.Close()
+	}
+	for _, release := range f.gateways.releases {
+		release()
+	}
 	for _, c := range append([]*cluster{f.hub}, f.spokes...) {
 		if c != nil {
 			c.Close()
@@ -158,6 +192,9 @@ func (f *fleet) exits() error {
 	err := f.controller.Err()
 	for _, replica := range f.replicas {
 		err = errors.Join(err, replica.Err())
+	}
+	for _, s := range f.sites() {
+		err = errors.Join(err, s.Err())
 	}
 	return err
 }

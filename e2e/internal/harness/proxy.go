@@ -9,7 +9,7 @@ import (
 	"github.com/nave-gitops/nave/e2e/local/proxy"
 )
 
-// Proxy makes the controller reach a spoke through a proxy, until the test ends
+// Proxy makes the controller, or the agent, reach a spoke through a proxy, until the test ends
 // or the spoke joins again. The test's own requests do not pass through it.
 func (c *Cluster) Proxy() *proxy.Proxy {
 	c.f.t.Helper()
@@ -18,6 +18,12 @@ func (c *Cluster) Proxy() *proxy.Proxy {
 	c.f.must(err)
 	c.f.t.Cleanup(p.Close)
 	c.f.Expose(p.URL())
+	if c.HasAgent() {
+		c.readdressAgent(p.URL(), p.CA())
+		c.f.t.Cleanup(func() { c.readdressAgent("", nil) })
+		c.Probe(Ready)
+		return p
+	}
 	server, ca := c.Readdress(p.URL(), p.CA())
 	c.f.t.Cleanup(func() {
 		c.f.must(c.f.fleet.hub.mend(c.f.ctx))
@@ -25,6 +31,15 @@ func (c *Cluster) Proxy() *proxy.Proxy {
 	})
 	c.Probe(Ready)
 	return p
+}
+
+func (c *Cluster) readdressAgent(server string, ca []byte) {
+	c.f.t.Helper()
+	s := c.cluster.site
+	if s.Readdress(server, ca); s.running() {
+		s.Kill()
+		c.f.must(s.Start(c.f.ctx, c.f.fleet.agentFlags...))
+	}
 }
 
 // Probe asks for a probe of the cluster, and waits until the SpokeCluster has
@@ -44,6 +59,7 @@ func (c *Cluster) Probe(conditions ...Condition) *v1alpha1.SpokeCluster {
 // Readdress changes the kubeconfig that `nave join` stored, and returns what it had.
 func (c *Cluster) Readdress(server string, ca []byte) (oldServer string, oldCA []byte) {
 	c.f.t.Helper()
+	c.Dial()
 	edit(c.f, client.ObjectKey{Namespace: Namespace, Name: c.Name}, func(secret *corev1.Secret) {
 		kubeconfig, err := clientcmd.Load(secret.Data["value"])
 		c.f.must(err)

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,8 +19,10 @@ type Request struct {
 // Requests are requests that the controller made, or anyone after MarkAll, each cluster's in order.
 type Requests []Request
 
+var agentSecret = regexp.MustCompile(`nave-agent|nave-order-|nave.dev%2Forder`)
+
 // Mark returns a function that lists the controller's requests to the cluster
-// since this call, but for probes. In a shared fleet, narrow them with In.
+// since this call, but for probes. An agent's count too, but for those for its own Secrets. In a shared fleet, narrow them with In.
 func (c *Cluster) Mark() (since func() Requests) {
 	c.f.t.Helper()
 	all := c.MarkAll()
@@ -29,7 +32,8 @@ func (c *Cluster) Mark() (since func() Requests) {
 			// The CLI has the controller's user agent, but not its account.
 			controller := strings.HasPrefix(r.UserAgent, "nave") && strings.HasPrefix(r.User, "system:serviceaccount:")
 			probe := r.Path == "/version" || r.Verb == "get" && r.Path == "/api/v1/namespaces/kube-system"
-			return (controller || r.User == provider.ControllerUser) && !probe
+			own := r.User == provider.AgentUser && r.Resource == "secrets" && r.Namespace == Namespace && agentSecret.MatchString(r.Name+r.Path)
+			return (controller || r.User == provider.ControllerUser) && !probe && !own
 		})
 	}
 }

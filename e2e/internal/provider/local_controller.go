@@ -11,7 +11,11 @@ import (
 type localLauncher struct{ nave, kubeconfig, log, credential string }
 
 func (c *localLauncher) Launch(_ context.Context, flags []string) (Process, error) {
-	process, err := local.StartProcess(c.nave, append([]string{"run", "--kubeconfig=" + c.kubeconfig}, flags...), nil, c.log)
+	return c.launch("run", flags)
+}
+
+func (c *localLauncher) launch(command string, flags []string) (Process, error) {
+	process, err := local.StartProcess(c.nave, append([]string{command, "--kubeconfig=" + c.kubeconfig}, flags...), nil, c.log)
 	if err != nil {
 		return nil, err
 	}

@@ -46,6 +46,9 @@ type Source struct {
 type Cluster struct {
 	Name string `json:"name"`
 	Verdict
+	// Via says how it is reached.
+	Via               v1alpha1.Route   `json:"via,omitempty"`
+	Contact           *Contact         `json:"contact,omitempty"`
 	KubernetesVersion string           `json:"kubernetesVersion,omitempty"`
 	Shard             string           `json:"shard,omitempty"`
 	Expiry            *v1alpha1.Expiry `json:"expiry,omitempty"`
@@ -112,7 +115,7 @@ func NewCluster(cluster *v1alpha1.SpokeCluster, suspensions []Suspension) Cluste
 	c := Cluster{
 		Name: cluster.Name, Verdict: Judge(cluster.Generation, cluster.Status.CommonStatus),
 		KubernetesVersion: cluster.Status.KubernetesVersion, Shard: cluster.Labels[v1alpha1.ShardLabel],
-		Expiry: cluster.Status.Expiry, Renewal: RenewalOf(cluster),
+		Expiry: cluster.Status.Expiry, Renewal: RenewalOf(cluster), Via: cluster.Spec.Route(), Contact: contactOf(cluster),
 	}
 	if cluster.Spec.Suspend {
 		c.worsen(suspendedBySpec)

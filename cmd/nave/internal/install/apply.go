@@ -104,14 +104,25 @@ func (in *Installer) keepSettings(ctx context.Context, m *Manifests) (kept []str
 			m.setImage(c.Image, published)
 			kept = append(kept, "--image="+c.Image)
 		}
-		for i, arg := range c.Args {
-			// A bare word, but for the command, is the value of the flag before it.
-			if i == 0 || strings.HasPrefix(arg, "-") && slices.Contains(shipped, any(arg)) {
-				continue
-			}
+		for _, arg := range m.added(c.Args, shipped) {
 			// Of two values for a flag, the later one counts.
 			m.container["args"], kept = append(m.args(), arg), append(kept, arg)
 		}
 	}
 	return kept, nil
+}
+
+// added returns the arguments of a running controller that are neither shipped nor given anew.
+func (m *Manifests) added(running []string, shipped []any) (args []string) {
+	dropped := true // The command comes first.
+	for _, arg := range running {
+		// A bare word is the value of the flag before it.
+		if strings.HasPrefix(arg, "-") {
+			dropped = slices.Contains(shipped, any(arg)) || m.options.sets(arg)
+		}
+		if !dropped {
+			args = append(args, arg)
+		}
+	}
+	return args
 }

@@ -48,6 +48,8 @@ type Options struct {
 	Published string
 	// Replicas, if zero, is what was asked for before, or else the manifests' own number.
 	Replicas int64
+	// Flags are added to the controller's, each as --NAME=VALUE.
+	Flags []string
 }
 
 func (o Options) validate() error {
@@ -58,10 +60,23 @@ func (o Options) validate() error {
 		return fmt.Errorf("-n %s: Nave needs a namespace of its own, since it restricts the Pods there and keeps every cluster's credentials", o.Namespace)
 	case o.Replicas < 0 || o.Replicas > maxReplicas:
 		return fmt.Errorf("--replicas must be from 1 to %d", maxReplicas)
-	case o.Image != "" && !imageName.MatchString(o.Image):
-		return fmt.Errorf("--image %q is not an image's name, such as registry.example.com/nave:v1", o.Image)
+	case o.Image != "":
+		return checkImage(o.Image)
 	}
 	return nil
+}
+
+func checkImage(image string) error {
+	if !imageName.MatchString(image) {
+		return fmt.Errorf("--image %q is not an image's name, such as registry.example.com/nave:v1", image)
+	}
+	return nil
+}
+
+// sets reports whether Flags has a value for the flag that an argument begins with.
+func (o Options) sets(arg string) bool {
+	name, _, _ := strings.Cut(arg, "=")
+	return slices.ContainsFunc(o.Flags, func(flag string) bool { return strings.HasPrefix(flag, name+"=") })
 }
 
 // Manifests are the objects of one installation.
@@ -96,6 +111,9 @@ func Build(ctx context.Context, o Options) (*Manifests, error) {
 	if i := slices.Index(args, any("--namespace="+hub.DefaultNamespace)); i >= 0 {
 		args[i] = "--namespace=" + o.Namespace
 	}
+	for _, flag := range o.Flags {
+		m.container["args"] = append(m.args(), flag)
+	}
 	m.setReplicas(o.Replicas)
 	return m, m.moveFlowSchema()
 }
@@ -128,7 +146,7 @@ func (m *Manifests) setReplicas(n int64) {
 func findContainer(objects []*unstructured.Unstructured) (deployment *unstructured.Unstructured, _ map[string]any) {
 	for _, obj := range objects {
 		field, _, _ := unstructured.NestedFieldNoCopy(obj.Object, "spec", "template", "spec", "containers")
-		if containers, _ := field.([]any); len(containers) > 0 && obj.GetName() == controller {
+		if containers, _ := field.([]any); len(containers) > 0 {
 			container, _ := containers[0].(map[string]any)
 			return obj, container
 		}

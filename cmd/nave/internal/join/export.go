@@ -24,13 +24,9 @@ func Export(ctx context.Context, namespace string, o Options) ([]*unstructured.U
 	if err != nil {
 		return nil, err
 	}
-	var objects []*unstructured.Unstructured
-	for _, config := range access {
-		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(config)
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, &unstructured.Unstructured{Object: fields})
+	objects, err := unstructuredOf(access...)
+	if err != nil {
+		return nil, err
 	}
 	cluster := spokeCluster(namespace, o, carry(nil, nil, o.Labels), carry(nil, nil, o.Vars))
 	if o.Force && r.ID != "" {

@@ -43,18 +43,26 @@ type Access struct {
 type Options struct {
 	Name string
 	Access
+	// Agent says whether the cluster gets an agent. Nil is as before, or no.
+	Agent *bool
+	AgentOptions
 	// Server overrides the address that the hub uses. Nil keeps an earlier
 	// override, and "" drops it.
 	Server *string
 	// ClusterRole, if empty, is the one given before, or cluster-admin.
 	ClusterRole string
-	// TokenTTL, if zero, is the one given before, or defaultTokenTTL.
+	// TokenTTL, if zero, is the one given before, or defaultTokenTTL. For an agent it is that of the join token.
 	TokenTTL     time.Duration
 	Labels, Vars map[string]string
 	// Force lets Name stand for another cluster than before.
 	Force bool
 	Warn  func(string)
+
+	// annotations are those of the SpokeCluster.
+	annotations map[string]string
 }
+
+func (o *Options) hasAgent() bool { return o.Agent != nil && *o.Agent }
 
 // Validate checks what can be checked without a server.
 func (o *Options) Validate() error {
@@ -64,7 +72,7 @@ func (o *Options) Validate() error {
 	if problems := metavalidation.ValidateLabels(o.Labels, field.NewPath("--label")); len(problems) > 0 {
 		return problems[0]
 	}
-	if o.TokenTTL != 0 && o.TokenTTL < 10*time.Minute {
+	if o.TokenTTL != 0 && o.TokenTTL < 10*time.Minute && !o.hasAgent() {
 		return errors.New("--token-ttl must be at least 10m")
 	}
 	if o.Server != nil && *o.Server != "" {
@@ -85,6 +93,9 @@ type Registration struct {
 	TokenExpires *metav1.Time
 	// Revoked names the ServiceAccounts whose earlier tokens have ended.
 	Revoked []string
+	// Gateway and Image are set for an agent, whose join token is the one that expires. AgentRevoked says that it had keys before.
+	Gateway, Image string
+	AgentRevoked   bool
 
 	address *api.Cluster
 	cluster *v1alpha1.SpokeCluster
@@ -104,26 +115,49 @@ func Register(ctx context.Context, h *hub.Client, o Options) (*Registration, err
 	if err := checkIdentity(earlier, s.id, o); err != nil {
 		return nil, err
 	}
-	existing := earlier.cluster
-	if existing != nil && existing.Spec.TokenRotation != nil {
-		o.TokenTTL = cmp.Or(o.TokenTTL, existing.Spec.TokenRotation.TTL.Duration)
+	existing, r := earlier.cluster, &Registration{ID: s.id}
+	if o.Agent == nil && !o.Local {
+		o.Agent = new(earlier.hasAgent())
 	}
-	o.TokenTTL = cmp.Or(o.TokenTTL, defaultTokenTTL)
-	r := &Registration{ID: s.id}
-	if !o.Local {
-		err = r.storeCredentials(ctx, s, earlier, o)
-	} else if r.ClusterRole, err = s.grantController(ctx, h.Namespace, o); err == nil {
-		err = r.write(ctx, earlier, o)
+	if o.hasAgent() {
+		if err = r.installAgent(ctx, s, earlier, o); err == nil && existing != nil && existing.Spec.Local {
+			takeLocalRole(ctx, earlier, o.Warn)
+		}
+	} else {
+		err = r.grantAccess(ctx, s, earlier, o)
 	}
 	if err != nil {
 		return nil, err
 	}
-	r.revokeFormer(ctx, earlier, s, o)
 	if existing != nil {
 		// A new token makes no new generation, so Ready may speak of the old one.
 		r.request, err = h.RequestReconcile(ctx, r.cluster)
 	}
 	return r, err
+}
+
+// grantAccess registers a cluster that the hub dials, or the hub itself.
+func (r *Registration) grantAccess(ctx context.Context, s *spoke, earlier *record, o Options) (err error) {
+	if existing := earlier.cluster; existing != nil && existing.Spec.TokenRotation != nil {
+		o.TokenTTL = cmp.Or(o.TokenTTL, existing.Spec.TokenRotation.TTL.Duration)
+	}
+	o.TokenTTL = cmp.Or(o.TokenTTL, defaultTokenTTL)
+	if !o.Local {
+		err = r.storeCredentials(ctx, s, earlier, o)
+	} else if r.ClusterRole, err = s.grantController(ctx, earlier.hub.Namespace, o); err == nil {
+		err = r.write(ctx, earlier, o)
+	}
+	if err != nil {
+		return err
+	}
+	r.revokeFormer(ctx, earlier, s, o)
+	if !earlier.hasAgent() {
+		return nil
+	}
+	if err := s.removeAgent(ctx, earlier); err != nil {
+		o.Warn("the agent is shut out, but may still be installed: " + err.Error())
+	}
+	return nil
 }
 
 // checkIdentity keeps names and clusters one to one.
@@ -182,7 +216,9 @@ func (r *Registration) Wait(ctx context.Context, h *hub.Client) error {
 	case reasons.Pending:
 		hint = "; is the controller running?"
 	case reasons.Unreachable:
-		if r.Server != "" && verdict.Reason != v1alpha1.ReasonShardNotRunning {
+		if r.Gateway != "" {
+			hint = "; on the cluster, see: kubectl logs -n " + spokeNamespace + " deploy/" + agentName
+		} else if r.Server != "" && verdict.Reason != v1alpha1.ReasonShardNotRunning {
 			hint = "; if the hub reaches it at another address than " + r.Server + ", join again with --spoke-server"
 		}
 	default:

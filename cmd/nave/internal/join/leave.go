@@ -39,6 +39,8 @@ type Removal struct {
 	record   *record
 	spoke    *spoke
 	accounts []account
+	// agent are the agent's objects among those of Spoke.
+	agent []Object
 	// former says that the spoke is one that the name stood for earlier, so that the registration stays.
 	former bool
 }
@@ -53,7 +55,10 @@ func PlanLeave(ctx context.Context, h *hub.Client, o LeaveOptions) (*Removal, er
 		return nil, fmt.Errorf("%q is not a local cluster; leave out --local", o.Name)
 	}
 	p := &Removal{record: r, Spoke: []Object{}, Hub: []Object{}, Notes: []string{}, Revoked: []string{}}
-	if err := p.planSpoke(ctx, o); err != nil {
+	if err = p.planSpoke(ctx, o); err == nil {
+		err = p.planAgent(ctx, o.SpokeKubeconfig != "" || o.SpokeContext != "")
+	}
+	if err != nil {
 		return nil, fmt.Errorf("nothing was revoked or removed: %w", err)
 	}
 	if p.former {
@@ -241,6 +246,9 @@ func (p *Removal) Run(ctx context.Context) error {
 	if err := p.revoke(ctx); err != nil {
 		return fmt.Errorf("the tokens may still be valid, and the hub is unchanged: %w; "+
 			"run this again, with --spoke-context if the hub's credentials no longer work", err)
+	}
+	if err := deleteAll(ctx, p.agent); err != nil {
+		return fmt.Errorf("the agent is not all removed, and the hub is unchanged: %w; run this again", p.spoke.explain(err))
 	}
 	var unmarked error
 	if len(p.accounts) > 0 && !p.former {

@@ -69,7 +69,9 @@ func credentials(name, namespace string, kubeconfig []byte, serverOverride strin
 
 func spokeCluster(namespace string, o Options, labels, vars map[string]any) *unstructured.Unstructured {
 	metadata, spec := map[string]any{"name": o.Name}, map[string]any{"local": true}
-	if !o.Local {
+	if o.hasAgent() {
+		spec = map[string]any{"agent": map[string]any{}}
+	} else if !o.Local {
 		spec = map[string]any{
 			"kubeconfigRef": map[string]any{"name": o.Name, "namespace": namespace, "key": secretKey},
 			"tokenRotation": map[string]any{"ttl": o.TokenTTL.String(), "secretName": o.Name + tokenSuffix},
@@ -83,5 +85,17 @@ func spokeCluster(namespace string, o Options, labels, vars map[string]any) *uns
 	}
 	cluster := &unstructured.Unstructured{Object: map[string]any{"metadata": metadata, "spec": spec}}
 	cluster.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(string(hub.SpokeCluster)))
+	cluster.SetAnnotations(o.annotations)
 	return cluster
+}
+
+func unstructuredOf(configs ...runtime.ApplyConfiguration) (objects []*unstructured.Unstructured, _ error) {
+	for _, config := range configs {
+		fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(config)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, &unstructured.Unstructured{Object: fields})
+	}
+	return objects, nil
 }

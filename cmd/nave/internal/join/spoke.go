@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/client-go/dynamic"
+
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,6 +40,8 @@ var (
 // spoke is the cluster that joins or leaves.
 type spoke struct {
 	client builtin.Clients
+	// dynamic is nil for the hub itself.
+	dynamic dynamic.Interface
 	// address is how to reach and recognise it. It is nil for the hub itself.
 	address *api.Cluster
 	proxied bool
@@ -70,6 +74,9 @@ func connect(ctx context.Context, config *rest.Config, warn func(string)) (*spok
 	}
 	s := &spoke{client: client, address: address, server: clusters.Address(config), proxied: config.Proxy != nil}
 	s.user, _ = clusters.AccountOf(config.BearerToken)
+	if s.dynamic, err = dynamic.NewForConfig(config); err != nil {
+		return nil, err
+	}
 	return s, s.identify(ctx)
 }
 

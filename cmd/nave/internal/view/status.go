@@ -125,9 +125,14 @@ func (p *Printer) overview(scope fleet.Scope, r fleet.Report) {
 }
 
 func (p *Printer) clusters(clusters []fleet.Cluster) {
-	p.clusterTable([]string{"CLUSTER", "STATE", "VERSION"}, collect(clusters, func(c fleet.Cluster) clusterRow {
+	p.clusterTable([]string{"CLUSTER", "STATE", "VERSION", "REACHED"}, collect(clusters, func(c fleet.Cluster) clusterRow {
+		reached := strings.ToLower(string(c.Via))
+		// In a long table, times would keep clusters that say the same from sharing a row.
+		if c.Contact != nil && len(clusters) <= foldAbove {
+			reached += ", " + c.Contact.State() + " for " + duration.HumanDuration(max(0, p.now().Sub(c.Contact.Since.Time)))
+		}
 		return clusterRow{state: c.State, row: row{
-			cells: []span{cell(c.Name), stateCell(c.State), cell(c.KubernetesVersion)},
+			cells: []span{cell(c.Name), stateCell(c.State), cell(c.KubernetesVersion), cell(reached)},
 			notes: append(cause(c.Verdict), p.credentialNotes(c.Expiry, c.Renewal)...),
 		}}
 	}))

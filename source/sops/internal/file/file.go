@@ -34,6 +34,8 @@ type File struct {
 	tree sops.Tree
 	// plain maps ciphertexts. It is nil until the MAC has been verified.
 	plain map[string]any
+	// incomplete says that Fill has lacked some of them.
+	incomplete bool
 }
 
 // A Value is an encrypted value, and the keys that lead to it.
@@ -83,7 +85,11 @@ func (f *File) Open(key []byte) error {
 	err := rewrite(f.tree.Branches, func(path []string, leaf any) (any, error) {
 		bound := strings.Join(path, ":") + ":"
 		if comment, ok := leaf.(sops.Comment); ok {
-			return openComment(comment, key, bound), nil
+			opened := openComment(comment, key, bound)
+			if IsCiphertext(comment.Value) {
+				plain[comment.Value] = opened
+			}
+			return opened, nil
 		}
 		if s, ok := leaf.(string); ok && IsCiphertext(s) {
 			if leaf, ok = decrypt(s, key, bound); !ok {

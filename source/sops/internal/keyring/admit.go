@@ -8,8 +8,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/nave-gitops/nave/api/cloud"
+
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
-	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/getsops/sops/v3/azkv"
 	"github.com/getsops/sops/v3/gcpkms"
 	"github.com/getsops/sops/v3/hckms"
@@ -71,28 +72,14 @@ func matches(pattern, s string) bool {
 	return regexp.MustCompile(`^(?:` + pattern + `)$`).MatchString(s)
 }
 
-// azure replaces the SDK's default credential, which goes on to run az and PowerShell.
+// azure asks with a credential that runs no program.
 type azure struct{ key azkv.MasterKey }
 
 func (a azure) DecryptContext(ctx context.Context) ([]byte, error) {
-	credential, err := azureCredential()
+	credential, err := cloud.AzureCredential(azcore.ClientOptions{})
 	if err != nil {
 		return nil, err
 	}
 	azkv.NewTokenCredential(credential).ApplyToMasterKey(&a.key)
 	return a.key.DecryptContext(ctx)
-}
-
-func azureCredential() (azcore.TokenCredential, error) {
-	if credential, err := azidentity.NewEnvironmentCredential(nil); err == nil {
-		return credential, nil
-	}
-	if credential, err := azidentity.NewWorkloadIdentityCredential(nil); err == nil {
-		return credential, nil
-	}
-	var options azidentity.ManagedIdentityCredentialOptions
-	if id := os.Getenv("AZURE_CLIENT_ID"); id != "" {
-		options.ID = azidentity.ClientID(id)
-	}
-	return azidentity.NewManagedIdentityCredential(&options)
 }

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strings"
 	"time"
+
+	"github.com/nave-gitops/nave/api/cloud"
 
 	"github.com/getsops/sops/v3/keys"
 	"github.com/getsops/sops/v3/logging"
@@ -63,12 +63,10 @@ func call(ctx context.Context, s service) (share []byte, err error) {
 	return share, err
 }
 
-// steady words an error the same at each attempt, since a new message costs a
-// write for each cluster. It drops request IDs, times and local ports.
+// steady words an error the same at each attempt.
 func steady(err error) string {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "it did not answer within " + callTimeout.String()
 	}
-	varying := regexp.MustCompile(`(?i)(request|trace|correlation)[ _]?ID"?: ?"?[\w-]*"?,?|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\S+:\d+->`)
-	return fmt.Sprintf("%.400s", strings.Join(strings.Fields(varying.ReplaceAllString(err.Error(), "")), " "))
+	return cloud.Message(err)
 }

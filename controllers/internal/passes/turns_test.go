@@ -1,4 +1,4 @@
-package synctarget
+package passes
 
 import (
 	"strconv"
