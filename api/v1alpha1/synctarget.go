@@ -80,6 +80,10 @@ type SyncTargetSpec struct {
 	// created is deleted without regard to health or prune.maxPercent.
 	// +optional
 	RevertsAfter int64 `json:"revertsAfter,omitempty"`
+	// HeldBack is the number of the newest release that a rollback has held back from an agent's
+	// cluster. The cluster does not catch up with that one or an earlier one.
+	// +optional
+	HeldBack int64 `json:"heldBack,omitempty"`
 	// ObjectsGeneration is the generation in which the wanted objects last changed.
 	// Unlike metadata.generation, a pause or an approval does not raise it.
 	// +optional

@@ -451,6 +451,12 @@ spec:
                   - name
                   type: object
                 type: array
+              heldBack:
+                description: |-
+                  HeldBack is the number of the newest release that a rollback has held back from an agent's
+                  cluster. The cluster does not catch up with that one or an earlier one.
+                format: int64
+                type: integer
               holdPrune:
                 description: HoldPrune, if set, says why deletions must wait for approval.
                 type: string

@@ -162,6 +162,9 @@ func (r rollbacks) takeBack(c *candidate) {
 	case c.updated():
 		what += ", but this cluster has no healthy content to return to"
 	}
+	if c.Spec != nil && c.cluster.Spec.Agent != nil {
+		c.Spec.HeldBack = r.Release.Number
+	}
 	if c.Spec != nil && !slices.Contains([]string{"", c.wanted.SecretValues}, c.Spec.Content.SecretValues) {
 		what += ", which does not restore the Secrets of helm.valuesFrom"
 	}

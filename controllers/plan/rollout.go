@@ -178,11 +178,10 @@ func (r rollout) settle(c *candidate, v *wave, closed status.Verdict) {
 // catchUp gives an agent's cluster a release that its wave passed while it was away, since the newest may wait for long.
 func (r rollout) catchUp(c *candidate, v *wave) {
 	earlier := r.cleared(c, v.Name, c.id)
-	// One that was rolled back has not missed a release, but has been taken off it.
-	if c.cluster.Spec.Agent == nil || earlier == nil || c.Spec.RollingBack || c.Failure.IsFalse() || nextOpening(v.Windows, r.Now).After(r.Now) {
+	if c.cluster.Spec.Agent == nil || earlier == nil || c.Failure.IsFalse() || nextOpening(v.Windows, r.Now).After(r.Now) {
 		return
 	}
-	missed := v1alpha1.ReleaseNumber(earlier.Release) > v1alpha1.ReleaseNumber(c.Spec.Release) && earlier.ID() != c.given
+	missed := v1alpha1.ReleaseNumber(earlier.Release) > max(v1alpha1.ReleaseNumber(c.Spec.Release), c.Spec.HeldBack) && earlier.ID() != c.given
 	if (missed || earlier.ID() == c.given && c.lapsed()) && r.awaited(c, false) == (status.Verdict{}) {
 		r.give(c, *earlier)
 		r.limitToWindow(c, v)
