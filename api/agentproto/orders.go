@@ -44,6 +44,14 @@ type Suspension struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
+// Equal takes nil for no suspension.
+func (s *Suspension) Equal(other *Suspension) bool {
+	if s == nil || other == nil {
+		return s == other
+	}
+	return s.Message == other.Message && s.Until.Equal(other.Until)
+}
+
 // An Order is one Sync's for the cluster.
 type Order struct {
 	// Version is the least that an agent must have to carry it out.

@@ -25,7 +25,7 @@ func TestEveryReasonForTroubleHasANextStep(t *testing.T) {
 		for _, constant := range regexp.MustCompile(`\bReason\w+ += "(\w+)"`).FindAllSubmatch(text, -1) {
 			declared++
 			reason := string(constant[1])
-			if NextStep(GitSource, reason)+NextStep(SpokeCluster, reason)+NextStep(Sync, reason) == "" && !slices.Contains(needNone, reason) {
+			if NextStep(GitSource, reason)+NextStep(SpokeCluster, reason)+NextStep(ClusterImport, reason)+NextStep(Sync, reason) == "" && !slices.Contains(needNone, reason) {
 				t.Errorf("%s has no advice", reason)
 			}
 		}

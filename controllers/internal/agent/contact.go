@@ -37,7 +37,6 @@ var pauses = wait.Backoff{Duration: 100 * time.Millisecond, Factor: 2, Jitter: 1
 // run returns when ctx ends.
 func (c *contact) run(ctx context.Context) {
 	var sending sync.WaitGroup
-	defer sending.Wait()
 	sending.Go(func() { c.outbox.run(ctx, c.link.Load) })
 
 	trouble := &troubleLog{}
@@ -51,6 +50,7 @@ func (c *contact) run(ctx context.Context) {
 		c.tag = "" // The next answer then comes at once.
 		pause(ctx, &backoff, err)
 	}
+	sending.Wait() // Deferred, it would turn a panic into a hang.
 }
 
 // step makes one poll. After a failure it first reads the Secrets again, in which somebody may have mended the cause.

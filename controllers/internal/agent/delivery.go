@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"reflect"
+	"time"
 
 	"github.com/nave-gitops/nave/api/agentproto"
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -18,6 +19,8 @@ type delivery struct {
 	// begun is nil until an order has been. Its supply is nil until a pass has needed it.
 	begun  *record
 	supply *supply
+	// listensUntil holds repairs back after a start, since the hub may have suspended the target meanwhile.
+	listensUntil time.Time
 	// status goes on from the hub's in epoch. Sent is the last that was passed on since the hub has been in touch, or nil.
 	status v1alpha1.SyncTargetStatus
 	epoch  string

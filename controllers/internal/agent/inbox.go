@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -80,7 +79,7 @@ func (in *inbox) replace(next map[types.NamespacedName]entry) {
 			e.suspension = cmp.Or(e.suspension, was.suspension)
 		}
 		in.entries[key] = e
-		if cmp.Or(e.order, &order{}).digest != cmp.Or(was.order, &order{}).digest || !equality.Semantic.DeepEqual(e.suspension, was.suspension) {
+		if cmp.Or(e.order, &order{}).digest != cmp.Or(was.order, &order{}).digest || !e.suspension.Equal(was.suspension) {
 			in.wake(key)
 		}
 	}

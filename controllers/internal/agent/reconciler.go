@@ -26,8 +26,12 @@ import (
 	"github.com/nave-gitops/nave/controllers/link"
 )
 
-// maxDownloads is how many Bundles are fetched at a time.
-const maxDownloads = 4
+const (
+	// maxDownloads is how many Bundles are fetched at a time.
+	maxDownloads = 4
+	// firstWord is how long an agent that has started waits for the hub before it repairs on its own.
+	firstWord = 10 * time.Second
+)
 
 type reconciler struct {
 	*contact
@@ -47,6 +51,11 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	d := r.deliveryOf(key, e.stored)
 
+	if e.order != nil || e.suspension != nil {
+		d.listensUntil = time.Time{}
+	} else if time.Now().Before(d.listensUntil) {
+		return requeue.At(d.listensUntil), nil
+	}
 	var outcome passes.Outcome
 	report := agentproto.Report{Key: agentproto.Key(key)}
 	if e.order == nil {
@@ -79,7 +88,7 @@ func (r *reconciler) deliveryOf(key types.NamespacedName, stored *record) *deliv
 	if known, ok := r.deliveries.Load(key); ok {
 		return known.(*delivery)
 	}
-	d := &delivery{store: newRecordStore(r.core, key, stored), begun: stored}
+	d := &delivery{store: newRecordStore(r.core, key, stored), begun: stored, listensUntil: time.Now().Add(firstWord)}
 	r.deliveries.Store(key, d)
 	return d
 }
