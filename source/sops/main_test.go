@@ -94,8 +94,14 @@ func mustDecrypt(t *testing.T, objects []*unstructured.Unstructured, keys *sops.
 }
 
 // wantPlain checks that a kustomization gives from some encrypted files what it
-// gives from the output of `sops decrypt`.
+// gives from the output of `sops decrypt`, with the keys and with their transcript.
 func wantPlain(t *testing.T, encrypted files, keys *sops.Keys) {
+	t.Helper()
+	wantPlainWith(t, encrypted, keys)
+	wantPlainWith(t, encrypted, transcribed(t, encrypted.mustRender(t), keys).Keys())
+}
+
+func wantPlainWith(t *testing.T, encrypted files, keys *sops.Keys) {
 	t.Helper()
 	got := encrypted.mustRender(t)
 	if stored, _ := json.Marshal(got); strings.Contains(string(stored), marker) {
@@ -125,6 +131,14 @@ func wantPlain(t *testing.T, encrypted files, keys *sops.Keys) {
 
 func mustFail(t *testing.T, objects []*unstructured.Unstructured, keys *sops.Keys, words ...string) error {
 	t.Helper()
+	if keys != nil {
+		copies := make([]*unstructured.Unstructured, len(objects))
+		for i, obj := range objects {
+			copies[i] = obj.DeepCopy()
+		}
+		_, err := sops.Decrypt(t.Context(), copies, transcribed(t, objects, keys).Keys())
+		wantError(t, err, words...)
+	}
 	_, err := sops.Decrypt(t.Context(), objects, keys)
 	wantError(t, err, words...)
 	return err
