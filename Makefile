@@ -48,7 +48,7 @@ export GORACE := atexit_sleep_ms=0
 endif
 
 .DEFAULT_GOAL := help
-.PHONY: help build image push dist release test servers browser soak failover bench e2e-node e2e-kind rules corpus parity golden lint lint-workflows vet generate generate-api generate-proto check-generated demo controlplane
+.PHONY: help build image push dist release test servers browser soak failover bench e2e-agents e2e-node e2e-kind rules corpus parity golden lint lint-workflows vet generate generate-api generate-proto check-generated demo controlplane
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' Makefile
@@ -85,6 +85,9 @@ demo: ## Run a fleet on this machine until Ctrl-C
 
 test: controlplane $(HELM) ## Run all tests; RACE=1 adds the race detector
 	HELM="$(HELM)" go test $(TEST_FLAGS) ./...
+
+e2e-agents: controlplane $(HELM) ## Run the end-to-end suite with an agent on every spoke
+	HELM="$(HELM)" NAVE_E2E_AGENTS=all go test $(TEST_FLAGS) ./e2e
 
 servers: controlplane $(HELM) ## Test against Gitea, OpenSSH and nginx, which must be on the PATH
 	HELM="$(HELM)" go test $(TEST_FLAGS) -tags $(LEAN),servers ./source/git ./e2e/servers
