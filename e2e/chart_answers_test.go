@@ -282,6 +282,9 @@ func TestAChartSeesItsOperationAndLeavesInstallOnlyFieldsToOthers(t *testing.T) 
 
 func TestClustersWithTheSameAnswersShareARenderAndARestartMakesNone(t *testing.T) {
 	f := harness.Exclusive(t)
+	for _, spoke := range f.Spokes {
+		spoke.Dial() // An agent renders for itself.
+	}
 	p := plotIn(t, f)
 	p.chart(manifest.ConfigMap("about", "version", "{{ .Capabilities.KubeVersion.Minor }}", "cluster", "${cluster.name}"), "",
 		harness.Only(f.Spokes...), func(s *v1alpha1.Sync) { s.Spec.CreateNamespace = true })

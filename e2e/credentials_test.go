@@ -123,7 +123,7 @@ func TestWithoutItsRoleRenewalSaysWhyAndDeliveryGoesOn(t *testing.T) {
 
 func TestRenewalOverwritesNeitherAnothersTokenNorOtherData(t *testing.T) {
 	f := harness.Exclusive(t)
-	first, second := f.Spokes[0], f.Spokes[1]
+	first, second := f.Spokes[0].Dial(), f.Spokes[1].Dial()
 	first.Wait(tokenRenewed)
 	for secret, cause := range map[string]string{first.Name + "-token": "holds the token of " + first.Name, first.Name: "holds something else"} {
 		before := hubSecret(t, f, secret).ResourceVersion

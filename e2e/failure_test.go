@@ -52,7 +52,7 @@ func TestWrongGitPasswordIsNamedAndDeletesNothing(t *testing.T) {
 
 func TestWrongSpokeTokenIsNamedAndDeletesNothing(t *testing.T) {
 	f := harness.Exclusive(t)
-	spoke := f.Spokes[0]
+	spoke := f.Spokes[0].Dial()
 	app := f.NewApp(colour("red"))
 	app.WaitReady()
 	wantKept := app.Everywhere("ConfigMap", "settings").Remember()

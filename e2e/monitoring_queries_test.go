@@ -155,6 +155,7 @@ func (d promData) lacksFor(names []string, matchers string) (lacking []string) {
 
 func TestRulesDashboardsAndDocsNameWhatIsExported(t *testing.T) {
 	f := harness.Exclusive(t)
+	f.Spokes[0].Dial()
 	// Some series need a release, a shard, or a Sync that is being deleted.
 	app, _ := readyOnOneSpoke(f, colour("red"))
 	app.Push(colour("blue"))

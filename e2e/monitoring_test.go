@@ -70,6 +70,7 @@ func naveSeries(f *harness.Fleet, keep func(model.Metric) bool) (all []string) {
 
 func TestMetricsCountConvergenceAndDrift(t *testing.T) {
 	f := harness.Exclusive(t)
+	f.Spokes[0].Dial()
 	spoke := f.Spokes[1]
 	app := f.NewApp(colour("red"))
 	app.WaitReady()
@@ -117,6 +118,7 @@ func TestMetricsCountConvergenceAndDrift(t *testing.T) {
 
 func TestMetricsTellBadInputFromFailures(t *testing.T) {
 	f := harness.Exclusive(t)
+	f.Spokes[0].Dial()
 	app, spoke := readyOnOneSpoke(f, colour("red"))
 	waitGauge(f, 1, "nave_cluster_reachable", "cluster", spoke.Name)
 

@@ -201,6 +201,7 @@ func TestASuspendedSyncThatOrphansGoesWithoutAWrite(t *testing.T) {
 
 func TestASyncWhoseSpokeIsOutOfReachCanBeOrphaned(t *testing.T) {
 	f := harness.Exclusive(t)
+	f.Spokes[0].Dial()
 	app, spoke := readyOnOneSpoke(f, mapFiles("a"))
 	wantKept := mapsOn(app, spoke, "a").Remember()
 	f.Hub.Object("Secret", harness.Namespace, spoke.Name).Delete()

@@ -123,7 +123,7 @@ func TestAnAllowedPluginInAKubeconfigSavedAsUTF16Connects(t *testing.T) {
 
 func TestATokenReplacedDuringAHealthWaitNeedsNoRestart(t *testing.T) {
 	f := harness.Exclusive(t)
-	spoke := f.Spokes[0]
+	spoke := f.Spokes[0].Dial()
 	app := f.NewApp(harness.Files{"web.yaml": manifest.Deployment("web", "broken"), "a.yaml": manifest.ConfigMap("a", "colour", "red")}, harness.Only(spoke))
 	app.Target(spoke).Wait(harness.Synced, harness.Not(v1alpha1.ConditionHealthy))
 	settings := app.Object(spoke, "ConfigMap", "a")

@@ -124,6 +124,9 @@ func TestOnePushIsOneTraceAcrossShardsAndShowsNoSecret(t *testing.T) {
 			var collector spanCollector
 			flags := serveOTLP(t, protocol, collector.handler(protocol))
 			f := harness.Exclusive(t)
+			for _, spoke := range f.Spokes {
+				spoke.Dial() // An agent sends no spans.
+			}
 			f.Expose(strings.TrimPrefix(flags[0], "--otlp-endpoint="))
 			f.Controller.Restart(flags...)
 			shard := f.NewReplica(append(flags, "--shard=far")...)

@@ -41,6 +41,8 @@ var parts = []part{
 	{"syncs", (*bench).moreSyncs},
 	{"files", (*bench).moreFiles},
 	{"fleet", (*bench).fleet},
+	{"agents", (*bench).agents},
+	{"reconnect", (*bench).reconnect},
 }
 
 func main() {

@@ -47,7 +47,7 @@ type nave struct {
 
 func (n *nave) name() string { return "nave" }
 
-func (n *nave) install(ctx context.Context, r *rig) error {
+func (n *nave) installHub(ctx context.Context, r *rig) error {
 	if err := r.unpack(n.nave, naveProgram); err != nil {
 		return err
 	}
@@ -62,6 +62,13 @@ func (n *nave) install(ctx context.Context, r *rig) error {
 			return err
 		}
 		n.replicas = append(n.replicas, replica)
+	}
+	return nil
+}
+
+func (n *nave) install(ctx context.Context, r *rig) error {
+	if err := n.installHub(ctx, r); err != nil {
+		return err
 	}
 	var clusters []string
 	for i, s := range r.spokes {
@@ -82,6 +89,10 @@ func (n *nave) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	return n.awaitSpokes(ctx)
+}
+
+func (n *nave) awaitSpokes(ctx context.Context) error {
 	return await(ctx, "the spokes to be Ready", func(ctx context.Context) (bool, error) {
 		var clusters v1alpha1.SpokeClusterList
 		err := errors.Join(n.admin.List(ctx, &clusters), n.failure())

@@ -17,10 +17,13 @@ import (
 
 const hub = "hub"
 
+// edge is the last spoke, which only dials out.
+const edge = "us-1"
+
 var spokes = []struct{ name, env, region string }{
 	{"dev-1", "dev", "eu-north"},
 	{"eu-1", "prod", "eu-west"},
-	{"us-1", "prod", "us-east"},
+	{edge, "prod", "us-east"},
 }
 
 // exampleURL stands in the example's GitSource, which the demo also gives a webhook.
@@ -47,9 +50,14 @@ func startClusters(ctx context.Context, p provider.Provider) ([]provider.Cluster
 	return clusters, starts.Wait()
 }
 
-func (d *demo) join(ctx context.Context) error {
+// join leaves it to the caller to play the kubelet for the agent of edge.
+func (d *demo) join(ctx context.Context, gateway string) error {
 	for _, s := range spokes {
-		if err := d.exec(ctx, "", "nave", "join", s.name, "--spoke-context", s.name, "--label", "env="+s.env, "--var", "region="+s.region); err != nil {
+		args := []string{"join", s.name, "--spoke-context", s.name, "--label", "env=" + s.env, "--var", "region=" + s.region}
+		if s.name == edge {
+			args = append(args, "--agent", "--gateway", "https://"+gateway, "--wait=false")
+		}
+		if err := d.exec(ctx, "", "nave", args...); err != nil {
 			return err
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/nave-gitops/nave/e2e/internal/provider"
+	"github.com/nave-gitops/nave/e2e/local"
 	"github.com/nave-gitops/nave/e2e/local/gitserver"
 )
 
@@ -59,29 +60,23 @@ func (d *demo) run(ctx context.Context) (err error) {
 	defer lock.Close()
 
 	fmt.Println("Starting a hub and three spokes...")
-	local, err := provider.StartLocal(ctx, d.path("clusters"), d.nave)
+	machine, err := provider.StartLocal(ctx, d.path("clusters"), d.nave)
 	if err != nil {
 		return err
 	}
-	defer local.Close()
-	clusters, err := startClusters(ctx, local)
+	defer machine.Close()
+	clusters, err := startClusters(ctx, machine)
 	if err != nil {
 		return err
 	}
-	if err := d.writeShell(local.Kubectl(), clusters); err != nil {
+	if err := d.writeShell(machine.Kubectl(), clusters); err != nil {
 		return err
 	}
 
 	fmt.Println("Installing Nave and joining the spokes...")
-	controller, err := local.Install(ctx, clusters[0], d.config)
+	controller, stop, err := d.startNave(ctx, machine, clusters)
+	defer stop()
 	if err != nil {
-		return err
-	}
-	defer controller.Kill()
-	if err := controller.Start(ctx); err != nil {
-		return err
-	}
-	if err := d.join(ctx); err != nil {
 		return err
 	}
 
@@ -105,6 +100,31 @@ func (d *demo) run(ctx context.Context) (err error) {
 		return err
 	}
 	return watch(ctx, controller)
+}
+
+// startNave returns the controller, and what ends that and the agent, even after an error.
+func (d *demo) startNave(ctx context.Context, machine *provider.Local, clusters []provider.Cluster) (_ provider.Controller, stop func(), _ error) {
+	controller, err := machine.Install(ctx, clusters[0], d.config)
+	if err != nil {
+		return nil, func() {}, err
+	}
+	agent := machine.NewAgent(clusters[len(clusters)-1])
+	gateway, release, err := local.ReserveAddress(ctx)
+	stop = func() {
+		agent.Kill()
+		controller.Kill()
+		release()
+	}
+	if err == nil {
+		err = controller.Start(ctx, "--gateway-bind-address="+gateway)
+	}
+	if err == nil {
+		err = d.join(ctx, gateway)
+	}
+	if err == nil {
+		err = agent.Start(ctx)
+	}
+	return controller, stop, err
 }
 
 func (d *demo) path(parts ...string) string { return filepath.Join(d.dir, filepath.Join(parts...)) }

@@ -33,6 +33,10 @@ type Options struct {
 	NoWebhooks bool
 	// TokenCap is the longest life that it grants a token, if not zero. The least is an hour.
 	TokenCap time.Duration
+	// Trusts is a cluster whose ServiceAccount tokens it accepts, as users with the prefix "hub:". Their audience must
+	// be Audience, or else its own address. The other must let anybody read its issuer's keys.
+	Trusts   *rest.Config
+	Audience string
 }
 
 // Cluster is an API server with RBAC, ServiceAccount tokens and an audit log.

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -22,6 +23,7 @@ const (
 	certFile                  = "server.crt"
 	keyFile                   = "server.key"
 	tokenFile                 = "tokens.csv"
+	authenticationFile        = "authentication.yaml"
 	auditPolicyFile           = "audit-policy.yaml"
 	auditLogFile              = "audit.log"
 	kubeletLogFile            = "kubelet.log"
@@ -80,6 +82,7 @@ func (c *Cluster) configure(ctx context.Context) (err error) {
 		keyFile:                   c.credentials.key,
 		tokenFile:                 c.credentials.tokenFile(),
 		auditPolicyFile:           []byte(auditPolicy),
+		authenticationFile:        c.authentication(),
 		auditLogFile:              nil,
 	} {
 		if err := os.WriteFile(c.path(file), data, 0o600); err != nil {
@@ -87,6 +90,15 @@ func (c *Cluster) configure(ctx context.Context) (err error) {
 		}
 	}
 	return nil
+}
+
+func (c *Cluster) authentication() []byte {
+	config := []byte("apiVersion: apiserver.config.k8s.io/v1\nkind: AuthenticationConfiguration\n")
+	if hub := c.opts.Trusts; hub != nil {
+		config = fmt.Appendf(config, `jwt: [{issuer: {url: %q, certificateAuthority: %q, audiences: [%q]}, claimMappings: {username: {claim: sub, prefix: "hub:"}}}]`,
+			hub.Host, hub.CAData, cmp.Or(c.opts.Audience, c.credentials.server))
+	}
+	return config
 }
 
 // start needs c.mu, and leaves it to the caller to stop what a failure left.
@@ -148,6 +160,7 @@ func (c *Cluster) startAPIServer(ctx context.Context, core corev1client.CoreV1In
 		"--tls-cert-file="+c.path(certFile),
 		"--tls-private-key-file="+c.path(keyFile),
 		"--token-auth-file="+c.path(tokenFile),
+		"--authentication-config="+c.path(authenticationFile),
 		"--authorization-mode=RBAC",
 		"--service-account-issuer="+c.credentials.server,
 		"--service-account-key-file="+c.path(keyFile),

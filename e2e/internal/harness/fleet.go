@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	"github.com/nave-gitops/nave/e2e/internal/provider"
 )
 
@@ -71,6 +73,9 @@ type Options struct {
 	TokenCap time.Duration
 	// Flags are given to `nave run`.
 	Flags []string
+
+	trusts   *rest.Config
+	audience string
 }
 
 var (
@@ -179,8 +184,22 @@ func (f *Fleet) NewName() string { return uniqueName(f.t) }
 // NewCluster returns a cluster that has not joined. It lasts as long as the test.
 func (f *Fleet) NewCluster(workloads bool) *Cluster {
 	f.t.Helper()
+	return f.newCluster(Options{Workloads: workloads})
+}
+
+// NewTrustingCluster is NewCluster for one that accepts the hub's ServiceAccount tokens for
+// an audience, or else for its address, as users with the prefix "hub:". It needs LocalOnly.
+func (f *Fleet) NewTrustingCluster(audience string) *Cluster {
+	f.t.Helper()
+	f.mustOwn("publish the hub's issuer")
+	f.Hub.Kubectl("create", "clusterrolebinding", f.NewName(), "--clusterrole=system:service-account-issuer-discovery", "--group=system:unauthenticated").OK()
+	return f.newCluster(Options{trusts: f.Hub.Config(), audience: audience})
+}
+
+func (f *Fleet) newCluster(opts Options) *Cluster {
+	f.t.Helper()
 	name := f.NewName()
-	c, err := startCluster(f.ctx, name, name, Options{Workloads: workloads})
+	c, err := startCluster(f.ctx, name, name, opts)
 	f.must(err)
 	f.t.Cleanup(c.Close)
 	return f.bind(c)

@@ -92,12 +92,14 @@ func DefaultProvider(ctx context.Context, dir, nave string) (provider.Provider, 
 }
 
 func provideCluster(ctx context.Context, name string, opts Options) (provider.Cluster, error) {
-	if !opts.PublicCharts && opts.TokenCap == 0 {
+	if !opts.PublicCharts && opts.TokenCap == 0 && opts.trusts == nil {
 		return suite.provider.NewCluster(ctx, name, opts.Workloads)
 	}
 	p, ok := suite.provider.(*provider.Local)
 	if !ok {
 		return nil, fmt.Errorf("%s: its options need the local provider", name)
 	}
-	return p.NewClusterWith(ctx, name, local.Options{Workloads: opts.Workloads, Large: opts.PublicCharts, NoWebhooks: opts.PublicCharts, TokenCap: opts.TokenCap})
+	return p.NewClusterWith(ctx, name, local.Options{
+		Workloads: opts.Workloads, Large: opts.PublicCharts, NoWebhooks: opts.PublicCharts, TokenCap: opts.TokenCap, Trusts: opts.trusts, Audience: opts.audience,
+	})
 }
