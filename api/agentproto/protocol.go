@@ -15,6 +15,10 @@ import (
 // raised when an order gains a meaning that an older agent must not overlook.
 const Version = 1
 
+// LeastVersion is that of an order which uses no later meaning. Most must keep it, or no Sync could
+// upgrade an old agent. For the same reason, a new field of a SyncTarget's spec may have no default.
+const LeastVersion = 1
+
 // Paths. A change that an older peer cannot follow gets another prefix.
 const (
 	Prefix = "/agent/v1/"

@@ -63,8 +63,8 @@ type SyncTargetSpec struct {
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration, and not negative"
 	// +optional
 	Soak metav1.Duration `json:"soak,omitzero"`
-	// NotAfter is the end of the window in which an agent's cluster was given the objects. If the agent
-	// has not begun to deliver them by then, the order lapses, and is given again in the next window.
+	// NotAfter is when an agent's order lapses, unless the agent has begun it: at the end of the window in which
+	// it was given, or once a later release has come while the agent is away. It then passes the gates anew.
 	// ---
 	// The date-time format admits more than Go parses, and one such object would stop the cache.
 	// +kubebuilder:validation:Type=string

@@ -551,8 +551,8 @@ spec:
                 type: object
               notAfter:
                 description: |-
-                  NotAfter is the end of the window in which an agent's cluster was given the objects. If the agent
-                  has not begun to deliver them by then, the order lapses, and is given again in the next window.
+                  NotAfter is when an agent's order lapses, unless the agent has begun it: at the end of the window in which
+                  it was given, or once a later release has come while the agent is away. It then passes the gates anew.
                 format: date-time
                 pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
                 type: string

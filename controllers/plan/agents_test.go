@@ -118,3 +118,67 @@ func TestAPauseEndsWithTheLastOfItsInterventions(t *testing.T) {
 		}
 	}
 }
+
+// comeBack plays an agent that returns, and has not begun its order.
+func comeBack(s *simulation) {
+	s.reach("edge", true)
+	if edge := s.Targets["edge"]; edge.Spec.NotAfter != nil && !edge.Spec.NotAfter.After(s.Now) {
+		edge.Status.Lapsed = edge.Spec.NotAfter
+	} else {
+		s.deliver("edge", false)
+	}
+}
+
+func TestAnOrderThatIsSupersededWhileItsAgentIsAwayIsNotBegun(t *testing.T) {
+	s, settle := edgeFleet(t, v1alpha1.Wave{})
+	edge := s.Targets["edge"]
+	first := edge.Status.Health.Objects
+	s.push("bad", "prod")
+	s.carryOut(Decide(s.Snapshot))
+	s.reach("edge", false)
+	s.deliver("dialled", false)
+	s.push("good", envs...)
+	s.carryOut(Decide(s.Snapshot))
+
+	if comeBack(s); edge.Status.Health.Objects != first {
+		s.fail("it has begun %s", s.has("edge"))
+	}
+	if settle(); s.has("edge") != s.bundles["prod"] || edge.Status.Health.HealthySince == nil || edge.Status.Health.Objects == first {
+		s.fail("it has %s, want %s", s.has("edge"), s.bundles["prod"])
+	}
+}
+
+func TestAnAgentDoesNotCatchUpInAWaveThatNeedsAnApproval(t *testing.T) {
+	s, settle := edgeFleet(t, v1alpha1.Wave{})
+	first := s.has("edge")
+	s.reach("edge", false)
+	s.push("good", envs...)
+	settle()
+	s.Sync.Spec.Rollout.Waves[1].Approval = true
+	s.push("bad", envs...)
+	settle()
+	s.reach("edge", true)
+	if settle(); s.has("edge") != first {
+		s.fail("it has %s, want %s", s.has("edge"), first)
+	}
+}
+
+func TestALapsedOrderThatWasRolledBackIsNotGivenAgain(t *testing.T) {
+	s, settle := edgeFleet(t, v1alpha1.Wave{Windows: firstHalfHour})
+	first := s.Targets["edge"].Status.Health.Objects
+	s.push("good", "prod")
+	s.carryOut(Decide(s.Snapshot))
+	s.reach("edge", false)
+	s.deliver("dialled", false)
+	s.carryOut(Decide(s.Snapshot))
+	s.Now = noon.Add(40 * time.Minute)
+	comeBack(s)
+	s.intervene(v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, From: ReleaseName(s.Release), ClusterName: "edge"})
+	settle()
+	s.push("bad", envs...)
+	settle()
+	s.Now = noon.Add(time.Hour)
+	if settle(); s.Targets["edge"].Status.Health.Objects != first {
+		s.fail("its order is %+v", s.Targets["edge"].Spec)
+	}
+}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
@@ -71,6 +73,20 @@ func (c *candidate) updated() bool { return c.Spec != nil && c.given == c.id && 
 // lapsed reports whether the cluster's agent has said that its order came too late.
 func (c *candidate) lapsed() bool {
 	return c.Target != nil && c.Spec.NotAfter != nil && c.Spec.NotAfter.Equal(c.Target.Status.Lapsed)
+}
+
+// expire has an order lapse that was superseded while its agent was away, unless the agent has begun it.
+// The cluster then gets objects only through the gates that stand at its return.
+func (w Snapshot) expire(c *candidate) {
+	if c.cluster.Spec.Agent == nil || c.Target == nil || c.given == c.id || c.health().Objects != "" || w.away(c) == (status.Verdict{}) {
+		return
+	}
+	// A rollback must still arrive, however late.
+	rolledBack := v1alpha1.ReleaseNumber(c.Spec.Release) <= c.Spec.HeldBack
+	if !rolledBack && (c.Spec.NotAfter == nil || c.Spec.NotAfter.After(w.Now)) {
+		// The agent's idea of the hub's time is only a rough one.
+		c.Spec.NotAfter = new(metav1.NewTime(w.Now.Add(-time.Minute).Truncate(time.Second)))
+	}
 }
 
 // due reports whether there are objects for the cluster that it lacks and may have.

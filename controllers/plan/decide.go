@@ -22,6 +22,7 @@ func Decide(w Snapshot) (p Plan) {
 	p.Unpinned, p.Spent = back.unpinned, slices.Concat(back.spent, spent)
 
 	for _, c := range fleet {
+		w.expire(c)
 		w.noteOrigin(c)
 		p.Steps = append(p.Steps, recorder{w}.step(c))
 	}

@@ -178,11 +178,15 @@ func (r rollout) settle(c *candidate, v *wave, closed status.Verdict) {
 // catchUp gives an agent's cluster a release that its wave passed while it was away, since the newest may wait for long.
 func (r rollout) catchUp(c *candidate, v *wave) {
 	earlier := r.cleared(c, v.Name, c.id)
-	if c.cluster.Spec.Agent == nil || earlier == nil || c.Failure.IsFalse() || nextOpening(v.Windows, r.Now).After(r.Now) {
+	// An approval may have been for other clusters, and is gone with its release.
+	if c.cluster.Spec.Agent == nil || earlier == nil || c.Failure.IsFalse() || v.Approval || nextOpening(v.Windows, r.Now).After(r.Now) {
 		return
 	}
-	missed := v1alpha1.ReleaseNumber(earlier.Release) > max(v1alpha1.ReleaseNumber(c.Spec.Release), c.Spec.HeldBack) && earlier.ID() != c.given
-	if (missed || earlier.ID() == c.given && c.lapsed()) && r.awaited(c, false) == (status.Verdict{}) {
+	number, missed := v1alpha1.ReleaseNumber(earlier.Release), c.lapsed()
+	if earlier.ID() != c.given {
+		missed = number > v1alpha1.ReleaseNumber(c.Spec.Release)
+	}
+	if missed && number > c.Spec.HeldBack && r.awaited(c, false) == (status.Verdict{}) {
 		r.give(c, *earlier)
 		r.limitToWindow(c, v)
 	}

@@ -7,8 +7,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nave-gitops/nave/api/agentproto"
-	"github.com/nave-gitops/nave/api/digest"
-	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/identity"
 	"github.com/nave-gitops/nave/controllers/internal/mailbox"
@@ -30,11 +28,9 @@ func (d *dispatcher) dispatch(ctx context.Context, target *v1alpha1.SyncTarget, 
 		posting.Suspension = &agentproto.Suspension{Message: p.suspension.Message, Until: p.suspendedUntil}
 	}
 	var outcome passes.Outcome
-	switch agent := p.cluster.Status.Agent; {
-	case !p.ready().IsTrue() || agent == nil || !agent.Connected:
+	if agent := p.cluster.Status.Agent; !p.ready().IsTrue() || agent == nil || !agent.Connected {
 		outcome = passes.Blocked(target, p.absence())
-	case posting.Suspension == nil && awaitsPlanner(target):
-	default:
+	} else {
 		posting.Order, posting.Secrets, outcome = d.order(ctx, target, p)
 	}
 	reported, activity, err := d.agents.Post(target, posting)
@@ -42,13 +38,6 @@ func (d *dispatcher) dispatch(ctx context.Context, target *v1alpha1.SyncTarget, 
 		outcome.Status, outcome.Next = cmp.Or(reported, &target.Status), p.suspension.RetryAt
 	}
 	return outcome
-}
-
-// awaitsPlanner reports whether an order was outdated while its cluster was away. The planner
-// has yet to see the cluster's return, and may then replace the order before it is ever begun.
-func awaitsPlanner(target *v1alpha1.SyncTarget) bool {
-	away := reasons.Of(target.Spec.Decision.Reason).Severity == reasons.OutOfReach
-	return away && target.Spec.Behind() && !target.Spec.RollingBack && target.Status.Content != digest.Of(target.Spec.Content)
 }
 
 // order returns nil, and the Outcome to report instead, if there can be none.
@@ -63,7 +52,7 @@ func (d *dispatcher) order(ctx context.Context, target *v1alpha1.SyncTarget, p *
 		secrets, err = d.disclosures.get(ctx, target.Namespace, target.Spec.Content)
 	}
 	order := &agentproto.Order{
-		Version: agentproto.Version, ClusterID: p.cluster.Status.ID, User: p.user,
+		Version: agentproto.LeastVersion, ClusterID: p.cluster.Status.ID, User: p.user,
 		Hub:    agentproto.Hub{Name: d.hubName, Namespace: d.namespace, ID: hub.ID, Takeovers: hub.Takeovers},
 		Target: v1alpha1.SyncTarget{Spec: target.Spec},
 	}
