@@ -1,13 +1,11 @@
 package render
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
 	"unicode/utf8"
 
-	"github.com/nave-gitops/nave/api/charset"
 	"github.com/nave-gitops/nave/source/render/answers"
 	"github.com/nave-gitops/nave/source/render/internal/build"
 	"github.com/nave-gitops/nave/source/render/internal/tree"
@@ -81,18 +79,6 @@ func newRecipe(job build.Job, out *build.Output, given map[fileKey]tree.Answer) 
 		r.Files = append(r.Files, f)
 	}
 	return r
-}
-
-// FilesWith returns the contents of the files that hold some text.
-func (r *Recipe) FilesWith(text string) (contents [][]byte) {
-	for _, f := range r.Files {
-		data := append([]byte(f.Text), f.Data...)
-		// A file that is no text holds none.
-		if decoded, _ := charset.Decode(data); bytes.Contains(decoded, []byte(text)) {
-			contents = append(contents, data)
-		}
-	}
-	return contents
 }
 
 // answer repeats what the first render was told.

@@ -15,9 +15,6 @@ import (
 // key can decrypt just those. It also says, by their MACs, why other files could not be opened.
 type Transcript map[string]json.RawMessage
 
-// Mark is in every file that SOPS has written.
-const Mark = "ENC[AES256_GCM,"
-
 // A failure is why a file could not be opened.
 type failure struct {
 	Message string `json:"failure"`

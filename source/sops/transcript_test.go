@@ -44,7 +44,7 @@ func TestATranscriptOfFilesGivesTheirValues(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	transcript, err := sops.Transcribe(t.Context(), nil, append(values, []byte("only looks like "+sops.Mark)), allKeys(t), asItIs)
+	transcript, err := sops.Transcribe(t.Context(), nil, append(values, []byte("only looks like ENC[AES256_GCM,")), allKeys(t), asItIs)
 	if err != nil {
 		t.Fatal(err)
 	}

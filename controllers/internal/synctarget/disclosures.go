@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"golang.org/x/sync/singleflight"
 	"k8s.io/utils/lru"
@@ -78,10 +77,10 @@ func (d *disclosures) make(ctx context.Context, namespace string, content v1alph
 	if err != nil {
 		return made, err
 	}
-	// Which values a recipe needs is known only once its cluster has answered.
+	// A recipe also holds the files that lie beside those in use, which may be other clusters'.
 	var files [][]byte
 	if recipe := stored.Recipe; recipe != nil {
-		made.valuesFrom, files = valuesFrom(recipe), slices.Concat(recipe.Encrypted, recipe.FilesWith(sops.Mark))
+		made.valuesFrom, files = valuesFrom(recipe), recipe.Encrypted
 	}
 	if keys != nil {
 		_ = vars.Values(content.Vars).Substitute(stored.Objects) // The agent comes to the same error.
