@@ -21,7 +21,8 @@ import (
 // A Refusal is an answer that is no success, from the gateway or from a proxy before it.
 type Refusal struct {
 	Code int
-	// Cause is set only by the gateway itself.
+	// ByProxy says that the gateway has not given it. Only the gateway sets Cause.
+	ByProxy    bool
 	Cause      agentproto.Cause
 	Message    string
 	RetryAfter time.Duration
@@ -91,6 +92,7 @@ func (l *Link) read(ctx context.Context, in *http.Response) (response, error) {
 	seconds, _ := strconv.ParseUint(in.Header.Get("Retry-After"), 10, 8) // Without a small number, there is no pause.
 	refusal := &Refusal{Code: in.StatusCode, RetryAfter: time.Duration(seconds) * time.Second}
 	if notGateway != nil {
+		refusal.ByProxy = true
 		refusal.Message = fmt.Sprintf("something other than the gateway has answered, with %d %s", in.StatusCode, http.StatusText(in.StatusCode))
 		return response{}, refusal
 	}

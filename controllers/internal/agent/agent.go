@@ -48,9 +48,10 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	wakes, reducer := &passes.Wakes{}, &apply.Reducer{}
 	c := &contact{
 		identity: identityStore{core.Secrets(secretstore.Namespace)}, core: core, clock: &link.Clock{},
-		inbox: newInbox(wakes.Fire), outbox: newOutbox(),
+		inbox: newInbox(wakes.Fire),
 	}
 	c.cluster = newCluster(ctx, opts, wakes, reducer, c.inbox.wakeAll)
+	c.outbox = newOutbox(c.cluster.news)
 	runner := renders.NewRunner(opts.Render, secretstore.Namespace)
 	c.inquiries = &inquiries{config: opts.Cluster, renders: runner, running: limiter.Limiter[string]{PerKey: maxInquiries}}
 	r := &reconciler{

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"os"
 	"strings"
 	"testing"
@@ -83,7 +84,7 @@ func TestOnlyTheHubsWordLiftsAPauseOrEndsATarget(t *testing.T) {
 }
 
 func TestAWeekOfReportsTakesBoundedRoom(t *testing.T) {
-	o, key := newOutbox(), agentproto.Key(web)
+	o, key := newOutbox(nil), agentproto.Key(web)
 	o.put(agentproto.Report{Key: key, Epoch: "1", Status: &v1alpha1.SyncTargetStatus{Objects: 1}})
 	unsent := o.take(agentproto.MaxReportsCost)
 	o.put(agentproto.Report{Key: key, Epoch: "2", Status: &v1alpha1.SyncTargetStatus{Objects: 2}})
@@ -122,5 +123,28 @@ func TestTheInboxWakesATargetOnlyWhenItsSuspensionChanges(t *testing.T) {
 		if woken != step.want {
 			t.Fatalf("after step %d it has been woken %d times, want %d", i, woken, step.want)
 		}
+	}
+}
+
+func TestReportsThatKeepFailingBecomeAProblemOfTheCluster(t *testing.T) {
+	o, start, refused := newOutbox(make(chan struct{}, 1)), time.Now(), errors.New("403 Forbidden")
+	if o.fail(refused, start) || o.fail(refused, start.Add(time.Second)) || o.problem() != "" {
+		t.Errorf("a short failure gives %q", o.problem())
+	}
+	if !o.fail(refused, start.Add(time.Minute)) || !strings.Contains(o.problem(), "403 Forbidden") || len(o.news) == 0 {
+		t.Errorf("a long failure gives %q", o.problem())
+	}
+	if o.excuse(); o.fail(refused, start.Add(time.Hour)) || o.problem() != "" {
+		t.Errorf("after a success it is %q", o.problem())
+	}
+}
+
+func TestSettingTheClockDoesNotChangeHowLongObjectsHaveBeenHealthy(t *testing.T) {
+	const slow = 10 * time.Minute
+	d, hubs := &delivery{}, time.Date(2027, 1, 1, 12, 0, 0, 0, time.UTC)
+	d.rebase(slow)
+	d.status.Health = &v1alpha1.HealthRecord{HealthySince: new(metav1.NewMicroTime(hubs.Add(-slow)))}
+	if d.rebase(0); !d.status.Health.HealthySince.Time.Equal(hubs) {
+		t.Errorf("it is healthy since %s, want %s", d.status.Health.HealthySince, hubs)
 	}
 }

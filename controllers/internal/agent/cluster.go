@@ -81,7 +81,7 @@ func (c *cluster) heartbeat() (_ agentproto.Heartbeat, ok bool) {
 	}
 	beat := agentproto.Heartbeat{Version: c.version, ClusterID: state.ID, KubernetesVersion: state.Version, Probed: c.probed}
 	if state.Err != nil {
-		beat.Problem = status.Text(state.Err.Error())
+		beat.Problem = status.Text("cannot use its API server: " + state.Err.Error())
 	}
 	return beat, !state.Probed.IsZero()
 }

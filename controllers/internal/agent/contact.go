@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -12,6 +13,7 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/nave-gitops/nave/api/agentproto"
 	"github.com/nave-gitops/nave/controllers/link"
 )
 
@@ -47,6 +49,7 @@ func (c *contact) run(ctx context.Context) {
 			continue
 		}
 		c.inbox.disconnect()
+		c.outbox.excuse()
 		c.tag = "" // The next answer then comes at once.
 		pause(ctx, &backoff, err)
 	}
@@ -108,9 +111,15 @@ func (c *contact) reload(ctx context.Context, refused bool) error {
 	return nil
 }
 
+func (c *contact) heartbeat() (_ agentproto.Heartbeat, probed bool) {
+	beat, probed := c.cluster.heartbeat()
+	beat.Problem = cmp.Or(beat.Problem, c.outbox.problem())
+	return beat, probed
+}
+
 // poll ends early, and without an error, when the agent has news of its cluster.
 func (c *contact) poll(ctx context.Context) error {
-	beat, probed := c.cluster.heartbeat()
+	beat, probed := c.heartbeat()
 	polling, interrupt := context.WithCancel(ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() {
@@ -118,7 +127,7 @@ func (c *contact) poll(ctx context.Context) error {
 			select {
 			case <-polling.Done():
 			case <-c.cluster.news:
-				if now, _ := c.cluster.heartbeat(); now != beat {
+				if now, _ := c.heartbeat(); now != beat {
 					interrupt()
 				}
 			}

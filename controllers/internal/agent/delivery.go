@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"time"
@@ -25,6 +26,8 @@ type delivery struct {
 	status v1alpha1.SyncTargetStatus
 	epoch  string
 	sent   *v1alpha1.SyncTargetStatus
+	// offset is that of the hub's clock from the one that status goes by.
+	offset time.Duration
 	// fetched is the Bundle of an order that could not be begun, so that a retry downloads nothing.
 	fetched struct {
 		name  string
@@ -82,6 +85,10 @@ func (d *delivery) supplyFor(ctx context.Context, r *record) (*supply, deliver.O
 // begin stores an order before anything is written for it. After a restart the agent would otherwise go back to the one before.
 func (d *delivery) begin(ctx context.Context, o *order, parts []v1alpha1.BundleSpec) deliver.Obstacle {
 	next := newRecord(o, parts)
+	// A rollback passes a pause once, and does not end it.
+	if why := o.Target.Spec.Suspended; why != "" {
+		next.Suspension = cmp.Or(d.suspension(), &agentproto.Suspension{Message: why})
+	}
 	supply, obstacle := d.supplyFor(ctx, next)
 	if supply == nil {
 		if obstacle.Err != nil {
@@ -95,6 +102,25 @@ func (d *delivery) begin(ctx context.Context, o *order, parts []v1alpha1.BundleS
 	d.begun, d.supply, d.fetched.name, d.fetched.parts = next, supply, "", nil
 	return deliver.Obstacle{}
 }
+
+// heed takes from an order that cannot be begun what must hold at once: how drift is treated, and as whom.
+func (d *delivery) heed(o *order) {
+	if d.begun != nil {
+		kept := *d.begun.Order
+		kept.User, kept.Target.Spec.Content.Drift = o.User, o.Target.Spec.Content.Drift
+		d.begun.Order = &kept
+	}
+}
+
+// rebase keeps the times in the status true when this machine's clock has been set, which would else end a soak.
+func (d *delivery) rebase(offset time.Duration) {
+	if offset != d.offset {
+		d.status, d.offset = shifted(d.status, d.offset-offset), offset
+	}
+}
+
+// suspension returns the one that is stored, or nil.
+func (d *delivery) suspension() *agentproto.Suspension { return cmp.Or(d.begun, &record{}).Suspension }
 
 // note stores a suspension, or its end, so that it holds after a restart.
 func (d *delivery) note(ctx context.Context, s *agentproto.Suspension) error {

@@ -56,16 +56,17 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	} else if time.Now().Before(d.listensUntil) {
 		return requeue.At(d.listensUntil), nil
 	}
+	d.rebase(r.clock.Offset())
 	var outcome passes.Outcome
 	report := agentproto.Report{Key: agentproto.Key(key)}
 	if e.order == nil {
 		// The hub hears only of passes that it has ordered, since any other may have left a deletion undone.
-		outcome, d.sent = r.keepUp(ctx, d, e.suspension), nil
+		outcome, d.sent = r.keepUp(ctx, d, cmp.Or(e.suspension, d.suspension())), nil
 	} else {
 		d.follow(e.order)
 		outcome = r.carryOut(ctx, d, e.order, e.suspension)
 		if news := d.news(outcome.Status); news != nil {
-			report.Epoch, report.Status = d.epoch, new(shifted(*news, r.clock.Offset()))
+			report.Epoch, report.Status = d.epoch, new(shifted(*news, d.offset))
 		}
 	}
 	if ctx.Err() != nil {
@@ -108,6 +109,7 @@ func (r *reconciler) carryOut(ctx context.Context, d *delivery, o *order, suspen
 	if e, _ := r.inbox.get(client.ObjectKeyFromObject(&o.Target)); !e.is(o) {
 		return passes.Outcome{} // Its Bundle is refused because another order has come.
 	}
+	d.heed(o)
 	kept := r.keepUp(ctx, d, nil)
 	outcome := passes.Blocked(d.target(o), obstacle)
 	if obstacle.Reason == v1alpha1.ReasonOutsideWindow {
@@ -127,7 +129,7 @@ func (r *reconciler) begin(ctx context.Context, d *delivery, o *order) deliver.O
 	}
 	// The status tells of an order that was begun before its record was lost.
 	if spec.NotAfter != nil && !r.clock.Hub().Before(spec.NotAfter.Time) && !d.hasBegun(o) && d.status.Content != digest.Of(spec.Content) {
-		return deliver.Obstacle{Verdict: status.False(v1alpha1.ReasonOutsideWindow, "the order came after its window had closed, and waits for the next")}
+		return deliver.Obstacle{Verdict: status.False(v1alpha1.ReasonOutsideWindow, "the order has lapsed, since its window has closed or a later release has come")}
 	}
 	parts := d.parts(spec.Content.Bundle)
 	if parts == nil {

@@ -20,7 +20,9 @@ type decision struct {
 	unchanged int
 	// mark have just vanished, vanished are those and the others within their grace, and remove are past it.
 	mark, vanished, remove []*v1alpha1.SpokeCluster
-	problems               []v1alpha1.ObjectMessage
+	// unmark are listed again, but cannot be applied.
+	unmark   []*v1alpha1.SpokeCluster
+	problems []v1alpha1.ObjectMessage
 	// next is when a grace ends, or zero.
 	next time.Time
 }
@@ -41,6 +43,9 @@ func decide(imp *v1alpha1.ClusterImport, members []unstructured.Unstructured, sp
 		wanted, err := registrationOf(imp, member)
 		if err = cmp.Or(checkName(imp, member, byName[member.GetName()]), err); err != nil {
 			d.problems = append(d.problems, problem(member, err))
+			if live := byName[member.GetName()]; live != nil && checkName(imp, member, live) == nil && live.Annotations[v1alpha1.VanishedAnnotation] != "" {
+				d.unmark = append(d.unmark, live)
+			}
 			continue
 		}
 		wanted.Annotations[v1alpha1.ImportDigestAnnotation] = digest.Of(wanted)

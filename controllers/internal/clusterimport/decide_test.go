@@ -75,6 +75,17 @@ func TestAListChangesOnlyWhatItsImportHasMade(t *testing.T) {
 	}
 }
 
+func TestAClusterThatIsListedAgainWithAProblemGetsItsWholeGraceNextTime(t *testing.T) {
+	imp := importOf(v1alpha1.FromClusterProfile)
+	reachable := member(t, "ClusterProfile", "a", "eu", `status: {accessProviders: [{name: gke, cluster: {server: "https://eu"}}]}`)
+	spoke := decide(imp, []unstructured.Unstructured{reachable}, nil, noon).apply[0]
+	spoke.Annotations[v1alpha1.VanishedAnnotation] = noon.Format(time.RFC3339)
+	d := decide(imp, []unstructured.Unstructured{member(t, "ClusterProfile", "a", "eu", "")}, []v1alpha1.SpokeCluster{*spoke}, noon)
+	if len(d.unmark) != 1 || len(d.problems) != 1 || len(d.remove) > 0 {
+		t.Errorf("got %+v", d)
+	}
+}
+
 func TestAnAccessProviderGetsABuiltInIdentityOrNone(t *testing.T) {
 	const eksServer = "https://0123.gr7.eu-west-1.eks.amazonaws.com"
 	for _, c := range []struct {

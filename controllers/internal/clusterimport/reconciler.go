@@ -131,6 +131,11 @@ func (r *reconciler) carryOut(ctx context.Context, imp *v1alpha1.ClusterImport, 
 			return nil, err
 		}
 	}
+	for _, spoke := range d.unmark {
+		if err := r.hub.Patch(ctx, spoke, patch.For(spoke).RemoveAnnotation(v1alpha1.VanishedAnnotation), manager); client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+	}
 	for _, spoke := range d.remove {
 		if err := r.hub.Delete(ctx, spoke, client.Preconditions{ResourceVersion: &spoke.ResourceVersion}); client.IgnoreNotFound(err) != nil {
 			return nil, err

@@ -46,9 +46,9 @@ func (s *Server) forAgent(handle func(*http.Request, agent) reply) func(*http.Re
 			return refuse(http.StatusServiceUnavailable, "the gateway is starting")
 		case errors.Is(err, agentproto.ErrWrongTime):
 			return unauthorized(agentproto.WrongTime, err.Error())
-		case err != nil && token == "":
+		case cluster == nil:
 			// An agent that took this for a revocation would drop its orders.
-			return unauthorized("", "the request has no Authorization header; a proxy may have removed it")
+			return unauthorized("", "the request has no agent's token; a proxy may have removed or replaced its Authorization header")
 		case err != nil:
 			return notAccepted
 		}

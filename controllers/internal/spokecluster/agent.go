@@ -43,7 +43,7 @@ func (r *reconciler) hear(ctx context.Context, spoke *v1alpha1.SpokeCluster) (_ 
 	}
 	spoke.Status.Agent.Version = presence.Version
 	if presence.Problem != "" || presence.ClusterID == "" {
-		return status.False(v1alpha1.ReasonUnreachable, "the agent is connected, but cannot use its API server: "+presence.Problem), next, nil
+		return status.False(v1alpha1.ReasonUnreachable, "the agent is connected, but "+cmp.Or(presence.Problem, "has not identified its cluster")), next, nil
 	}
 	ready, err := r.accept(ctx, spoke, v1alpha1.KnownCluster{ID: presence.ClusterID, Server: agentAddress}, presence.KubernetesVersion)
 	if ready.IsTrue() {
