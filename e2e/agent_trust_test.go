@@ -26,6 +26,7 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/link"
 	"github.com/nave-gitops/nave/e2e/internal/harness"
+	"github.com/nave-gitops/nave/e2e/internal/manifest"
 )
 
 func secretData(t *testing.T, c *harness.Cluster, name string) map[string][]byte {
@@ -157,6 +158,7 @@ func TestAClusterChangesBetweenBeingDialledAndAnAgent(t *testing.T) {
 	wantKept := harness.Objects{settings}.Remember()
 	f.Nave("join", spoke.Name, "--agent", "--gateway=https://nave.example.com", "--export").Exits(1, "the hub dials "+spoke.Name+" now")
 
+	spoke.Edit(askForTTL(2 * time.Hour)) // So that a field of the former way has another owner.
 	spoke.JoinAgent().OK("Revoked the earlier tokens of nave-system/nave-spoke")
 	f.Hub.Object("Secret", harness.Namespace, spoke.Name).WantAbsent()
 	spoke.Object("ServiceAccount", harness.Namespace, "nave-spoke").WantAbsent()
@@ -244,9 +246,37 @@ func TestAnAgentGoesByTheHubsClockAndKeepsWhatItHasIfItIsTooOld(t *testing.T) {
 	agent.Start()
 	wantRepaired(live, "red")
 
+	t.Log("An order that cannot be begun still says how drift is treated.")
+	app.Edit(driftMode(v1alpha1.DriftReport))
+	app.Settle()
+	live.Patch("kubectl-edit", "data: {colour: green}")
+	app.Settle()
+	live.WantValue("data.colour", "green")
+
 	hub.later.Store(false) // As if the agent had been upgraded.
 	agent.Stop()
 	agent.Start()
 	app.WaitReady()
 	live.WantValue("data.colour", "blue")
+}
+
+func TestAnAgentGetsNoValueOfAFileThatOnlyLiesBesideItsChart(t *testing.T) {
+	f, edge, _ := edgeFleet(t, harness.Options{})
+	f.Hub.Create(sopsKeys(t, harness.Namespace, "keys", "first.agekey"))
+	app := f.NewApp(harness.Files{
+		"Chart.yaml": shopChartYAML, "values-prod.yaml": sopsFixture(t, "encrypted/secret.yaml"),
+		"templates/about.yaml": manifest.ConfigMap("about", "version", "{{ .Capabilities.KubeVersion.Minor }}"),
+	}, decryptingWith("keys"))
+	app.WaitReady()
+	settings, keys := stolen(t, edge)
+	thief, known := link.New(settings, keys, &link.Clock{}), edge.Registration().Status
+	t.Cleanup(thief.Close)
+	orders, _, err := thief.Poll(t.Context(), agentproto.Heartbeat{ClusterID: known.ID, KubernetesVersion: known.KubernetesVersion, Version: known.Agent.Version}, "")
+	if err != nil || len(orders.Entries) != 1 {
+		t.Fatalf("the orders are %+v, %v", orders, err)
+	}
+	if order, err := agentproto.DecodeOrder(orders.Entries[0].Order); err != nil || order.Sealed != nil {
+		secrets, _ := keys.Open(order.Sealed)
+		t.Errorf("the order has the secrets %s, %v", secrets, err)
+	}
 }

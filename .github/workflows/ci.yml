@@ -46,6 +46,24 @@ jobs:
         if-no-files-found: ignore
         retention-days: 7
 
+  agents:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 120
+    steps:
+    - uses: actions/checkout@v7
+      with:
+        persist-credentials: false
+    - uses: actions/setup-go@v7
+      with:
+        go-version: 1.26.x
+        cache-dependency-path: '**/go.sum'
+    - name: Take the control plane and the tools
+      uses: actions/cache/restore@v6
+      with:
+        path: ~/.cache/nave
+        key: nave-${{ runner.arch }}-${{ hashFiles('Makefile', 'e2e/controlplane/*') }}
+    - run: make e2e-agents
+
   kind:
     runs-on: ubuntu-24.04
     timeout-minutes: 180

@@ -2,11 +2,14 @@ package main
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	typedappsv1 "k8s.io/client-go/kubernetes/typed/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/cmd/nave/internal/install"
@@ -76,6 +79,31 @@ func TestAReleaseInstallsItsOwnImageUnlessAnotherWasChosen(t *testing.T) {
 		must(t, err)
 		if _, err = installer.Apply(t.Context(), manifests); err != nil && !strings.Contains(err.Error(), step.want) || err == nil && manifests.Image() != step.want {
 			t.Errorf("%+v: installed %s, with the error %v", step, manifests.Image(), err)
+		}
+	}
+}
+
+func TestAnUpgradeKeepsTheControllersFlagsUnlessTheyAreGivenAgain(t *testing.T) {
+	plane, err := local.Start(t.Context(), t.TempDir())
+	must(t, err)
+	t.Cleanup(plane.Close)
+	cluster, err := plane.NewCluster(t.Context(), "hub", local.Options{})
+	must(t, err)
+	apps, err := typedappsv1.NewForConfig(cluster.Config())
+	must(t, err)
+	for _, step := range []struct{ given, want string }{
+		{"--gateway-bind-address :8443 --allow-remote-host=a --allow-remote-host=b", "--allow-remote-host=a --allow-remote-host=b --gateway-bind-address=:8443"},
+		{"", "--allow-remote-host=a --allow-remote-host=b --gateway-bind-address=:8443"},
+		{"--allow-remote-host=c", "--allow-remote-host=c --gateway-bind-address=:8443"},
+	} {
+		nave(t, append([]string{"install", "--kubeconfig", cluster.KubeconfigPath(), "--"}, strings.Fields(step.given)...)...).succeeds()
+		live, err := apps.Deployments("nave-system").Get(t.Context(), "nave", metav1.GetOptions{})
+		must(t, err)
+		got := slices.DeleteFunc(live.Spec.Template.Spec.Containers[0].Args, func(arg string) bool {
+			return !strings.HasPrefix(arg, "--gateway") && !strings.HasPrefix(arg, "--allow")
+		})
+		if slices.Sort(got); strings.Join(got, " ") != step.want {
+			t.Errorf("after %q the flags are %q, want %s", step.given, got, step.want)
 		}
 	}
 }

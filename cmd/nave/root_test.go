@@ -54,6 +54,13 @@ func TestErrorsAreOnePlainLine(t *testing.T) {
 		"join a --local --label env=a/b":   `--label: Invalid value: "a/b"`,
 		"join a --spoke-context b":         `the spoke's kubeconfig: it has no context "b"`,
 
+		"join a --agent": "or print its objects with --export",
+		"join a --spoke-context b --gateway https://a":        "--gateway needs --agent",
+		"join a --agent --export --spoke-context b":           "does not go with --agent --export",
+		"join a --agent --export --gateway-ca root_test.go":   "holds no PEM certificate",
+		"install -- --gateway":                                "unknown flag: --gateway",
+		"install -- --cluster-qps=many":                       `parsing "many"`,
+		"install -- --shard=eu":                               "does not suit the controller",
 		"join a --spoke-context b --token-ttl 1m":             "at least 10m",
 		"join a --spoke-context b --spoke-server example.com": "must be an https:// URL",
 	} {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -183,12 +184,31 @@ func applyCluster(ctx context.Context, h *hub.Client, o Options) (*v1alpha1.Spok
 		}
 		cluster := spokeCluster(h.Namespace, o, carry(live.Labels, owned.Metadata.Labels, o.Labels), carry(live.Spec.Vars, owned.Spec.Vars, o.Vars))
 		cluster.SetResourceVersion(live.ResourceVersion)
-		if err := h.Apply(ctx, client.ApplyConfigurationFromUnstructured(cluster), manager); err != nil {
+		err = h.Apply(ctx, client.ApplyConfigurationFromUnstructured(cluster), manager)
+		if apierrors.IsInvalid(err) && live.UID != "" && live.Annotations[v1alpha1.OwnerAnnotation] == "" {
+			if err = dropFormerRoute(ctx, h, &live, spokeCluster(h.Namespace, o, nil, nil)); err == nil {
+				cluster.SetResourceVersion(live.ResourceVersion)
+				err = h.Apply(ctx, client.ApplyConfigurationFromUnstructured(cluster), manager)
+			}
+		}
+		if err != nil {
 			return err
 		}
 		return runtime.DefaultUnstructuredConverter.FromUnstructured(cluster.Object, &applied)
 	})
 	return &applied, err
+}
+
+// dropFormerRoute changes how a cluster is reached. An apply cannot remove the fields of the former way that somebody else has set.
+func dropFormerRoute(ctx context.Context, h *hub.Client, live *v1alpha1.SpokeCluster, wanted *unstructured.Unstructured) error {
+	spec := map[string]any{"kubeconfigRef": nil, "tokenRotation": nil, "local": nil, "endpoint": nil, "agent": nil}
+	route, _, _ := unstructured.NestedMap(wanted.Object, "spec")
+	maps.Copy(spec, route)
+	patch, err := json.Marshal(map[string]any{"spec": spec})
+	if err != nil {
+		return err
+	}
+	return h.Patch(ctx, live, string(patch))
 }
 
 // fieldSet is the part of a managedFields entry that lists labels and variables.
