@@ -55,7 +55,8 @@ const (
 	// MaxReportsCost bounds the sum of Report.Cost in one request.
 	MaxReportsCost = 250
 	// MaxEvents bounds the Events of one Report, and MaxRepairs its repairs.
-	MaxEvents, MaxRepairs = 100, 100
+	MaxEvents  = 100
+	MaxRepairs = 100
 )
 
 // Join trades a join token for the acceptance of some keys.

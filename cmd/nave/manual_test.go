@@ -64,6 +64,9 @@ func TestTheManualShowsOnlyCommandsThatExistWithTheirOwnFlags(t *testing.T) {
 				continue
 			}
 			for word := range strings.FieldsSeq(line[2]) {
+				if word == "--" && cmd.Name() == "install" {
+					cmd = newRunCommand() // The rest are the controller's.
+				}
 				name, _, _ := strings.Cut(strings.TrimLeft(word, "-"), "=")
 				known := cmd.Flags().Lookup(name) != nil || len(name) == 1 && cmd.Flags().ShorthandLookup(name) != nil
 				if strings.HasPrefix(word, "-") && name != "" && !known {

@@ -61,7 +61,7 @@ func (l *Link) Poll(ctx context.Context, beat agentproto.Heartbeat, known string
 	answer, err := l.send(ctx, request{
 		method: http.MethodGet, path: agentproto.OrdersPath + "?" + beat.Query().Encode(), known: known, patience: agentproto.PollHold + pollSlack,
 	})
-	if _, answered := errors.AsType[*Refusal](err); err != nil && !answered && ctx.Err() == nil {
+	if _, answered := errors.AsType[*RefusalError](err); err != nil && !answered && ctx.Err() == nil {
 		l.Close() // HTTP/2 would put the next poll on the same dead connection.
 	}
 	if err != nil || answer.code == http.StatusNotModified {

@@ -18,8 +18,8 @@ import (
 	"github.com/nave-gitops/nave/api/agentproto"
 )
 
-// A Refusal is an answer that is no success, from the gateway or from a proxy before it.
-type Refusal struct {
+// A RefusalError is an answer that is no success, from the gateway or from a proxy before it.
+type RefusalError struct {
 	Code int
 	// ByProxy says that the gateway has not given it. Only the gateway sets Cause.
 	ByProxy    bool
@@ -28,11 +28,11 @@ type Refusal struct {
 	RetryAfter time.Duration
 }
 
-func (r *Refusal) Error() string { return r.Message }
+func (r *RefusalError) Error() string { return r.Message }
 
 // IsNotAccepted reports whether the hub itself has said that it does not accept the agent.
 func IsNotAccepted(err error) bool {
-	refusal, ok := errors.AsType[*Refusal](err)
+	refusal, ok := errors.AsType[*RefusalError](err)
 	return ok && refusal.Cause == agentproto.NotAccepted
 }
 
@@ -53,7 +53,7 @@ var errStalled = errors.New("the gateway has not answered in time")
 
 func (l *Link) send(ctx context.Context, r request) (response, error) {
 	answer, err := l.attempt(ctx, r)
-	if refusal, ok := errors.AsType[*Refusal](err); ok && refusal.Cause == agentproto.WrongTime {
+	if refusal, ok := errors.AsType[*RefusalError](err); ok && refusal.Cause == agentproto.WrongTime {
 		return l.attempt(ctx, r) // That answer has set the clock.
 	}
 	return answer, err
@@ -90,7 +90,7 @@ func (l *Link) attempt(ctx context.Context, r request) (response, error) {
 func (l *Link) read(ctx context.Context, in *http.Response) (response, error) {
 	hubTime, notGateway := time.Parse(time.RFC3339Nano, in.Header.Get(agentproto.TimeHeader))
 	seconds, _ := strconv.ParseUint(in.Header.Get("Retry-After"), 10, 8) // Without a small number, there is no pause.
-	refusal := &Refusal{Code: in.StatusCode, RetryAfter: time.Duration(seconds) * time.Second}
+	refusal := &RefusalError{Code: in.StatusCode, RetryAfter: time.Duration(seconds) * time.Second}
 	if notGateway != nil {
 		refusal.ByProxy = true
 		refusal.Message = fmt.Sprintf("something other than the gateway has answered, with %d %s", in.StatusCode, http.StatusText(in.StatusCode))

@@ -33,7 +33,7 @@ func (fc forecaster) answer(ctx context.Context, f *fleet, s *site, o *outcome, 
 func (fc forecaster) qualify(ctx context.Context, f *fleet, s *site, o *outcome, wanted *content) {
 	answered, err := fc.answer(ctx, f, s, o, wanted)
 	recipe := wanted.stored.Recipe
-	if failed, ok := errors.AsType[*trial.Failure](err); ok && failed.Reason != "" {
+	if failed, ok := errors.AsType[*trial.FailureError](err); ok && failed.Reason != "" {
 		o.refuse(status.False(failed.Reason, err.Error()))
 		return
 	} else if err != nil {

@@ -156,7 +156,7 @@ func (c *contact) poll(ctx context.Context) error {
 // pause waits for the next step of a backoff, or for as long as the gateway has asked.
 func pause(ctx context.Context, backoff *wait.Backoff, cause error) {
 	d := backoff.Step()
-	if refusal, ok := errors.AsType[*link.Refusal](cause); ok {
+	if refusal, ok := errors.AsType[*link.RefusalError](cause); ok {
 		d = max(d, refusal.RetryAfter)
 	}
 	select {

@@ -67,7 +67,7 @@ func (o *outbox) run(ctx context.Context, current func() *link.Link) {
 		}
 		reports.Sequence++
 		err := current().Report(ctx, reports)
-		refusal, _ := errors.AsType[*link.Refusal](err)
+		refusal, _ := errors.AsType[*link.RefusalError](err)
 		switch final := refusal != nil && (refusal.Code == http.StatusBadRequest || refusal.Code == http.StatusRequestEntityTooLarge); {
 		case err == nil:
 			backoff, most = pauses, agentproto.MaxReportsCost

@@ -56,8 +56,19 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	} else if time.Now().Before(d.listensUntil) {
 		return requeue.At(d.listensUntil), nil
 	}
+	outcome := r.work(ctx, key, d, e)
+	switch {
+	case ctx.Err() != nil:
+		return ctrl.Result{}, nil //nolint:nilerr // The agent is stopping.
+	case outcome.Err != nil:
+		return ctrl.Result{}, outcome.Err
+	}
+	return requeue.At(outcome.Next), nil
+}
+
+// work makes one pass, and leaves its news for the hub.
+func (r *reconciler) work(ctx context.Context, key types.NamespacedName, d *delivery, e entry) (outcome passes.Outcome) {
 	d.rebase(r.clock.Offset())
-	var outcome passes.Outcome
 	report := agentproto.Report{Key: agentproto.Key(key)}
 	if e.order == nil {
 		// The hub hears only of passes that it has ordered, since any other may have left a deletion undone.
@@ -70,7 +81,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		}
 	}
 	if ctx.Err() != nil {
-		return ctrl.Result{}, nil
+		return outcome
 	}
 	if outcome.Status != nil {
 		d.status = *outcome.Status
@@ -79,10 +90,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if report.Activity = outcome.Activity; report.Status != nil || !report.Activity.IsZero() {
 		r.outbox.put(report)
 	}
-	if outcome.Err != nil {
-		return ctrl.Result{}, outcome.Err
-	}
-	return requeue.At(outcome.Next), nil
+	return outcome
 }
 
 func (r *reconciler) deliveryOf(key types.NamespacedName, stored *record) *delivery {
@@ -150,7 +158,7 @@ func (r *reconciler) download(ctx context.Context, namespace, name string) (part
 	for len(parts) == 0 || len(parts) < int(parts[0].Parts) {
 		part, err := r.link.Load().Part(ctx, namespace, name, len(parts))
 		// To be told to wait is no failure worth a status.
-		if refusal, ok := errors.AsType[*link.Refusal](err); ok && refusal.Code == http.StatusTooManyRequests && ctx.Err() == nil {
+		if refusal, ok := errors.AsType[*link.RefusalError](err); ok && refusal.Code == http.StatusTooManyRequests && ctx.Err() == nil {
 			pause(ctx, new(pauses), err)
 			continue
 		} else if err != nil {

@@ -16,10 +16,10 @@ import (
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
-func member(t *testing.T, kind, namespace, name, rest string) unstructured.Unstructured {
+func member(t *testing.T, kind, namespace, rest string) unstructured.Unstructured {
 	t.Helper()
 	var obj unstructured.Unstructured
-	text := fmt.Sprintf("{apiVersion: example.com/v1, kind: %s, metadata: {namespace: %s, name: %s, labels: {env: prod, team: a}}, %s}", kind, namespace, name, rest)
+	text := fmt.Sprintf("{apiVersion: example.com/v1, kind: %s, metadata: {namespace: %s, name: eu, labels: {env: prod, team: a}}, %s}", kind, namespace, rest)
 	if err := yaml.Unmarshal([]byte(text), &obj); err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +33,7 @@ func importOf(from v1alpha1.ImportSource) *v1alpha1.ClusterImport {
 }
 
 func TestAListChangesOnlyWhatItsImportHasMade(t *testing.T) {
-	imp, eu := importOf(v1alpha1.FromClusterAPI), member(t, "Cluster", "a", "eu", "")
+	imp, eu := importOf(v1alpha1.FromClusterAPI), member(t, "Cluster", "a", "")
 	registered := func(change func(*v1alpha1.SpokeCluster)) []v1alpha1.SpokeCluster {
 		spoke := decide(imp, []unstructured.Unstructured{eu}, nil, noon).apply[0]
 		change(spoke)
@@ -46,7 +46,7 @@ func TestAListChangesOnlyWhatItsImportHasMade(t *testing.T) {
 		}
 	}
 	byHand := func(s *v1alpha1.SpokeCluster) { delete(s.Labels, v1alpha1.ImportLabel) }
-	listed, twin := []unstructured.Unstructured{eu}, member(t, "Cluster", "b", "eu", "")
+	listed, twin := []unstructured.Unstructured{eu}, member(t, "Cluster", "b", "")
 	for name, c := range map[string]struct {
 		members []unstructured.Unstructured
 		spokes  []v1alpha1.SpokeCluster
@@ -77,10 +77,10 @@ func TestAListChangesOnlyWhatItsImportHasMade(t *testing.T) {
 
 func TestAClusterThatIsListedAgainWithAProblemGetsItsWholeGraceNextTime(t *testing.T) {
 	imp := importOf(v1alpha1.FromClusterProfile)
-	reachable := member(t, "ClusterProfile", "a", "eu", `status: {accessProviders: [{name: gke, cluster: {server: "https://eu"}}]}`)
+	reachable := member(t, "ClusterProfile", "a", `status: {accessProviders: [{name: gke, cluster: {server: "https://eu"}}]}`)
 	spoke := decide(imp, []unstructured.Unstructured{reachable}, nil, noon).apply[0]
 	spoke.Annotations[v1alpha1.VanishedAnnotation] = noon.Format(time.RFC3339)
-	d := decide(imp, []unstructured.Unstructured{member(t, "ClusterProfile", "a", "eu", "")}, []v1alpha1.SpokeCluster{*spoke}, noon)
+	d := decide(imp, []unstructured.Unstructured{member(t, "ClusterProfile", "a", "")}, []v1alpha1.SpokeCluster{*spoke}, noon)
 	if len(d.unmark) != 1 || len(d.problems) != 1 || len(d.remove) > 0 {
 		t.Errorf("got %+v", d)
 	}
@@ -104,7 +104,7 @@ func TestAnAccessProviderGetsABuiltInIdentityOrNone(t *testing.T) {
 		for _, name := range c.providers {
 			fmt.Fprintf(&status, "{name: %s, cluster: {server: %q}},", name, eksServer)
 		}
-		endpoint, err := endpointOf(new(member(t, "ClusterProfile", "a", "eu", "status: {accessProviders: ["+status.String()+"]}")), c.chosen)
+		endpoint, err := endpointOf(new(member(t, "ClusterProfile", "a", "status: {accessProviders: ["+status.String()+"]}")), c.chosen)
 		got := []byte(fmt.Sprint(err))
 		if err == nil {
 			got, _ = json.Marshal(endpoint.Identity)

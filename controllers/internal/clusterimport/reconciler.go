@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -172,7 +173,7 @@ func describeFailure(imp *v1alpha1.ClusterImport, err error) {
 }
 
 func describe(imp *v1alpha1.ClusterImport, d decision, refused []v1alpha1.ObjectMessage) {
-	s, problems := &imp.Status, append(d.problems, refused...)
+	s, problems := &imp.Status, slices.Concat(d.problems, refused)
 	s.Clusters, s.Problems, s.Vanished = int32(d.unchanged+len(d.apply)-len(refused)), nil, nil
 	for _, m := range problems[:min(len(problems), status.MaxListed)] {
 		s.Problems = append(s.Problems, v1alpha1.ObjectMessage{Object: m.Object, Message: status.Text(m.Message)})

@@ -86,13 +86,13 @@ func (s site) with(t *testing.T, change func(*agentproto.Settings)) *link.Link {
 	return l
 }
 
-func wantRefusal(t *testing.T, err error, code int, words string) *link.Refusal {
+func wantRefusal(t *testing.T, err error, code int, words string) (retryAfter time.Duration) {
 	t.Helper()
-	refusal, ok := errors.AsType[*link.Refusal](err)
+	refusal, ok := errors.AsType[*link.RefusalError](err)
 	if !ok || refusal.Code != code || !strings.Contains(refusal.Message, words) {
 		t.Fatalf("got %v (%+v), want %d and %q", err, refusal, code, words)
 	}
-	return refusal
+	return refusal.RetryAfter
 }
 
 func TestAClockThatIsTenMinutesOffIsCorrected(t *testing.T) {
@@ -145,7 +145,7 @@ func TestWhatIsOverALimitIsRefusedWithThatLimit(t *testing.T) {
 	for err == nil {
 		err = s.Report(t.Context(), reports(agentproto.MaxReportsCost, ""))
 	}
-	if refusal := wantRefusal(t, err, http.StatusTooManyRequests, "limit of 100"); refusal.RetryAfter == 0 {
+	if wantRefusal(t, err, http.StatusTooManyRequests, "limit of 100") == 0 {
 		t.Error("the refusal names no pause")
 	}
 }

@@ -72,7 +72,7 @@ func (r *reconciler) load(ctx context.Context, spec v1alpha1.SpokeClusterSpec) (
 	if spec.Endpoint != nil {
 		config, err := r.Endpoint(*spec.Endpoint)
 		if err != nil {
-			return nil, status.False(v1alpha1.ReasonInvalidSpec, "spec.endpoint: "+err.Error()), nil
+			return nil, status.False(v1alpha1.ReasonInvalidSpec, "spec.endpoint: "+err.Error()), nil //nolint:nilerr // No retry mends a spec.
 		}
 		return &credentials{config: config, revision: apidigest.Of(spec.Endpoint)}, status.Verdict{}, nil
 	}

@@ -119,7 +119,7 @@ func (c *connection) render(ctx context.Context, q Render) (Answer, error) {
 	}
 	rendered, err := installer.Render(ctx, c.request(q, order))
 	if failed, ok := errors.AsType[*charts.FailedError](err); ok {
-		return Answer{}, &Failure{failed.Reason, err.Error()}
+		return Answer{}, &FailureError{failed.Reason, err.Error()}
 	} else if err != nil || rendered.Unmarked {
 		return Answer{}, err
 	}

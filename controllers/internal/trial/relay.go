@@ -76,8 +76,8 @@ func Serve(ctx context.Context, question []byte, name string, config *rest.Confi
 		answer, err = cluster.Ask(ctx, asked.Question)
 	}
 	if err != nil {
-		failure, _ := errors.AsType[*Failure](err)
-		answer = Answer{Failure: cmp.Or(failure, &Failure{Message: err.Error()})}
+		failure, _ := errors.AsType[*FailureError](err)
+		answer = Answer{Failure: cmp.Or(failure, &FailureError{Message: err.Error()})}
 	}
 	packed, err := pack(answer)
 	if err != nil {

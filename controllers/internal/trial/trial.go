@@ -39,7 +39,7 @@ type DryRun struct {
 	Prospect apply.Prospect `json:"prospect"`
 }
 
-// An Answer has the fields for its Question, or a Failure.
+// An Answer has the fields for its Question, or a FailureError.
 type Answer struct {
 	// Namespaced is by Kind.group.
 	Namespaced map[string]bool `json:"namespaced,omitempty"`
@@ -47,19 +47,19 @@ type Answer struct {
 	Wanted   *apply.Set     `json:"wanted,omitempty"`
 	Kept     *apply.Set     `json:"kept,omitempty"`
 	Forecast apply.Forecast `json:"forecast,omitzero"`
-	Failure  *Failure       `json:"failure,omitempty"`
+	Failure  *FailureError  `json:"failure,omitempty"`
 }
 
-// A Failure says why there is no answer.
-type Failure struct {
+// A FailureError says why there is no answer.
+type FailureError struct {
 	// Reason is a condition's if the content is at fault, and else empty.
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message"`
 }
 
-func (f *Failure) Error() string { return f.Message }
+func (f *FailureError) Error() string { return f.Message }
 
-// A Cluster answers questions. An error that is the content's fault is a *Failure with a Reason.
+// A Cluster answers questions. An error that is the content's fault is a *FailureError with a Reason.
 type Cluster interface {
 	Ask(context.Context, Question) (Answer, error)
 	Close()
