@@ -124,9 +124,7 @@ func TestOnePushIsOneTraceAcrossShardsAndShowsNoSecret(t *testing.T) {
 			var collector spanCollector
 			flags := serveOTLP(t, protocol, collector.handler(protocol))
 			f := harness.Exclusive(t)
-			for _, spoke := range f.Spokes {
-				spoke.Dial() // An agent sends no spans.
-			}
+			f.Spokes[2].Dial() // Its delivery is looked for in the shard's log.
 			f.Expose(strings.TrimPrefix(flags[0], "--otlp-endpoint="))
 			f.Controller.Restart(flags...)
 			shard := f.NewReplica(append(flags, "--shard=far")...)

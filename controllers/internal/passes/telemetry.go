@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/nave-gitops/nave/controllers/internal/tracing"
+
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nave-gitops/nave/api/agentproto"
@@ -35,11 +37,13 @@ func count(r deliver.Report) {
 func (d *delivery) activityOf(ctx context.Context, target *v1alpha1.SyncTarget, r apply.Report, took time.Duration) agentproto.Activity {
 	a := agentproto.Activity{Events: eventsOf(r, target.Spec.ClusterName), Repairs: r.Repaired, Repaired: len(r.Repaired), Drifted: d.countDrift(r)}
 	applied := len(r.Applied) + len(r.Recreated)
+	logger := log.FromContext(ctx)
 	if applied+len(r.Deleted) > 0 || target.Status.Content != digest.Of(target.Spec.Content) {
+		logger = tracing.Logger(ctx, target.Annotations[tracing.Annotation])
 		a.Span = &agentproto.Span{Took: took, Finished: true, Applied: applied, Deleted: len(r.Deleted), Failure: firstFailure(r)}
 	}
 	if a.Span != nil || len(r.Repaired) > 0 {
-		log.FromContext(ctx).Info("Delivered", "sync", target.Namespace+"/"+target.Spec.SyncName, "cluster", target.Spec.ClusterName,
+		logger.Info("Delivered", "sync", target.Namespace+"/"+target.Spec.SyncName, "cluster", target.Spec.ClusterName,
 			"applied", applied, "deleted", len(r.Deleted), "repaired", len(r.Repaired), "failed", len(r.Failures), "took", took.String())
 	}
 	return a

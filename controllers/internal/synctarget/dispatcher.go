@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/nave-gitops/nave/controllers/internal/tracing"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nave-gitops/nave/api/agentproto"
@@ -59,7 +61,7 @@ func (d *dispatcher) order(ctx context.Context, target *v1alpha1.SyncTarget, p *
 	order.Target.ObjectMeta = metav1.ObjectMeta{
 		Namespace: target.Namespace, Name: target.Name, UID: target.UID, Generation: target.Generation, Annotations: map[string]string{},
 	}
-	for _, key := range []string{v1alpha1.ConfirmedAnnotation, v1alpha1.ReconcileAnnotation} {
+	for _, key := range []string{v1alpha1.ConfirmedAnnotation, v1alpha1.ReconcileAnnotation, tracing.Annotation} {
 		if value := target.Annotations[key]; value != "" {
 			order.Target.Annotations[key] = value
 		}

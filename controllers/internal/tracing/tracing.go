@@ -7,6 +7,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/go-logr/logr"
+
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
@@ -44,6 +46,14 @@ func Current(ctx context.Context) Parent {
 // Under returns a context whose spans have that parent.
 func Under(ctx context.Context, parent Parent) context.Context {
 	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{header: parent})
+}
+
+// Logger returns that of ctx, which names the trace of a parent if that has one.
+func Logger(ctx context.Context, parent Parent) logr.Logger {
+	if span := trace.SpanContextFromContext(Under(ctx, parent)); span.IsValid() {
+		return log.FromContext(ctx, "traceID", span.TraceID().String())
+	}
+	return log.FromContext(ctx)
 }
 
 // Span begins a span. It may lie in the past, for work that shows only at its end
