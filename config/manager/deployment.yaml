@@ -61,6 +61,8 @@ spec:
         - name: POD_IP
           valueFrom:
             fieldRef:
+              # Left to its default, this would conflict between two ways of applying.
+              apiVersion: v1
               fieldPath: status.podIP
         # One render more than this runs at once, so it bounds memory on a large node.
         - name: GOMAXPROCS
