@@ -123,13 +123,21 @@ func TestAReturningAgentSkipsTheReleasesBetween(t *testing.T) {
 	edge.Wait(silent)
 	plain.Target(edge).Wait(harness.Unknown(v1alpha1.ConditionHealthy).Because(v1alpha1.ReasonUnreachable, "silent since"))
 	f.Nave("status", "--cluster", edge.Name).OK("agent, silent for", "kubectl logs")
+	f.Nave("suspend", plain.Name).OK("goes on repairing drift until it hears of this: " + edge.Name)
+	f.Nave("resume", plain.Name).OK()
+	plain.Source.Nave("diff", plain.Name, "--live").OK("the cluster " + edge.Name + " is not ready")
+	f.Nave("join", edge.Name, "--agent", "--gateway=https://nave.example.com", "--export").Exits(1, "would be shut out")
 	for _, value := range []string{"between", "newest"} {
 		waved.Push(tinted(value))
 		waved.WaitWaves(v1alpha1.WavePassed)
 	}
-	waved.EditWave(0, needsApproval)
+	waved.Edit(func(s *v1alpha1.Sync) {
+		canary := harness.Wave("canary", f.Spokes[0])
+		canary.Approval = true
+		s.Spec.Rollout.Waves = append([]v1alpha1.Wave{canary}, s.Spec.Rollout.Waves...)
+	})
 	waved.Push(tinted("unapproved"))
-	waved.WaitWaves(v1alpha1.WaveAwaitingApproval)
+	waved.WaitWaves(v1alpha1.WaveAwaitingApproval, v1alpha1.WavePending)
 	for _, app := range []*harness.App{plain, given} {
 		app.Push(tinted("newest"))
 		app.Wait()

@@ -17,7 +17,7 @@ func TestAClusterThatComesAndGoesLeaksNothing(t *testing.T) {
 	// during a scrape; a leak in every fifth round exceeds it.
 	const warmUp, rounds, slack, prefix = 3, 100, 15, "visitor-"
 
-	f := harness.NewFleet(t, harness.Options{Spokes: 1})
+	f := harness.NewFleet(t, harness.Options{Spokes: 1, Dialled: true})
 	spoke := f.Spokes[0]
 	proxy, spec := spoke.Proxy(), spoke.Registration().Spec
 	app := f.NewApp(harness.Files{"a.yaml": manifest.ConfigMap("a", "via", "${cluster.name}")})

@@ -32,7 +32,7 @@ func TestSpokesFollowTheModelThroughRandomHistories(t *testing.T) {
 }
 
 func TestMistakesLoseNothingThroughRandomHistories(t *testing.T) {
-	f := harness.NewFleet(t, harness.Options{Spokes: mistakes.Spokes, Workloads: true})
+	f := harness.NewFleet(t, harness.Options{Spokes: mistakes.Spokes, Workloads: true, Dialled: true}) // Some mistakes are in kubeconfigs.
 	installGizmos(f)
 	second := newSecondHub(f)
 	made, kills := map[mistakes.Kind]int{}, 0

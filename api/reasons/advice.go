@@ -121,8 +121,8 @@ var advice = map[Kind][]Advice{
 			"Check the controller's identity, and what the cluster grants it. Then run `nave reconcile cluster/CLUSTER`.",
 		},
 		{
-			v1alpha1.ReasonAgentNotJoined, "No agent has used a join token yet.",
-			"On the cluster, read `kubectl logs -n nave-system deploy/nave-agent`. For a new token, run `nave join CLUSTER --agent` again.",
+			v1alpha1.ReasonAgentNotJoined, "No agent has used the latest join token. That of an earlier join or export is refused.",
+			"On the cluster, read `kubectl logs -n nave-system deploy/nave-agent`. For a new token, run `nave join CLUSTER --agent --spoke-context CONTEXT`, or with `--export`.",
 		},
 		{
 			v1alpha1.ReasonAgentSilent, "The gateway has not heard from the agent for 15 seconds, or for 40 if its connection has stalled.",

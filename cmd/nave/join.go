@@ -77,8 +77,9 @@ An export knows no earlier labels or flags, so give them all each time. With
 With --agent, the hub gets no credential and never dials the cluster. This installs
 "nave agent" there, with a token that lets it join once, and the agent dials
 --gateway. Run it again for a new token: that shuts the earlier keys out. With
---export it registers on the hub, prints the cluster's objects and does not
-contact the cluster; give it the --gateway flags each time.`,
+--export it needs no way to the cluster: it registers on the hub and prints the
+cluster's objects, for "kubectl apply --server-side --force-conflicts". Give it
+the --gateway flags each time.`,
 		Example: `  nave join eu-1 --spoke-context eu-1 --label env=prod --var region=eu-west
   nave join dev --spoke-kubeconfig dev.yaml --spoke-server https://dev-control-plane:6443
   nave join hub --local
@@ -101,7 +102,7 @@ contact the cluster; give it the --gateway flags each time.`,
 	flags.Var((*nonEmpty)(&o.gatewayCA), "gateway-ca", "`FILE` with the authority of the certificate at that URL, if that is neither the gateway's own nor a public one")
 	flags.Var((*nonEmpty)(&o.Proxy), "gateway-proxy", "`URL` of an HTTP proxy through which the agent dials")
 	flags.Var((*nonEmpty)(&o.Image), "image", "The agent's image (default: the controller's)")
-	flags.BoolVar(&o.Force, "force", false, "Point NAME at this cluster although it stands for another")
+	flags.BoolVar(&o.Force, "force", false, "Point NAME at this cluster although it stands for another; with --agent --export, revoke the way in which it is reached now")
 	flags.BoolVar(&o.export, "export", false, "Print the hub's objects or, with --agent, the cluster's, with the token, instead of applying them")
 	flags.BoolVar(&o.wait, "wait", true, "Wait until the controller reaches the cluster")
 	flags.Var((*period)(&o.timeout), "timeout", "How long to wait")
@@ -126,7 +127,7 @@ func (o *joinOptions) checkFlags(flags *pflag.FlagSet) error {
 	}{
 		{o.Local, []string{"spoke-kubeconfig", "spoke-context", "spoke-server", "token-ttl", "agent"}, "does not go with --local"},
 		{o.agent, []string{"spoke-server"}, "does not go with --agent, since the hub never dials the cluster"},
-		{o.agent && o.export, []string{"spoke-kubeconfig", "spoke-context"}, "does not go with --agent --export, which does not contact the cluster"},
+		{o.agent && o.export, []string{"spoke-kubeconfig", "spoke-context"}, "does not go with --agent --export, which needs no way to the cluster"},
 		{!o.agent, []string{"gateway", "gateway-ca", "gateway-proxy", "image"}, "needs --agent"},
 		{o.export && o.wait, []string{"wait"}, "does not go with --export"},
 	} {

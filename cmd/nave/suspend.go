@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
@@ -65,6 +67,9 @@ Git, set spec.suspend on the Sync or the SpokeCluster.`,
 		}
 		suspension := fleet.NewSuspension(intervention)
 		con.out.Linef("Suspended %s", con.out.Suspension(suspension))
+		if away := silentAgents(ctx, h, scope); len(away) > 0 {
+			con.stderr.Warning("an agent that is not connected goes on repairing drift until it hears of this: " + strings.Join(away, ", "))
+		}
 		return con.result(suspension)
 	}
 	return cmd
@@ -96,6 +101,25 @@ func checkScope(ctx context.Context, h *hub.Client, scope fleet.Scope) error {
 		return nil
 	}
 	return h.CheckCluster(ctx, scope.Cluster)
+}
+
+// silentAgents names the clusters in a scope whose agent is not connected, as far as the user may know.
+func silentAgents(ctx context.Context, h *hub.Client, scope fleet.Scope) (names []string) {
+	var clusters v1alpha1.SpokeClusterList
+	targets, err := h.Targets(ctx, scope.Namespace, scope.Sync, scope.Cluster)
+	if err != nil || h.List(ctx, &clusters) != nil {
+		return nil
+	}
+	inScope := sets.New(scope.Cluster)
+	for _, target := range targets {
+		inScope.Insert(target.Spec.ClusterName)
+	}
+	for _, cluster := range clusters.Items {
+		if agent := cluster.Status.Agent; agent != nil && !agent.Connected && inScope.Has(cluster.Name) {
+			names = append(names, cluster.Name)
+		}
+	}
+	return names
 }
 
 // createOrReplace never leaves a moment without a suspension, as deleting first would.

@@ -47,7 +47,7 @@ func verifier(s agentproto.Settings) func(tls.ConnectionState) error {
 		case err == nil:
 			return nil
 		case slices.Contains(leaf.DNSNames, agentproto.ServerName):
-			return errors.New("it has the certificate of another hub's gateway, or one that was made anew; run `nave join NAME --agent` again")
+			return errors.New("it has the certificate of another hub's gateway, or one that was made anew; join the cluster again")
 		}
 		for _, certificate := range state.PeerCertificates[1:] {
 			intermediates.AddCert(certificate)
@@ -55,7 +55,7 @@ func verifier(s agentproto.Settings) func(tls.ConnectionState) error {
 		// The name is an HTTPS proxy's on the way to that, and empty for an IP address.
 		_, err = leaf.Verify(x509.VerifyOptions{Roots: hosts, Intermediates: intermediates, DNSName: cmp.Or(state.ServerName, gateway.Hostname())})
 		if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
-			return fmt.Errorf("%w; name that with `nave join NAME --agent --gateway-ca FILE`", err)
+			return fmt.Errorf("%w; if the URL is the gateway's, join again with that authority as --gateway-ca", err)
 		}
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
@@ -95,6 +96,9 @@ func (fc forecaster) forecast(
 			if o.ordered && !o.changes && o.target != nil && len(o.target.Status.Errors) > 0 {
 				fc.warnings.addAbout(name, "some objects of Sync "+name.String()+" cannot be applied now, "+
 					"and this change leaves them so; see: nave status "+name.Name+" -n "+name.Namespace)
+			}
+			if live && o.ordered && !o.changes && meta.IsStatusConditionFalse(cluster.Status.Conditions, v1alpha1.ConditionReady) {
+				fc.warnings.addAbout(name, "the cluster "+cluster.Name+" is not ready, so its drift is neither known nor shown")
 			}
 			mayEndHold := o.ordered && o.target != nil && o.target.Status.Hold != nil
 			changes = changes || o.changes || mayEndHold || live && o.mayHaveDrifted()

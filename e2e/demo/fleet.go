@@ -51,11 +51,11 @@ func startClusters(ctx context.Context, p provider.Provider) ([]provider.Cluster
 }
 
 // join leaves it to the caller to play the kubelet for the agent of edge.
-func (d *demo) join(ctx context.Context, gateway string) error {
+func (d *demo) join(ctx context.Context) error {
 	for _, s := range spokes {
 		args := []string{"join", s.name, "--spoke-context", s.name, "--label", "env=" + s.env, "--var", "region=" + s.region}
 		if s.name == edge {
-			args = append(args, "--agent", "--gateway", "https://"+gateway, "--wait=false")
+			args = append(args, "--agent", "--gateway", d.gateway, "--wait=false")
 		}
 		if err := d.exec(ctx, "", "nave", args...); err != nil {
 			return err

@@ -26,6 +26,8 @@ var guide string
 // demo holds absolute paths, since the user's shell will be somewhere else.
 type demo struct {
 	dir, nave, config, example string
+	// gateway is the URL that agents dial.
+	gateway string
 }
 
 func main() {
@@ -110,6 +112,7 @@ func (d *demo) startNave(ctx context.Context, machine *provider.Local, clusters 
 	}
 	agent := machine.NewAgent(clusters[len(clusters)-1])
 	gateway, release, err := local.ReserveAddress(ctx)
+	d.gateway = "https://" + gateway
 	stop = func() {
 		agent.Kill()
 		controller.Kill()
@@ -119,7 +122,7 @@ func (d *demo) startNave(ctx context.Context, machine *provider.Local, clusters 
 		err = controller.Start(ctx, "--gateway-bind-address="+gateway)
 	}
 	if err == nil {
-		err = d.join(ctx, gateway)
+		err = d.join(ctx)
 	}
 	if err == nil {
 		err = agent.Start(ctx)
@@ -131,7 +134,7 @@ func (d *demo) path(parts ...string) string { return filepath.Join(d.dir, filepa
 
 func (d *demo) printGuide(url, uiURL string) error {
 	text := template.Must(template.New("guide").Funcs(template.FuncMap{"quote": quote}).Parse(guide))
-	return text.Execute(os.Stdout, struct{ URL, UI, Env, Clone, Log string }{url, uiURL, d.path("env"), d.path("fleet"), d.path("clusters", hub, "nave.log")})
+	return text.Execute(os.Stdout, struct{ URL, UI, Gateway, Env, Clone, Log string }{url, uiURL, d.gateway, d.path("env"), d.path("fleet"), d.path("clusters", hub, "nave.log")})
 }
 
 // watch returns when the demo is interrupted, or has lost its controller.

@@ -146,6 +146,9 @@ func (c *contact) poll(ctx context.Context) error {
 	} else if orders == nil {
 		return err
 	}
+	if c.tag == "" {
+		log.FromContext(ctx).Info("Connected to the hub", "gateway", c.id.settings.Gateway)
+	}
 	c.tag = tag
 	c.inbox.replace(entriesOf(ctx, orders.Entries, l.Keys(), c.clock.Offset()))
 	c.cluster.request(orders.Probe)

@@ -29,7 +29,7 @@ type agent struct {
 }
 
 // notAccepted is the same whether or not the cluster exists.
-var notAccepted = unauthorized(agentproto.NotAccepted, "the hub does not accept this agent; run `nave join NAME --agent` for a new token")
+var notAccepted = unauthorized(agentproto.NotAccepted, "the hub does not accept this agent; unless the cluster has left, join it again")
 
 // forAgent lets only an agent through, within its quota, and only on the replica that leads its shard.
 func (s *Server) forAgent(handle func(*http.Request, agent) reply) func(*http.Request) reply {
@@ -83,7 +83,7 @@ func (s *Server) join(r *http.Request) reply {
 		return refuse(http.StatusBadRequest, "keys: "+err.Error())
 	}
 	cluster, err := s.cluster(r.Context(), request.Cluster)
-	spent := unauthorized(agentproto.NotAccepted, "the join token is unknown or has been used; run `nave join NAME --agent` for a new one")
+	spent := unauthorized(agentproto.NotAccepted, "the join token is unknown or has been used; unless the cluster has left, join it again")
 	switch invitation, invited := agentproto.InvitationOf(cluster); {
 	case err != nil:
 		return refuse(http.StatusServiceUnavailable, "the gateway is starting")
@@ -92,7 +92,7 @@ func (s *Server) join(r *http.Request) reply {
 	case !invited || !invitation.IsFor(request.Token):
 		return spent
 	case s.Now().After(invitation.Expires):
-		return unauthorized(agentproto.NotAccepted, "the join token has expired; run `nave join NAME --agent` for a new one")
+		return unauthorized(agentproto.NotAccepted, "the join token has expired; join the cluster again")
 	}
 	if refusal, ok := s.quotas.of(cluster.Name).spend(joinCost); !ok {
 		return refusal

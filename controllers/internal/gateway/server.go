@@ -116,7 +116,7 @@ func (s *Server) routes() http.Handler {
 	mux.Handle("GET "+agentproto.InquiriesPath+"{id}", s.serve(0, s.forAgent(s.question)))
 	mux.Handle("POST "+agentproto.InquiriesPath+"{id}", s.serve(agentproto.MaxInquiryBytes, s.forAgent(s.answer)))
 	mux.Handle("/", s.serve(0, func(*http.Request) reply {
-		return refuse(http.StatusNotFound, "this is the gateway for Nave's agents, and serves only "+agentproto.Prefix+"; an agent that is newer than the hub needs the hub upgraded")
+		return refuse(http.StatusNotFound, "this is the gateway for Nave's agents, and serves only "+agentproto.Prefix+"; check that the URL in --gateway has no stray path, and that the hub is no older than the agent")
 	}))
 	return mux
 }

@@ -61,7 +61,7 @@ func notJoined(spoke *v1alpha1.SpokeCluster, now time.Time) (_ status.Verdict, n
 	case now.After(invitation.Expires):
 		return status.False(v1alpha1.ReasonAgentNotJoined, "no agent has joined, and the join token expired at "+end), next
 	}
-	return status.False(v1alpha1.ReasonAgentNotJoined, "no agent has joined yet; the join token holds until "+end), invitation.Expires.Add(time.Second)
+	return status.False(v1alpha1.ReasonAgentNotJoined, "no agent has joined with the latest token, which holds until "+end), invitation.Expires.Add(time.Second)
 }
 
 // noteSilence keeps the time that an earlier leader has recorded.

@@ -3,6 +3,7 @@ package spokecluster
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"time"
 
@@ -236,6 +237,7 @@ var answers = status.True(v1alpha1.ReasonSucceeded, "the cluster answers")
 
 func probed(state clusters.State, via v1alpha1.Route) status.Verdict {
 	_, noToken := errors.AsType[clusters.TokenError](state.Err)
+	_, untrusted := errors.AsType[x509.UnknownAuthorityError](state.Err)
 	switch refused := apierrors.IsUnauthorized(state.Err) || apierrors.IsForbidden(state.Err); {
 	case state.Probed.IsZero():
 		return status.Verdict{}
@@ -245,6 +247,8 @@ func probed(state clusters.State, via v1alpha1.Route) status.Verdict {
 		return status.False(v1alpha1.ReasonIdentityFailed, "the cluster refuses the controller's identity: "+state.Err.Error())
 	case refused:
 		return status.False(v1alpha1.ReasonAuthFailed, "the cluster refuses the credentials: "+state.Err.Error())
+	case untrusted && via == v1alpha1.ViaEndpoint:
+		return status.False(v1alpha1.ReasonUnreachable, state.Err.Error()+"; put that authority in spec.endpoint.caData")
 	case state.Err != nil:
 		return status.False(v1alpha1.ReasonUnreachable, state.Err.Error())
 	}

@@ -139,6 +139,12 @@ func (f *fleet) restoreSpoke(ctx context.Context, i int) error {
 		return err
 	}
 	if is.spoke.UID != "" && is.spoke.Spec.Route() != was.spoke.Spec.Route() {
+		// No agent connects while its cluster has the label of a shard that has ended.
+		relabelled := is.spoke.DeepCopy()
+		relabelled.Labels = was.spoke.Labels
+		if err := f.hub.client.Patch(ctx, relabelled, client.MergeFrom(&is.spoke)); err != nil {
+			return err
+		}
 		// A join also removes what the other way needed.
 		if err := f.join(ctx, i); err != nil {
 			return err

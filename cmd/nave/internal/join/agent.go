@@ -50,8 +50,12 @@ func InviteAgent(ctx context.Context, h *hub.Client, o Options) (*Registration, 
 	if err != nil {
 		return nil, nil, err
 	}
-	if earlier.cluster != nil && earlier.cluster.Spec.Agent == nil && !o.Force {
-		return nil, nil, fmt.Errorf("the hub dials %s now, and would stop until its agent has joined; pass --force to go ahead", o.Name)
+	switch {
+	case earlier.cluster == nil || o.Force:
+	case earlier.cluster.Spec.Agent == nil:
+		return nil, nil, fmt.Errorf("the hub dials %s now, and would revoke its own account there and stop until the agent has joined; pass --force to go ahead", o.Name)
+	case agentproto.KeysOf(earlier.cluster) != "":
+		return nil, nil, fmt.Errorf("%s has an agent, which would be shut out until the export is applied; pass --force to go ahead", o.Name)
 	}
 	in, err := prepareAgent(ctx, earlier, agentproto.Settings{}, o)
 	if err != nil {

@@ -217,7 +217,7 @@ func (r *Registration) Wait(ctx context.Context, h *hub.Client) error {
 		hint = "; is the controller running?"
 	case reasons.Unreachable:
 		if r.Gateway != "" {
-			hint = "; on the cluster, see: kubectl logs -n " + spokeNamespace + " deploy/" + agentName
+			hint = "; on the cluster, see: kubectl logs -n " + spokeNamespace + " deploy/" + agentName + "; to correct --gateway, or to go back with --agent=false, join again"
 		} else if r.Server != "" && verdict.Reason != v1alpha1.ReasonShardNotRunning {
 			hint = "; if the hub reaches it at another address than " + r.Server + ", join again with --spoke-server"
 		}

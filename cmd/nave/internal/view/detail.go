@@ -158,7 +158,7 @@ func (p *Printer) targetRow(name span, t fleet.Target, scope fleet.Scope) row {
 		notes = append(notes, "to review and approve: "+command)
 	}
 	if t.Suspended != "" && t.Suspended != t.Message {
-		notes = append(notes, "suspended: "+t.Suspended)
+		notes = append(notes, t.Suspended)
 	}
 	delivered := ""
 	if t.Objects > 0 {
