@@ -146,3 +146,13 @@ func TestAnAgentIsSilentOnceNoPollHasWaitedForAWhile(t *testing.T) {
 		want(time.Second, "silent")
 	})
 }
+
+func TestRepairsThatAreReportedBeforeANewLeaderHasPostedAreKept(t *testing.T) {
+	s, target := newSet(), targetOn("shop")
+	s.Receive(shop, agentproto.Reports{Run: "1", Items: []agentproto.Report{
+		{Key: agentproto.Key{Namespace: target.Namespace, Name: target.Name}, Activity: agentproto.Activity{Repaired: 3}},
+	}})
+	if _, activity, err := s.Post(target, Posting{Keys: shop.Keys}); err != nil || activity.Repaired != 3 {
+		t.Errorf("got %+v, %v", activity, err)
+	}
+}

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/agentproto"
 	"github.com/nave-gitops/nave/api/digest"
@@ -39,7 +41,7 @@ type slot struct {
 
 // Post replaces what a target's agent is told. It returns the agent's last status for that order, or nil, and takes its activity.
 func (s *Set) Post(target *v1alpha1.SyncTarget, p Posting) (*v1alpha1.SyncTargetStatus, agentproto.Activity, error) {
-	b, own := s.lockSlot(target)
+	b, own := s.lockSlot(target.Spec.ClusterName, client.ObjectKeyFromObject(target))
 	defer b.mu.Unlock()
 	activity := own.activity
 	own.activity = agentproto.Activity{}
@@ -84,7 +86,7 @@ func (s *Set) Refuse(target *v1alpha1.SyncTarget) {
 	if !hasAgent {
 		return
 	}
-	b, own := s.lockSlot(target)
+	b, own := s.lockSlot(target.Spec.ClusterName, client.ObjectKeyFromObject(target))
 	defer b.mu.Unlock()
 	if !own.refused {
 		*own = slot{refused: true}
@@ -92,12 +94,11 @@ func (s *Set) Refuse(target *v1alpha1.SyncTarget) {
 	}
 }
 
-func (s *Set) lockSlot(target *v1alpha1.SyncTarget) (*box, *slot) {
-	key := types.NamespacedName{Namespace: target.Namespace, Name: target.Name}
+func (s *Set) lockSlot(cluster string, key types.NamespacedName) (*box, *slot) {
 	s.mu.Lock()
-	s.clusterOf[key] = target.Spec.ClusterName
+	s.clusterOf[key] = cluster
 	s.mu.Unlock()
-	b := s.lock(target.Spec.ClusterName)
+	b := s.lock(cluster)
 	if b.slots[key] == nil {
 		b.slots[key] = &slot{}
 	}
@@ -184,6 +185,14 @@ func (s *Set) Names(c Caller, bundle types.NamespacedName) bool {
 
 // Receive takes an agent's reports. It ignores those on any target that is not in the agent's own box.
 func (s *Set) Receive(c Caller, reports agentproto.Reports) {
+	// A new leader may hear of what was repaired meanwhile before it has looked at the target.
+	targets := sets.New(s.Targets(c.Cluster)...)
+	for _, r := range reports.Items {
+		if key := types.NamespacedName(r.Key); targets.Has(key) {
+			b, _ := s.lockSlot(c.Cluster, key)
+			b.mu.Unlock()
+		}
+	}
 	b := s.lock(c.Cluster)
 	defer b.mu.Unlock()
 	if reports.Run == b.run && reports.Sequence <= b.sequence {
