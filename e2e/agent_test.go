@@ -125,7 +125,7 @@ func TestAReturningAgentSkipsTheReleasesBetween(t *testing.T) {
 	f.Nave("status", "--cluster", edge.Name).OK("agent, silent for", "kubectl logs")
 	f.Nave("suspend", plain.Name).OK("goes on repairing drift until it hears of this: " + edge.Name)
 	f.Nave("resume", plain.Name).OK()
-	plain.Source.Nave("diff", plain.Name, "--live").OK("the cluster " + edge.Name + " is not ready")
+	waved.Source.Nave("diff", waved.Name, "--live").OK("the cluster " + edge.Name + " is not ready")
 	f.Nave("join", edge.Name, "--agent", "--gateway=https://nave.example.com", "--export").Exits(1, "would be shut out")
 	for _, value := range []string{"between", "newest"} {
 		waved.Push(tinted(value))
@@ -189,6 +189,25 @@ func TestAnAgentOutlastsAStalledLineAndTheDeathOfAReplica(t *testing.T) {
 	if now := edge.Registration().Status.Agent; !now.Connected || now.Since.Before(&connected) {
 		t.Errorf("the agent stands as %+v", now)
 	}
+}
+
+func TestAnAgentFollowsItsClusterToAnotherShard(t *testing.T) {
+	f, edge, agent := edgeFleet(t, harness.Options{})
+	app := f.NewApp(tinted("red"))
+	app.WaitReady()
+	settings := app.Object(edge, "ConfigMap", "settings")
+	wantKept := harness.Objects{settings}.Remember()
+	agent.Line.LeadTo(f.Controller.GatewayAddress())
+
+	shard := f.NewReplica("--shard=far")
+	edge.Label(v1alpha1.ShardLabel, "far")
+	app.Push(tinted("blue"))
+	app.WaitReady()
+	settings.WantValue("data.colour", "blue")
+	wantRepaired(settings, "blue")
+	waitMetric(f, shard, 1, "nave_drift_repaired_total", "cluster", edge.Name)
+	wantKept()
+	edge.Label(v1alpha1.ShardLabel, "")
 }
 
 func TestASyncUpgradesAgentsInWaves(t *testing.T) {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/nave-gitops/nave/api/digest"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -78,12 +80,13 @@ func (c *candidate) lapsed() bool {
 // expire has an order lapse that was superseded while its agent was away, unless the agent has begun it.
 // The cluster then gets objects only through the gates that stand at its return.
 func (w Snapshot) expire(c *candidate) {
-	if c.cluster.Spec.Agent == nil || c.Target == nil || c.given == c.id || c.health().Objects != "" || w.away(c) == (status.Verdict{}) {
+	if c.cluster.Spec.Agent == nil || c.Target == nil || c.given == c.id || w.away(c) == (status.Verdict{}) {
 		return
 	}
+	begun := c.Target.Status.Content == digest.Of(c.Target.Spec.Content)
 	// A rollback must still arrive, however late.
 	rolledBack := v1alpha1.ReleaseNumber(c.Spec.Release) <= c.Spec.HeldBack
-	if !rolledBack && (c.Spec.NotAfter == nil || c.Spec.NotAfter.After(w.Now)) {
+	if !begun && !rolledBack && (c.Spec.NotAfter == nil || c.Spec.NotAfter.After(w.Now)) {
 		// The agent's idea of the hub's time is only a rough one.
 		c.Spec.NotAfter = new(metav1.NewTime(w.Now.Add(-time.Minute).Truncate(time.Second)))
 	}

@@ -93,13 +93,7 @@ func (fc forecaster) forecast(
 	for _, name := range sorted(f.syncs) {
 		if o := newOutcome(f, name, plans[name], cluster); o != nil {
 			all[name], s.members = o, append(s.members, o)
-			if o.ordered && !o.changes && o.target != nil && len(o.target.Status.Errors) > 0 {
-				fc.warnings.addAbout(name, "some objects of Sync "+name.String()+" cannot be applied now, "+
-					"and this change leaves them so; see: nave status "+name.Name+" -n "+name.Namespace)
-			}
-			if live && o.ordered && !o.changes && meta.IsStatusConditionFalse(cluster.Status.Conditions, v1alpha1.ConditionReady) {
-				fc.warnings.addAbout(name, "the cluster "+cluster.Name+" is not ready, so its drift is neither known nor shown")
-			}
+			fc.warnOfUnchanged(o, cluster)
 			mayEndHold := o.ordered && o.target != nil && o.target.Status.Hold != nil
 			changes = changes || o.changes || mayEndHold || live && o.mayHaveDrifted()
 		}
@@ -130,6 +124,20 @@ func (fc forecaster) forecast(
 		o.trim()
 	}
 	return all, ctx.Err()
+}
+
+// warnOfUnchanged says why a cluster whose objects stay the same may still differ from Git.
+func (fc forecaster) warnOfUnchanged(o *outcome, cluster *v1alpha1.SpokeCluster) {
+	if !o.ordered || o.changes {
+		return
+	}
+	if o.target != nil && len(o.target.Status.Errors) > 0 {
+		fc.warnings.addAbout(o.sync, "some objects of Sync "+o.sync.String()+" cannot be applied now, "+
+			"and this change leaves them so; see: nave status "+o.sync.Name+" -n "+o.sync.Namespace)
+	}
+	if fc.spokes != nil && meta.IsStatusConditionFalse(cluster.Status.Conditions, v1alpha1.ConditionReady) {
+		fc.warnings.addAbout(o.sync, "the cluster "+cluster.Name+" is not ready, so its drift is neither known nor shown")
+	}
 }
 
 // mayHaveDrifted reports whether the Sync is suspended on the cluster, so that nothing has repaired its objects.
