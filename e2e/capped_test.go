@@ -16,7 +16,7 @@ import (
 
 func TestASpokeThatCapsTokensIsReachedAfterTheyHaveExpired(t *testing.T) {
 	harness.LocalOnly(t, "it sets a flag of the API server")
-	f := harness.NewFleet(t, harness.Options{Spokes: 1, Workloads: true, TokenCap: time.Hour})
+	f := harness.NewFleet(t, harness.Options{Spokes: 1, Dialled: true, Workloads: true, TokenCap: time.Hour})
 	spoke := f.Spokes[0]
 	spoke.Join().OK("from 720h0m0s to 1h0m0s", "does not expire")
 	if expiry := spoke.Wait(harness.Ready, tokenRenewed).Status.Expiry; expiry.Token != nil {
@@ -66,7 +66,7 @@ func TestASpokeThatCapsTokensIsReachedAfterTheyHaveExpired(t *testing.T) {
 func TestJoinWarnsIfASpokeCapsTokensAndGivesNoneThatLasts(t *testing.T) {
 	harness.LocalOnly(t, "it sets a flag of the API server")
 	// Without workloads it has no token controller.
-	f := harness.NewFleet(t, harness.Options{Spokes: 1, TokenCap: time.Hour})
+	f := harness.NewFleet(t, harness.Options{Spokes: 1, Dialled: true, TokenCap: time.Hour})
 	spoke := f.Spokes[0]
 	f.Nave("join", spoke.Name, "--export", "--spoke-kubeconfig", spoke.KubeconfigPath()).OK("gave none that lasts", "you must join again")
 	if left := spoke.Kubectl("get", "secrets", "-n", harness.Namespace).OK(); left.Stdout != "" {

@@ -102,7 +102,7 @@ func TestTheRenewedTokenDeliversEvenUnderANarrowRole(t *testing.T) {
 }
 
 func TestWithoutItsRoleRenewalSaysWhyAndDeliveryGoesOn(t *testing.T) {
-	f := harness.NewFleet(t, harness.Options{Spokes: 1})
+	f := harness.NewFleet(t, harness.Options{Spokes: 1, Dialled: true})
 	spoke := f.Spokes[0]
 	spoke.Wait(tokenRenewed)
 	before, secret := renewedToken(t, f, spoke), spoke.Name+"-token"
@@ -136,7 +136,7 @@ func TestRenewalOverwritesNeitherAnothersTokenNorOtherData(t *testing.T) {
 }
 
 func TestTheEndOfAClientCertificateIsInStatusAndInAMetric(t *testing.T) {
-	f := harness.NewFleet(t, harness.Options{Spokes: 1})
+	f := harness.NewFleet(t, harness.Options{Spokes: 1, Dialled: true})
 	spoke, end := f.Spokes[0], time.Now().Add(72*time.Hour)
 	public, private, err := ed25519.GenerateKey(rand.Reader)
 	if err != nil {

@@ -249,7 +249,11 @@ func TestALiveDiffForeseesWhatOnlyTheClusterKnows(t *testing.T) {
 	app.Object(spoke, "ConfigMap", "protected").Patch("oncall", `metadata: {annotations: {nave.dev/prune: keep}}`)
 	spoke.Kubectl("create", "configmap", "stray", "-n", app.Namespace).OK()
 	source.Draft(harness.Files{"b.yaml": renewable("2"), "stray.yaml": manifest.ConfigMap("stray")}, "gone.yaml", "protected.yaml")
-	source.Nave("diff", "--live", as).Exits(2, "no dry run was made", "cannot get resource \"secrets\"")
+	refusal := `cannot get resource "secrets"`
+	if spoke.HasAgent() {
+		refusal = `cannot create resource "inquiries"`
+	}
+	source.Nave("diff", "--live", as).Exits(2, "no dry run was made", refusal)
 	source.Nave("diff", "--live", "--hub-name=another").Exits(2, "--hub-name=another")
 	p.fulfil(1, func() { app.WaitReady() }, "Replace", "Adopt", "Release", "Delete")
 

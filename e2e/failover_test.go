@@ -32,7 +32,7 @@ type election struct {
 }
 
 func TestElection(t *testing.T) {
-	f := harness.NewFleet(t, harness.Options{Spokes: 1})
+	f := harness.NewFleet(t, harness.Options{Spokes: 1, Dialled: true})
 	f.Controller.Stop()
 	for _, c := range []struct {
 		name  string

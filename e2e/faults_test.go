@@ -14,7 +14,7 @@ import (
 )
 
 func TestASpokeCatchesUp(t *testing.T) {
-	f := harness.NewFleet(t, harness.Options{Spokes: 2, Flags: []string{"--probe-interval=1s"}})
+	f := harness.NewFleet(t, harness.Options{Spokes: 2, Dialled: true, Flags: []string{"--probe-interval=1s"}})
 	run := func(name string, test func(*relay)) {
 		t.Run(name, func(t *testing.T) { test(newRelay(t, f.For(t))) })
 	}

@@ -160,7 +160,7 @@ func relayToHub(t *testing.T, f *harness.Fleet, see func(*http.Request)) *client
 }
 
 func TestTheShippedArgumentsDeliverWithoutListingSecretBodies(t *testing.T) {
-	f := harness.NewFleet(t, harness.Options{Spokes: 1})
+	f := harness.NewFleet(t, harness.Options{Spokes: 1, Dialled: true})
 	var listings atomic.Int32
 	run := runShipped(t, f, shippedConfig, relayToHub(t, f, func(r *http.Request) {
 		if !strings.HasSuffix(r.URL.Path, "/secrets") {

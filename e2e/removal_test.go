@@ -217,7 +217,7 @@ func TestASyncWhoseSpokeIsOutOfReachCanBeOrphaned(t *testing.T) {
 }
 
 func TestARebuiltClusterIsFilledAndPrunedOfNothing(t *testing.T) {
-	f := harness.NewFleet(t, harness.Options{Spokes: 1})
+	f := harness.NewFleet(t, harness.Options{Spokes: 1, Dialled: true})
 	app, spoke := readyOnOneSpoke(f, mapFiles("a", "b"))
 	old, inventory := app.Object(spoke, "ConfigMap", "b").Get(), app.Target(spoke).Inventories()[0]
 

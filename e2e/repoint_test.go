@@ -36,7 +36,7 @@ func acceptAsTold(t *testing.T, f *harness.Fleet, spoke *harness.Cluster) {
 }
 
 func TestCredentialsThatLeadToAnotherClusterAreHeld(t *testing.T) {
-	f := harness.NewFleet(t, harness.Options{Spokes: 1})
+	f := harness.NewFleet(t, harness.Options{Spokes: 1, Dialled: true})
 	app, spoke := readyOnOneSpoke(f, mapFiles("a"))
 	other, right := f.NewCluster(false), hubSecret(t, f, spoke.Name).Data["value"]
 	wantKept := mapsOn(app, spoke, "a").Remember()
@@ -105,7 +105,7 @@ func TestCredentialsThatLeadToAnotherClusterAreHeld(t *testing.T) {
 }
 
 func TestSwappedKubeconfigsAreHeldUntilAccepted(t *testing.T) {
-	f := harness.NewFleet(t, harness.Options{Spokes: 2})
+	f := harness.NewFleet(t, harness.Options{Spokes: 2, Dialled: true})
 	app, first := readyOnOneSpoke(f, mapFiles("a"))
 	second := f.Spokes[1]
 	ofFirst, ofSecond := hubSecret(t, f, first.Name).Data["value"], hubSecret(t, f, second.Name).Data["value"]
@@ -125,7 +125,7 @@ func TestSwappedKubeconfigsAreHeldUntilAccepted(t *testing.T) {
 }
 
 func TestAMovedClusterGoesOnAndOneRebuiltAtItsAddressFillsUnasked(t *testing.T) {
-	f := harness.NewFleet(t, harness.Options{Spokes: 1, Flags: []string{"--probe-interval=1s"}})
+	f := harness.NewFleet(t, harness.Options{Spokes: 1, Dialled: true, Flags: []string{"--probe-interval=1s"}})
 	app, spoke := readyOnOneSpoke(f, mapFiles("a"))
 	// The administrator's token outlasts a rebuild.
 	storeKubeconfig(f, spoke, spoke.Kubeconfig())

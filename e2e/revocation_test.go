@@ -41,7 +41,7 @@ func waitRevoked(f *harness.Fleet, spoke *harness.Cluster, tokens []string) {
 }
 
 func TestJoiningAgainAndLeavingRevokeEveryTokenAndKeepTheWorkloads(t *testing.T) {
-	f := harness.NewFleet(t, harness.Options{Spokes: 1})
+	f := harness.NewFleet(t, harness.Options{Spokes: 1, Dialled: true})
 	app, spoke := readyOnOneSpoke(f, mapFiles("a"))
 	wantKept, first := mapsOn(app, spoke, "a").Remember(), storedTokens(t, f, spoke)
 

@@ -22,7 +22,7 @@ type sharded struct {
 var tour = []string{"east", "west", ""}
 
 func TestShards(t *testing.T) {
-	fleet := harness.NewFleet(t, harness.Options{Spokes: 2, Flags: []string{longLease}})
+	fleet := harness.NewFleet(t, harness.Options{Spokes: 2, Dialled: true, Flags: []string{longLease}})
 	run := func(name string, shards []string, test func(sharded)) {
 		t.Run(name, func(t *testing.T) {
 			f := fleet.For(t)

@@ -35,8 +35,8 @@ func TestHubRefusesInvalidObjects(t *testing.T) {
 		{"GitSource", "wordy", url + "interval: daily", "spec.interval"},
 
 		{"SpokeCluster", "valid", "kubeconfigRef: {name: eu-1}", ""},
-		{"SpokeCluster", "neither", "local: false", "either kubeconfigRef or local"},
-		{"SpokeCluster", "both", "local: true, kubeconfigRef: {name: eu-1}", "either kubeconfigRef or local"},
+		{"SpokeCluster", "neither", "local: false", "exactly one of kubeconfigRef, local"},
+		{"SpokeCluster", "both", "local: true, kubeconfigRef: {name: eu-1}", "exactly one of kubeconfigRef, local"},
 		{"SpokeCluster", long, "local: true", "63 characters"},
 
 		{"Sync", "valid", sync, ""},
