@@ -177,9 +177,12 @@ func (r rollout) settle(c *candidate, v *wave, closed status.Verdict) {
 
 // catchUp gives an agent's cluster a release that its wave passed while it was away, since the newest may wait for long.
 func (r rollout) catchUp(c *candidate, v *wave) {
-	earlier := r.cleared(c, v.Name, c.id)
 	// An approval may have been for other clusters, and is gone with its release.
-	if c.cluster.Spec.Agent == nil || earlier == nil || c.Failure.IsFalse() || v.Approval || nextOpening(v.Windows, r.Now).After(r.Now) {
+	if c.cluster.Spec.Agent == nil || c.Failure.IsFalse() || v.Approval || nextOpening(v.Windows, r.Now).After(r.Now) {
+		return
+	}
+	earlier := r.cleared(c, v.Name, c.id)
+	if earlier == nil {
 		return
 	}
 	number, missed := v1alpha1.ReleaseNumber(earlier.Release), c.lapsed()
