@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
@@ -143,4 +145,16 @@ func TestCellsAgreeWithTheStatusOfEachCluster(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestPagesSayHowAClusterIsReachedAndSinceWhen(t *testing.T) {
+	w := newWorld(2, "shop")
+	for i, connected := range []bool{true, false} {
+		w.Clusters[i].Spec.Agent = &v1alpha1.Agent{}
+		w.Clusters[i].Status.Agent = &v1alpha1.AgentStatus{Connected: connected, Since: metav1.Now(), Version: "v7"}
+	}
+	s := w.serve()
+	const connected, silent = "Agent <bdi>v7</bdi>, connected <time", "Agent <bdi>v7</bdi>, fell silent <time"
+	get(t, s, "/", 200, connected, silent)
+	get(t, s, shopPath+"/clusters/c-0001", 200, "Reached", silent)
 }
