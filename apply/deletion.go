@@ -34,6 +34,7 @@ func (p policy) deletionOf(unwanted, wanted []*item, last inventory.Header) dele
 	change.HoldCause, change.Deferred = spec.HoldPrune, spec.DeferPrune
 	change.Staying = staying(wanted, unwanted)
 	leaving := cmp.Or(spec.Leaving, &v1alpha1.Leaving{})
+	change.Disposable = leaving.Disposable
 	if spec.Empties() && spec.Remove == "" {
 		change.HoldCause = cmp.Or(leaving.Cause, "the Sync is about to be deleted")
 	}

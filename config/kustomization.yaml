@@ -7,9 +7,11 @@ resources:
 - crd/nave.dev_gitsources.yaml
 - crd/nave.dev_inquiries.yaml
 - crd/nave.dev_interventions.yaml
+- crd/nave.dev_ocisources.yaml
 - crd/nave.dev_spokeclusters.yaml
 - crd/nave.dev_syncreleases.yaml
 - crd/nave.dev_syncs.yaml
+- crd/nave.dev_syncsets.yaml
 - crd/nave.dev_synctargets.yaml
 - crd/nave.dev_tenants.yaml
 - gateway.yaml

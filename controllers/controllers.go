@@ -1,6 +1,6 @@
 // Package controllers runs Nave on a hub.
 //
-// Two halves meet only in API objects. Planning (GitSource, Sync) needs Git and
+// Two halves meet only in API objects. Planning (sources, SyncSet, Sync) needs Git and
 // never a spoke; delivery (SpokeCluster, SyncTarget) needs a spoke and knows no
 // commits.
 package controllers
@@ -26,7 +26,6 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/clusterimport"
 	"github.com/nave-gitops/nave/controllers/internal/commitstatus"
 	"github.com/nave-gitops/nave/controllers/internal/extension"
-	"github.com/nave-gitops/nave/controllers/internal/gitsource"
 	"github.com/nave-gitops/nave/controllers/internal/inquiry"
 	"github.com/nave-gitops/nave/controllers/internal/intervention"
 	"github.com/nave-gitops/nave/controllers/internal/lease"
@@ -38,7 +37,9 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/internal/secretvalues"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
+	"github.com/nave-gitops/nave/controllers/internal/sources"
 	"github.com/nave-gitops/nave/controllers/internal/spokecluster"
+	"github.com/nave-gitops/nave/controllers/internal/syncset"
 	"github.com/nave-gitops/nave/controllers/internal/synctarget"
 	"github.com/nave-gitops/nave/controllers/internal/tenancy"
 	"github.com/nave-gitops/nave/controllers/internal/tracing"
@@ -176,13 +177,14 @@ func explain(err error) error {
 }
 
 func setupPlanning(ctx context.Context, mgr ctrl.Manager, opts Options, common *shared) error {
-	sources := gitsource.NewStore()
-	if err := gitsource.Setup(ctx, mgr, gitsource.Options{
-		Namespace: opts.Namespace, Store: sources, Limits: opts.Fetch, Timeout: opts.FetchTimeout, RemoteHosts: opts.RemoteHosts,
+	store, expansions := sources.NewStore(), syncset.NewExpansions()
+	if err := sources.Setup(ctx, mgr, sources.Options{
+		Namespace: opts.Namespace, Store: store, Limits: opts.Fetch, Timeout: opts.FetchTimeout, RemoteHosts: opts.RemoteHosts,
 	}); err != nil {
 		return err
 	}
 	if err := errors.Join(
+		syncset.Setup(mgr, syncset.Options{Namespace: opts.Namespace, Sources: store, Expansions: expansions}),
 		intervention.Setup(mgr), clusterimport.Setup(mgr), shard.SetupMonitor(mgr, opts.Namespace), mgr.Add(metrics.Fleet(mgr.GetCache())),
 	); err != nil {
 		return err
@@ -205,7 +207,7 @@ func setupPlanning(ctx context.Context, mgr ctrl.Manager, opts Options, common *
 		return tenancy.EgressOf(ctx, mgr.GetClient(), opts.Namespace, namespace)
 	}
 	return planner.Setup(ctx, mgr, planner.Options{
-		Namespace: opts.Namespace, HubName: opts.HubName, Sources: sources, Bundles: common.bundles, Extension: hooks,
+		Namespace: opts.Namespace, HubName: opts.HubName, Sources: store, Expansions: expansions, Bundles: common.bundles, Extension: hooks,
 		Renders: renders.NewCache(common.renders, remotes, mgr.GetAPIReader(), allowed), Values: common.values,
 		TenantBundleBytes: opts.TenantBundleBytes,
 	})

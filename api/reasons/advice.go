@@ -12,6 +12,8 @@ type Kind string
 // Kinds.
 const (
 	GitSource     Kind = "GitSource"
+	OCISource     Kind = "OCISource"
+	SyncSet       Kind = "SyncSet"
 	SpokeCluster  Kind = "SpokeCluster"
 	Sync          Kind = "Sync"
 	ClusterImport Kind = "ClusterImport"
@@ -86,6 +88,53 @@ var advice = map[Kind][]Advice{
 			v1alpha1.ReasonLimitExceeded, "The download is larger than a limit.",
 			"Make the repository smaller, or raise `--max-fetch-size`.",
 		},
+	},
+	OCISource: {
+		{
+			v1alpha1.ReasonFetchFailed, "The registry cannot be reached, fails, or takes longer than `--fetch-timeout`.",
+			"Check `spec.url` and the network from the hub, then run `nave reconcile source/SOURCE`.",
+		},
+		{
+			v1alpha1.ReasonAuthFailed, "The registry refuses the credentials, or the cloud gives none.",
+			"Correct the Secret that `spec.secretRef` names, or let the controller's cloud identity pull.",
+		},
+		{v1alpha1.ReasonSecretUnavailable, "A Secret that the OCISource names is missing.", "Create it in the OCISource's namespace."},
+		{v1alpha1.ReasonInvalidSpec, "The spec, or one of its Secrets, cannot be used as it is.", "Correct what the message names."},
+		{
+			v1alpha1.ReasonNotPermitted, "A host is not allowed, or a tenant asks for the controller's cloud identity.",
+			"Add the host to the Tenant's `allowedHosts`, or use a Secret.",
+		},
+		{
+			v1alpha1.ReasonRefNotFound, "No tag or digest matches `spec.ref`.",
+			"Push it or correct `spec.ref`, then run `nave reconcile source/SOURCE`.",
+		},
+		{
+			v1alpha1.ReasonInvalidArtifact, "The artifact holds no files, or a path in it leaves its folder. The last good one stays in force.",
+			"Push another, then run `nave reconcile source/SOURCE`.",
+		},
+		{
+			v1alpha1.ReasonUnverified, "The artifact lacks a trusted signature. The last verified one stays in force.",
+			"Sign it with cosign, or add the signer's key to the Secret of `spec.verify`.",
+		},
+		{
+			v1alpha1.ReasonLimitExceeded, "The artifact is larger than a limit.",
+			"Make it smaller, or raise `--max-fetch-size`.",
+		},
+	},
+	SyncSet: {
+		{
+			v1alpha1.ReasonSourceNotReady, "The source is missing, or has nothing yet. The Syncs stay as they are.",
+			"Create the source, or see its error with `nave reconcile source/SOURCE`.",
+		},
+		{
+			v1alpha1.ReasonListFailed, "The folders or the pull requests cannot be listed. The Syncs stay as they are.",
+			"Correct what the message names. Nave tries again by itself.",
+		},
+		{
+			v1alpha1.ReasonItemFailed, "An item gives no valid Sync, or its name is taken. The other items have theirs.",
+			"Correct what `status.problems` names, or leave that item out.",
+		},
+		{v1alpha1.ReasonInvalidSpec, "The pattern or a glob is malformed.", "Correct what the message names."},
 	},
 	SpokeCluster: {
 		{
@@ -179,8 +228,8 @@ var advice = map[Kind][]Advice{
 			"Have an administrator create or widen the Tenant that is named after the namespace.",
 		},
 		{
-			v1alpha1.ReasonSourceNotReady, "The GitSource is missing, or has no commit to deliver.",
-			"Create the GitSource, or see its error with `nave reconcile source/SOURCE`.",
+			v1alpha1.ReasonSourceNotReady, "The source is missing, or has nothing to deliver.",
+			"Create the source, or see its error with `nave reconcile source/SOURCE`.",
 		},
 		{
 			v1alpha1.ReasonApplyFailed, "A cluster refused a request for a cause that may pass, such as a missing Namespace or CRD, or a webhook that is down.",

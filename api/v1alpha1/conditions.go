@@ -14,7 +14,7 @@ const (
 	// ConditionHeld is true when a deletion, a wave or a release that was rolled back
 	// waits for a person.
 	ConditionHeld = "Held"
-	// ConditionSourceReady mirrors, on a Sync, the Ready condition of its GitSource.
+	// ConditionSourceReady mirrors, on a Sync, the Ready condition of its source.
 	ConditionSourceReady = "SourceReady"
 	// ConditionTokenRenewed is true when a SpokeCluster's tokenRotation is up to date.
 	ConditionTokenRenewed = "TokenRenewed"
@@ -35,11 +35,12 @@ const (
 	ReasonLimitExceeded     = "LimitExceeded"
 )
 
-// Reasons of a GitSource.
+// Reasons of a source.
 const (
 	ReasonFetchFailed     = "FetchFailed"
 	ReasonRefNotFound     = "RefNotFound"
 	ReasonEmptyRepository = "EmptyRepository"
+	ReasonInvalidArtifact = "InvalidArtifact"
 	ReasonUnverified      = "VerificationFailed"
 )
 
@@ -56,10 +57,12 @@ const (
 	ReasonAgentSilent       = "AgentSilent"
 )
 
-// Reasons of a ClusterImport.
+// Reasons of a ClusterImport or a SyncSet.
 const (
 	ReasonListFailed   = "ListFailed"
 	ReasonImportFailed = "ImportFailed"
+	ReasonItemFailed   = "ItemFailed"
+	ReasonNoItems      = "NoItems"
 )
 
 // Reasons of a Sync or a SyncTarget.

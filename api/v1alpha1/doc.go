@@ -18,6 +18,8 @@ var GroupVersion = schema.GroupVersion{Group: "nave.dev", Version: "v1alpha1"}
 func AddToScheme(s *runtime.Scheme) error {
 	s.AddKnownTypes(GroupVersion,
 		&GitSource{}, &GitSourceList{},
+		&OCISource{}, &OCISourceList{},
+		&SyncSet{}, &SyncSetList{},
 		&SpokeCluster{}, &SpokeClusterList{},
 		&ClusterImport{}, &ClusterImportList{},
 		&Inquiry{}, &InquiryList{},

@@ -21,7 +21,7 @@ type GitSource struct {
 	Spec GitSourceSpec `json:"spec"`
 	// +kubebuilder:default={"observedGeneration":-1}
 	// +optional
-	Status GitSourceStatus `json:"status,omitzero"`
+	Status SourceStatus `json:"status,omitzero"`
 }
 
 // GitSourceSpec says what to fetch.
@@ -161,21 +161,6 @@ type GitRef struct {
 	// +kubebuilder:validation:Pattern=`^[0-9a-fA-F]{40}$`
 	// +optional
 	Commit string `json:"commit,omitempty"`
-}
-
-// GitSourceStatus says what was fetched.
-type GitSourceStatus struct {
-	CommonStatus `json:",inline"`
-	// Revision is the hash of the last commit accepted. It stays when a fetch or
-	// a verification fails.
-	// +optional
-	Revision string `json:"revision,omitempty"`
-	// PreviousRevisions are the last ten revisions before it, newest first.
-	// +optional
-	PreviousRevisions []string `json:"previousRevisions,omitempty"`
-	// Expiry says when the credentials in the Secret run out.
-	// +optional
-	Expiry *Expiry `json:"expiry,omitempty"`
 }
 
 // GitSourceList is a list of GitSources.

@@ -3,6 +3,7 @@ package v1alpha1
 import (
 	"cmp"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
@@ -90,11 +91,14 @@ type ChartVersion struct {
 	// AppVersion is the version of what it installs.
 	// +optional
 	AppVersion string `json:"appVersion,omitempty"`
+	// Digest is that of its archive, if a range chose it or a signature was verified.
+	// +optional
+	Digest string `json:"digest,omitempty"`
 }
 
 func (c ChartVersion) String() string { return c.Name + " " + c.Version }
 
-// HelmChart names one version of a chart in a chart repository. It needs url,
+// HelmChart names a chart in a chart repository. It needs url,
 // name and version; an override may give only those that it changes.
 type HelmChart struct {
 	// URL is the repository: an https, http or oci address.
@@ -108,11 +112,16 @@ type HelmChart struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Name string `json:"name,omitempty"`
-	// Version is exact, so that only a change to the Sync changes the chart.
+	// Version is exact, or a range such as 1.x. The highest version in a range is chosen once for all clusters,
+	// and another one makes a release that goes through the waves. Pre-releases count only if the range names one.
+	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=128
-	// +kubebuilder:validation:XValidation:rule=`self.contains('${') || self.matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')`,message="must be an exact version such as 1.2.3, not a range"
 	// +optional
 	Version string `json:"version,omitempty"`
+	// Interval is the time between looks at a range, and between checks of a signature. Without it, that is 10m.
+	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('1s')",message="must be a duration of at least 1s"
+	// +optional
+	Interval *metav1.Duration `json:"interval,omitempty"`
 	// Digest is that of the chart's archive, or of its manifest in a registry. It takes the place of the
 	// digest in the repository's index. An override that gives another url, name or version does not inherit it.
 	// +kubebuilder:validation:Pattern=`^sha256:[0-9a-f]{64}$`
@@ -122,4 +131,10 @@ type HelmChart struct {
 	// that gives another url does not inherit it.
 	// +optional
 	SecretRef *LocalRef `json:"secretRef,omitempty"`
+	// CloudIdentity is as in an OCISource. An override that gives another url does not inherit it.
+	// +optional
+	CloudIdentity Cloud `json:"cloudIdentity,omitempty"`
+	// Verify renders only a chart that cosign has signed, which must be in a registry. Overrides inherit it.
+	// +optional
+	Verify *CosignVerification `json:"verify,omitempty"`
 }

@@ -29,8 +29,8 @@ const (
 
 // Keys that you set on Nave's own kinds.
 const (
-	// ReconcileAnnotation makes Nave act on an object now, whenever its value changes. A GitSource is fetched and a
-	// SpokeCluster probed. A Sync also asks for its remote inputs again, checks for drift and retries what has failed.
+	// ReconcileAnnotation makes Nave act on an object now, whenever its value changes. A source is fetched, a SyncSet
+	// listed and a SpokeCluster probed. A Sync also asks for its remote inputs again, checks for drift and retries what has failed.
 	// Nave then copies the value to status.lastHandledReconcileAt.
 	ReconcileAnnotation = "nave.dev/reconcile-requested-at"
 	// DeleteHooksAnnotation is "skip" on a Sync whose charts are to be removed without their delete hooks.
@@ -39,6 +39,12 @@ const (
 	ShardLabel = "nave.dev/shard"
 	// AcceptClusterAnnotation, on a SpokeCluster, holds the ID of a cluster that may take the place of the present one.
 	AcceptClusterAnnotation = "nave.dev/accept-cluster"
+)
+
+// Values of UnlistedAnnotation.
+const (
+	Unlisted         = "true"
+	UnlistedWithMost = "most"
 )
 
 // DeleteHooksSkip is the value of DeleteHooksAnnotation.
@@ -69,6 +75,16 @@ const (
 	ImportDigestAnnotation = "nave.dev/import-digest"
 	// VanishedAnnotation holds the time since when an imported SpokeCluster's cluster has not been listed.
 	VanishedAnnotation = "nave.dev/vanished-at"
+	// SetLabel names the SyncSet that keeps a Sync, or a pull request's GitSource. Add it to hand a Sync over to the
+	// SyncSet that lists its name.
+	SetLabel = "nave.dev/set"
+	// ItemAnnotation names the folder or the pull request that a SyncSet's Sync stands for.
+	ItemAnnotation = "nave.dev/item"
+	// RevisionAnnotation holds, on the Sync of a pull request, the only commit that goes with its spec.
+	RevisionAnnotation = "nave.dev/revision"
+	// UnlistedAnnotation marks a Sync that its SyncSet no longer lists. It leaves its clusters, and is then deleted.
+	// The value is "most" if more than half of the set's Syncs went with it, and else "true".
+	UnlistedAnnotation = "nave.dev/unlisted"
 	// GatewayAnnotation holds, on a Lease, the address at which other replicas reach the leader's gateway.
 	GatewayAnnotation = "nave.dev/gateway"
 	// CommitStatusAnnotation holds, on a Sync, the commit status that was last sent for it.
@@ -98,7 +114,7 @@ const (
 	HubLabel = "nave.dev/hub"
 	// OwnerAnnotation holds "HUB/NAMESPACE/SYNC". It ends in "/offered" while the object moves to another Sync.
 	OwnerAnnotation = "nave.dev/owner"
-	// SpecAnnotation, on a Sync that Nave delivers, is a digest of the spec in its manifest.
+	// SpecAnnotation, on a Sync or SyncSet that Nave delivers or a SyncSet keeps, is a digest of the spec that it was given.
 	// It tells the planner which commits go with that spec.
 	SpecAnnotation = "nave.dev/spec"
 	// AdoptedAnnotation tells the next owner of an object when it was adopted, if that still guards it.

@@ -4,7 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Sync delivers a folder of a GitSource to the clusters that it selects.
+// Sync delivers a folder of a source, or a chart, to the clusters that it selects.
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=nave
@@ -27,9 +27,11 @@ type Sync struct {
 }
 
 // SyncSpec says what goes where.
+// +kubebuilder:validation:XValidation:rule="has(self.sourceRef) || has(self.helm) && has(self.helm.chart)",message="sourceRef is required, unless helm.chart names a chart"
 type SyncSpec struct {
-	// SourceRef names a GitSource in this namespace.
-	SourceRef LocalRef `json:"sourceRef"`
+	// SourceRef names a GitSource or an OCISource in this namespace. A Sync with helm.chart needs one only for files.
+	// +optional
+	SourceRef SourceRef `json:"sourceRef,omitzero"`
 	// ClusterSelector selects SpokeClusters by label. {} selects all.
 	ClusterSelector metav1.LabelSelector `json:"clusterSelector"`
 
@@ -41,7 +43,7 @@ type SyncSpec struct {
 	// `git@host:path` is matched as `ssh://host/path`. The Secrets are in the Sync's namespace, and the GitSource's
 	// own is not used unless it is named here. Credentials follow no redirect to another server, but a registry's
 	// login goes to the token service that the registry names. For a registry without TLS, set the key `plainHTTP` to
-	// "true". Nave runs no credential helper and uses no cloud identity.
+	// "true". Nave runs no credential helper.
 	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	Credentials []RemoteCredentials `json:"credentials,omitempty"`
@@ -49,7 +51,7 @@ type SyncSpec struct {
 	// new content. Objects are removed in the reverse order.
 	//
 	// A dependency must be Ready on that cluster with its newest content: that of the same commit, if both Syncs share
-	// a GitSource. One that was rolled back and is healthy counts, as does one that lacks only objects which move to
+	// a source. One that was rolled back and is healthy counts, as does one that lacks only objects which move to
 	// it. Drift repair and rollbacks do not wait.
 	//
 	// A Sync's objects stay on a cluster until those of its dependants have gone, unless it orphans them or the Syncs
@@ -93,6 +95,11 @@ type SyncSpec struct {
 	// clusters keeps running, and new commits are still rendered.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
+}
+
+// Leaves reports whether the Sync is being deleted, or its SyncSet no longer lists it. It then selects no cluster.
+func (s *Sync) Leaves() bool {
+	return s.DeletionTimestamp != nil || s.Annotations[UnlistedAnnotation] != ""
 }
 
 // Orphans reports whether a cluster that the Sync leaves keeps all its objects.
@@ -153,7 +160,7 @@ type Unselect struct {
 // clusters; the SyncTargets have the details.
 type SyncStatus struct {
 	CommonStatus `json:",inline"`
-	// Revision is the commit that the conditions speak of.
+	// Revision is the commit, or the artifact, that the conditions speak of. It is empty without a source.
 	// +optional
 	Revision string `json:"revision,omitempty"`
 	// Released is "SOURCE@REVISION" while all that the commit renders is in a

@@ -222,6 +222,9 @@ type Leaving struct {
 	// SyncDeleted says that it is the Sync that goes.
 	// +optional
 	SyncDeleted bool `json:"syncDeleted,omitempty"`
+	// Disposable says that all which the Sync has created goes, guarded or not.
+	// +optional
+	Disposable bool `json:"disposable,omitempty"`
 	// SkipHooks says that the delete hooks of charts do not run.
 	// +optional
 	SkipHooks bool `json:"skipHooks,omitempty"`

@@ -6,7 +6,8 @@ import (
 
 // Template is the part of a Sync that decides what a cluster receives. Each
 // SyncRelease keeps a copy.
-// +kubebuilder:validation:XValidation:rule="!has(self.createNamespace) || !self.createNamespace || has(self.targetNamespace)",message="createNamespace needs targetNamespace"
+// +kubebuilder:validation:XValidation:rule="!has(self.createNamespace) || !self.createNamespace || has(self.targetNamespace) || has(self.defaultNamespace)",message="createNamespace needs targetNamespace or defaultNamespace"
+// +kubebuilder:validation:XValidation:rule="!has(self.targetNamespace) || !has(self.defaultNamespace)",message="set targetNamespace or defaultNamespace, not both"
 // +kubebuilder:validation:XValidation:rule="!has(self.helm) || !has(self.helm.chart) || has(self.helm.chart.url) && has(self.helm.chart.name) && has(self.helm.chart.version)",message="helm.chart needs url, name and version"
 type Template struct {
 	// Path is a folder with a kustomization, a Helm chart or plain manifests,
@@ -22,10 +23,20 @@ type Template struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	TargetNamespace string `json:"targetNamespace,omitempty"`
-	// CreateNamespace creates targetNamespace where it is missing. Nave neither
-	// owns nor deletes that Namespace.
+	// DefaultNamespace is for the objects that name no namespace, and leaves the others as they are. For a chart it
+	// is the release's, as targetNamespace is. It may hold variables.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	DefaultNamespace string `json:"defaultNamespace,omitempty"`
+	// CreateNamespace creates targetNamespace or defaultNamespace where it is missing. Nave neither
+	// owns nor deletes that Namespace, unless the Sync is disposable.
 	// +optional
 	CreateNamespace bool `json:"createNamespace,omitempty"`
+	// Disposable lets the Sync's deletion remove, unasked, all that it has created: claims too, and the Namespace
+	// of createNamespace. What it has adopted stays, as does a keep. The Syncs of pull requests have it.
+	// +optional
+	Disposable bool `json:"disposable,omitempty"`
 	// Exclude holds globs of files to leave out of a folder of plain manifests.
 	//
 	// A glob without a slash matches that name at any depth, as `*.values.yaml` does. One with a slash is relative to
@@ -38,7 +49,7 @@ type Template struct {
 	// Overrides adapt the Sync to some clusters. Every match applies, in order.
 	//
 	// An override's `path` replaces the Sync's, its `vars` and `images` replace those of the same name, and its
-	// `patches` come last. In `helm`, values are merged key by key, where a list replaces a list and null removes a
+	// `components` and `patches` come last. In `helm`, values are merged key by key, where a list replaces a list and null removes a
 	// default; `valuesFiles`, `valuesFrom` and `apiVersions` are appended; any other field replaces the earlier one.
 	//
 	// Clusters with the same path, namespace, patches, images and `helm` share one render. If that fails, they keep
@@ -66,6 +77,13 @@ type Customization struct {
 	// entry of `images`.
 	// +optional
 	Vars map[string]string `json:"vars,omitempty"`
+	// Components are folders with a kustomize Component, relative to the path. They are applied as if the
+	// kustomization there listed them last, and also to a chart or to plain manifests. They may hold variables.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MinLength=1
+	// +kubebuilder:validation:items:MaxLength=1024
+	// +optional
+	Components []string `json:"components,omitempty"`
 	// Patches are applied as a kustomization's are.
 	// +optional
 	Patches []Patch `json:"patches,omitempty"`

@@ -93,6 +93,9 @@ func (o *deleteOptions) run(ctx context.Context, con *console, h *hub.Client) er
 		_, parent, _ := strings.Cut(owner, "/") // The mark begins with the hub's name.
 		con.stderr.Warning("the Sync " + parent + " delivers this Sync, and creates it again unless it has left Git")
 	}
+	if set := sync.Labels[v1alpha1.SetLabel]; set != "" && !sync.Leaves() {
+		con.stderr.Warning("the SyncSet " + set + " keeps this Sync, and creates it again for as long as it lists it")
+	}
 	switch o.Orphan = o.Orphan || sync.Spec.Orphans(); {
 	case o.Orphan:
 		err = o.orphan(ctx, con, h, s)

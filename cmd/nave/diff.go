@@ -52,9 +52,10 @@ both -f and --base it needs no cluster at all.
 
 The working tree is what "git add --all" would commit. A Sync is included if its
 GitSource has the URL of one of the checkout's remotes, whichever ref it follows;
---source chooses by name instead. A file given with -f is read from both commits
-if Git tracks it. Every remote base and chart needs --allow-remote-host, since the
-change may have written the Sync.
+--source chooses by name instead, and may name an OCISource. SyncSets count with the
+Syncs that they would have, and a Sync without a source if the change touches it.
+A file given with -f is read from both commits if Git tracks it. Every remote base
+and chart needs --allow-remote-host, since the change may have written the Sync.
 
 The preview is of the end of the rollout, with every object healthy. It does not
 render the commits in between, ask the extension or check signatures. It needs Git
@@ -79,7 +80,7 @@ change would fail or the preview did.`,
 	flags.Var((*nonEmpty)(&d.revision), "revision", "Commit to preview, in place of the working tree")
 	flags.Var((*nonEmpty)(&d.base), "base", "Commit to compare with, in place of what is deployed")
 	flags.StringArrayVarP(&d.files, "filename", "f", nil, "`FILE` or folder with Syncs, SpokeClusters and so on to assume, or - for standard input; repeatable")
-	flags.StringArrayVar(&d.sources, "source", nil, "`NAME` of the GitSource that this checkout stands for, in place of those with a remote's URL; repeatable")
+	flags.StringArrayVar(&d.sources, "source", nil, "`NAME` of the source that this checkout stands for, in place of those with a remote's URL; repeatable")
 	flags.BoolVar(&d.summary, "summary", false, "Leave out the manifests' lines")
 	flags.Var(&d.RemoteHosts, "allow-remote-host", "A `HOST` to fetch bases, files and charts from, such as github.com or *.example.com; repeatable")
 	flags.StringVar(&d.KubeVersion, "kube-version", "", "Version of Kubernetes that charts see of a cluster that reports none")
@@ -122,7 +123,7 @@ func (d *diffCommand) run(ctx context.Context, stdin io.Reader) (*preview.Report
 	if err != nil {
 		return nil, err
 	}
-	d.Namespace, d.Uses = d.flags.Namespace(), d.uses(remotes)
+	d.Namespace, d.Uses = d.flags.Namespace(), usesSources(d.sources, remotes, d.offline())
 	if !d.offline() {
 		if err := d.useHub(ctx); err != nil {
 			return nil, err
@@ -179,16 +180,17 @@ func (d *diffCommand) commits(repository *checkout.Checkout, stdin io.Reader) (h
 	return head, &state, errors.Join(err, files.check())
 }
 
-// uses returns the test for the Syncs that the checkout concerns.
-func (d *diffCommand) uses(remotes []string) func(*v1alpha1.Sync, *v1alpha1.GitSource) bool {
-	return func(sync *v1alpha1.Sync, source *v1alpha1.GitSource) bool {
-		switch name := sync.Spec.SourceRef.Name; {
-		case len(d.sources) > 0:
-			return slices.Contains(d.sources, name) || slices.Contains(d.sources, sync.Namespace+"/"+name)
+// usesSources takes a checkout for the sources with some names or, without any, for those with the URL of
+// a remote. Unknown is the answer for a source of which only the name is known.
+func usesSources(names, remotes []string, unknown bool) preview.Uses {
+	return func(namespace string, ref v1alpha1.SourceRef, source v1alpha1.Source) bool {
+		switch {
+		case len(names) > 0:
+			return slices.Contains(names, ref.Name) || slices.Contains(names, namespace+"/"+ref.Name)
 		case source == nil:
-			return d.offline()
+			return unknown
 		}
-		return slices.ContainsFunc(remotes, func(remote string) bool { return sameRepository(remote, source.Spec.URL) })
+		return slices.ContainsFunc(remotes, func(remote string) bool { return sameRepository(remote, source.View().URL) })
 	}
 }
 

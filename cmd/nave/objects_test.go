@@ -86,7 +86,7 @@ func fetch(t *testing.T, source *v1alpha1.GitSource, revision string) {
 func newSync(t *testing.T, namespace, name, source string) *v1alpha1.Sync {
 	t.Helper()
 	return create(t, &v1alpha1.Sync{
-		ObjectMeta: named(namespace, name), Spec: v1alpha1.SyncSpec{SourceRef: v1alpha1.LocalRef{Name: source}},
+		ObjectMeta: named(namespace, name), Spec: v1alpha1.SyncSpec{SourceRef: v1alpha1.SourceRef{Name: source}},
 	})
 }
 

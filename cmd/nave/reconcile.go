@@ -20,7 +20,8 @@ import (
 
 var reconcilable = map[string]hub.Kind{
 	"sync":   hub.Sync,
-	"source": hub.GitSource, "gitsource": hub.GitSource,
+	"source": hub.GitSource, "gitsource": hub.GitSource, "ocisource": hub.OCISource,
+	"set": hub.SyncSet, "syncset": hub.SyncSet,
 	"cluster": hub.SpokeCluster, "spokecluster": hub.SpokeCluster, "spoke": hub.SpokeCluster,
 }
 
@@ -38,8 +39,9 @@ func newReconcileCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "reconcile [KIND/]NAME",
 		Short: "Make the controller act now, and print the result",
-		Long: `Make the controller act on a sync (the default), a source or a cluster now, and
-print how it stands afterwards. Reconciling a Sync fetches its source first.
+		Long: `Make the controller act on a sync (the default), a source, a set or a cluster now,
+and print how it stands afterwards. Reconciling a Sync fetches its source first.
+A source is the GitSource of that name, or else the OCISource.
 Delivery may go on after this command returns; "nave wait" waits for that.
 
 The exit code is 1 if the fetch or the probe failed, or the Sync is stalled.`,
@@ -74,7 +76,7 @@ func parseReconcilable(args []string) (hub.Kind, string, error) {
 	}
 	kind, ok := reconcilable[strings.TrimSuffix(strings.ToLower(word), "s")]
 	if !ok {
-		return "", "", fmt.Errorf("cannot reconcile kind %q; the kinds are sync, source and cluster", word)
+		return "", "", fmt.Errorf("cannot reconcile kind %q; the kinds are sync, source, set and cluster", word)
 	}
 	if name == "" || strings.Contains(name, "/") {
 		return "", "", fmt.Errorf("%q is not NAME, KIND/NAME or KIND NAME", strings.Join(args, " "))
@@ -89,8 +91,12 @@ func runReconcile(ctx context.Context, con *console, kind hub.Kind, name string)
 	}
 	obj := map[hub.Kind]client.Object{
 		hub.Sync: &v1alpha1.Sync{}, hub.GitSource: &v1alpha1.GitSource{}, hub.SpokeCluster: &v1alpha1.SpokeCluster{},
+		hub.OCISource: &v1alpha1.OCISource{}, hub.SyncSet: &v1alpha1.SyncSet{},
 	}[kind]
-	if err := h.Get(ctx, name, obj); err != nil {
+	err = h.Get(ctx, name, obj)
+	if registry := (&v1alpha1.OCISource{}); err != nil && kind == hub.GitSource && h.Get(ctx, name, registry) == nil {
+		kind, obj = hub.OCISource, registry
+	} else if err != nil {
 		return err
 	}
 	request, err := h.RequestReconcile(ctx, obj)
@@ -123,8 +129,11 @@ func describeReconciled(obj client.Object) (v1alpha1.CommonStatus, reconciled) {
 	switch obj := obj.(type) {
 	case *v1alpha1.Sync:
 		return obj.Status.CommonStatus, reconciled{Verdict: fleet.NewSync(obj, nil).Verdict, Revision: obj.Status.Revision}
-	case *v1alpha1.GitSource:
-		return obj.Status.CommonStatus, reconciled{Verdict: fleet.NewSource(obj).Verdict, Revision: obj.Status.Revision}
+	case v1alpha1.Source:
+		status := obj.View().Status
+		return status.CommonStatus, reconciled{Verdict: fleet.NewSource(obj).Verdict, Revision: status.Revision}
+	case *v1alpha1.SyncSet:
+		return obj.Status.CommonStatus, reconciled{Verdict: fleet.NewSet(obj).Verdict, Revision: obj.Status.Revision}
 	default:
 		cluster := obj.(*v1alpha1.SpokeCluster)
 		return cluster.Status.CommonStatus, reconciled{Verdict: fleet.NewCluster(cluster, nil).Verdict}

@@ -32,23 +32,31 @@ func newRenderCommand() *cobra.Command {
 		input render.Input
 		helm  helmFlags
 		hosts egress.Hosts
+		syncs syncRender
 	)
 	cmd := &cobra.Command{
-		Use:   "render DIR",
-		Short: "Print the objects that a folder renders to",
+		Use:   "render DIR | --sync FILE",
+		Short: "Print the objects that a folder renders to, or that a cluster would get",
 		Long: `Render a kustomization, a Helm chart or a folder of plain manifests as the
 controller would, and print the objects as "kustomize build" does. Variables are
 left as they are. No cluster is needed.
 
 A render reads nothing outside its root: --root, else the Git working tree
 around DIR, else the whole file system. It fetches only from the hosts that
---allow-remote-host names, and without credentials.`,
+--allow-remote-host names, and without credentials.
+
+With --sync, print what one cluster would get from the Syncs and SyncSets in some
+files, with overrides and variables resolved. The checkout around the working
+directory stands for their source, and Secrets in the files open remote inputs.
+Standard error says where a chart was given stand-in answers. If any Sync fails,
+the exit code is 1 and nothing is printed.`,
 		Example: `  nave render apps/shop/prod
   nave render manifests --exclude '*.values.yaml' --target-namespace shop
   nave render charts/shop --release-name shop -f envs/prod.yaml --kube-version v1.37.2
   nave render . --chart-url oci://ghcr.io/acme/charts --chart-name shop --chart-version 1.2.3 --allow-remote-host ghcr.io
+  nave render --sync hub/ --cluster eu-1
   nave render apps/shop/prod -o json | jq -r '.items[].kind'`,
-		Args:              arguments(1, 1),
+		Args:              arguments(0, 1),
 		ValidArgsFunction: cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs),
 	}
 	output := addChoice(cmd, "output", "o", "Output format; json prints a v1 List", "yaml", "json")
@@ -59,23 +67,38 @@ around DIR, else the whole file system. It fetches only from the hosts that
 	cmd.Flags().Var(&hosts, "allow-remote-host", "A `HOST` to fetch bases, files and charts from, such as github.com or *.example.com; repeatable")
 	cmd.Flags().StringVar(&input.KubeVersion, "kube-version", "", "Version of Kubernetes that charts see; without it, Helm's default")
 	helm.add(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var err error
-		if input.Helm, err = helm.settings(args[0]); err != nil {
-			return err
+	syncs.add(cmd)
+	fromFolder := func(cmd *cobra.Command, dir string) (_ []*unstructured.Unstructured, err error) {
+		if input.Helm, err = helm.settings(dir); err != nil {
+			return nil, err
 		}
 		input.Remotes = remote.NewFetcher(remote.Options{Hosts: hosts, Timeout: renderFetchTimeout}).With(nil)
-		result, err := renderFolder(cmd.Context(), args[0], root, input)
-		if err != nil {
-			return err
-		}
+		result, err := renderFolder(cmd.Context(), dir, root, input)
 		for _, hook := range result.Skipped {
 			fmt.Fprintln(cmd.ErrOrStderr(), "skipped hook:", hook)
 		}
-		if output.value == "json" {
-			return writeList(cmd.OutOrStdout(), result.Objects)
+		return result.Objects, err
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		var objects []*unstructured.Unstructured
+		switch {
+		case len(args) == 0 && len(syncs.files) > 0:
+			syncs.RemoteHosts, syncs.KubeVersion = hosts, input.KubeVersion
+			objects, err = syncs.run(cmd, root)
+		case len(args) == 0:
+			err = arguments(1, 1)(cmd, args)
+		case len(syncs.files)+len(syncs.sources) > 0 || syncs.Cluster != "":
+			err = errors.New("--sync, --cluster and --source do not go with DIR; --root names the checkout")
+		default:
+			objects, err = fromFolder(cmd, args[0])
 		}
-		return writeYAML(cmd.OutOrStdout(), result.Objects)
+		switch {
+		case err != nil:
+			return err
+		case output.value == "json":
+			return writeList(cmd.OutOrStdout(), objects)
+		}
+		return writeYAML(cmd.OutOrStdout(), objects)
 	}
 	return cmd
 }

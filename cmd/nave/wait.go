@@ -16,7 +16,7 @@ import (
 	"github.com/nave-gitops/nave/cmd/nave/internal/await"
 )
 
-var commitHash = regexp.MustCompile(`^[0-9a-fA-F]{7,64}$`)
+var commitHash = regexp.MustCompile(`^(sha256:)?[0-9a-fA-F]{7,64}$`)
 
 func newWaitCommand() *cobra.Command {
 	var (
@@ -29,10 +29,11 @@ func newWaitCommand() *cobra.Command {
 		Long: `Wait until Syncs are ready at a commit, on every cluster that they select.
 
 Without SYNC, wait for all Syncs in the namespace; with --revision, for those
-whose GitSource has seen it. Without --revision, have the GitSource fetch, and
-wait for what it finds. If a newer commit overtakes the revision, wait for that.
+whose source has seen it. Without --revision, have the source fetch, and wait for
+what it finds. If a newer commit overtakes the revision, wait for that. A user who
+may not patch sources waits out one poll instead of the fetch.
 
-A user who may not patch GitSources waits out one poll instead of the fetch.
+The Syncs that a SyncSet has yet to make count too, and its name stands for all of its own.
 
 A rollout's waves are printed as they advance. The wait goes on through soak,
 windows and approval, and for as long as the hub or the controller is down.
@@ -45,7 +46,7 @@ by a broken commit, a held prune, a failed wave or a rollback; 2 on timeout.`,
 	}
 	con := newConsole(cmd)
 	condition := addChoice(cmd, "for", "", "Wait until applied and healthy, or only until applied", "ready", "synced")
-	cmd.Flags().Var((*nonEmpty)(&revision), "revision", "Commit hash, or its first 7 or more characters")
+	cmd.Flags().Var((*nonEmpty)(&revision), "revision", "Commit hash or sha256:DIGEST, or its first 7 or more digits")
 	cmd.Flags().Var((*period)(&timeout), "timeout", "How long to wait")
 	cmd.ValidArgsFunction = con.completeSyncs(math.MaxInt)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -308,7 +308,7 @@ spec:
           status:
             default:
               observedGeneration: -1
-            description: GitSourceStatus says what was fetched.
+            description: SourceStatus says what was fetched.
             properties:
               conditions:
                 description: Conditions say how things stand, and why.
@@ -410,8 +410,8 @@ spec:
                 type: array
               revision:
                 description: |-
-                  Revision is the hash of the last commit accepted. It stays when a fetch or
-                  a verification fails.
+                  Revision is the hash of the last commit accepted, or the digest of the last artifact. It stays when a
+                  fetch or a verification fails.
                 type: string
             type: object
         required:

@@ -113,6 +113,10 @@ spec:
                           appVersion:
                             description: AppVersion is the version of what it installs.
                             type: string
+                          digest:
+                            description: Digest is that of its archive, if a range
+                              chose it or a signature was verified.
+                            type: string
                           name:
                             description: Name is the chart's name.
                             type: string
@@ -215,10 +219,20 @@ spec:
                 description: Template is the Sync's variables and settings at that
                   time.
                 properties:
+                  components:
+                    description: |-
+                      Components are folders with a kustomize Component, relative to the path. They are applied as if the
+                      kustomization there listed them last, and also to a chart or to plain manifests. They may hold variables.
+                    items:
+                      maxLength: 1024
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
                   createNamespace:
                     description: |-
-                      CreateNamespace creates targetNamespace where it is missing. Nave neither
-                      owns nor deletes that Namespace.
+                      CreateNamespace creates targetNamespace or defaultNamespace where it is missing. Nave neither
+                      owns nor deletes that Namespace, unless the Sync is disposable.
                     type: boolean
                   decryption:
                     description: |-
@@ -247,6 +261,18 @@ spec:
                         - name
                         type: object
                     type: object
+                  defaultNamespace:
+                    description: |-
+                      DefaultNamespace is for the objects that name no namespace, and leaves the others as they are. For a chart it
+                      is the release's, as targetNamespace is. It may hold variables.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  disposable:
+                    description: |-
+                      Disposable lets the Sync's deletion remove, unasked, all that it has created: claims too, and the Namespace
+                      of createNamespace. What it has adopted stays, as does a keep. The Syncs of pull requests have it.
+                    type: boolean
                   drift:
                     default: {}
                     description: |-
@@ -446,12 +472,28 @@ spec:
                         description: Chart names a chart in a chart repository. The
                           path then only anchors valuesFiles.
                         properties:
+                          cloudIdentity:
+                            description: CloudIdentity is as in an OCISource. An override
+                              that gives another url does not inherit it.
+                            enum:
+                            - aws
+                            - gcp
+                            - azure
+                            type: string
                           digest:
                             description: |-
                               Digest is that of the chart's archive, or of its manifest in a registry. It takes the place of the
                               digest in the repository's index. An override that gives another url, name or version does not inherit it.
                             pattern: ^sha256:[0-9a-f]{64}$
                             type: string
+                          interval:
+                            description: Interval is the time between looks at a range,
+                              and between checks of a signature. Without it, that
+                              is 10m.
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a duration of at least 1s
+                              rule: duration(self) >= duration('1s')
                           name:
                             description: Name is the chart's name.
                             maxLength: 253
@@ -481,15 +523,37 @@ spec:
                             - message: must not hold a user or a password; put them
                                 in the Secret that secretRef names
                               rule: '!self.matches(''://[^/]*@'')'
+                          verify:
+                            description: Verify renders only a chart that cosign has
+                              signed, which must be in a registry. Overrides inherit
+                              it.
+                            properties:
+                              secretRef:
+                                description: |-
+                                  SecretRef names a Secret whose values are public keys in PEM, such as cosign.pub.
+
+                                  A signature by any of them will do, in the form of cosign 2 or 3. It must be in the artifact's own repository.
+                                  No transparency log is asked, and an attestation does not count. A signature covers the digest and not the
+                                  tag, so whoever can push can point a tag at any artifact that a trusted key has signed.
+                                properties:
+                                  name:
+                                    description: Name is the object's name.
+                                    maxLength: 253
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                            required:
+                            - secretRef
+                            type: object
                           version:
-                            description: Version is exact, so that only a change to
-                              the Sync changes the chart.
+                            description: |-
+                              Version is exact, or a range such as 1.x. The highest version in a range is chosen once for all clusters,
+                              and another one makes a release that goes through the waves. Pre-releases count only if the range names one.
                             maxLength: 128
+                            minLength: 1
                             type: string
-                            x-kubernetes-validations:
-                            - message: must be an exact version such as 1.2.3, not
-                                a range
-                              rule: self.contains('${') || self.matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')
                         type: object
                       ignoreMissingValuesFiles:
                         description: IgnoreMissingValuesFiles skips those of valuesFiles
@@ -587,7 +651,7 @@ spec:
                       Overrides adapt the Sync to some clusters. Every match applies, in order.
 
                       An override's `path` replaces the Sync's, its `vars` and `images` replace those of the same name, and its
-                      `patches` come last. In `helm`, values are merged key by key, where a list replaces a list and null removes a
+                      `components` and `patches` come last. In `helm`, values are merged key by key, where a list replaces a list and null removes a
                       default; `valuesFiles`, `valuesFrom` and `apiVersions` are appended; any other field replaces the earlier one.
 
                       Clusters with the same path, namespace, patches, images and `helm` share one render. If that fails, they keep
@@ -645,6 +709,16 @@ spec:
                               type: object
                           type: object
                           x-kubernetes-map-type: atomic
+                        components:
+                          description: |-
+                            Components are folders with a kustomize Component, relative to the path. They are applied as if the
+                            kustomization there listed them last, and also to a chart or to plain manifests. They may hold variables.
+                          items:
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                          maxItems: 64
+                          type: array
                         helm:
                           description: Helm configures the chart at the path, or names
                             one in a chart repository.
@@ -662,12 +736,29 @@ spec:
                               description: Chart names a chart in a chart repository.
                                 The path then only anchors valuesFiles.
                               properties:
+                                cloudIdentity:
+                                  description: CloudIdentity is as in an OCISource.
+                                    An override that gives another url does not inherit
+                                    it.
+                                  enum:
+                                  - aws
+                                  - gcp
+                                  - azure
+                                  type: string
                                 digest:
                                   description: |-
                                     Digest is that of the chart's archive, or of its manifest in a registry. It takes the place of the
                                     digest in the repository's index. An override that gives another url, name or version does not inherit it.
                                   pattern: ^sha256:[0-9a-f]{64}$
                                   type: string
+                                interval:
+                                  description: Interval is the time between looks
+                                    at a range, and between checks of a signature.
+                                    Without it, that is 10m.
+                                  type: string
+                                  x-kubernetes-validations:
+                                  - message: must be a duration of at least 1s
+                                    rule: duration(self) >= duration('1s')
                                 name:
                                   description: Name is the chart's name.
                                   maxLength: 253
@@ -698,15 +789,37 @@ spec:
                                   - message: must not hold a user or a password; put
                                       them in the Secret that secretRef names
                                     rule: '!self.matches(''://[^/]*@'')'
+                                verify:
+                                  description: Verify renders only a chart that cosign
+                                    has signed, which must be in a registry. Overrides
+                                    inherit it.
+                                  properties:
+                                    secretRef:
+                                      description: |-
+                                        SecretRef names a Secret whose values are public keys in PEM, such as cosign.pub.
+
+                                        A signature by any of them will do, in the form of cosign 2 or 3. It must be in the artifact's own repository.
+                                        No transparency log is asked, and an attestation does not count. A signature covers the digest and not the
+                                        tag, so whoever can push can point a tag at any artifact that a trusted key has signed.
+                                      properties:
+                                        name:
+                                          description: Name is the object's name.
+                                          maxLength: 253
+                                          minLength: 1
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                  required:
+                                  - secretRef
+                                  type: object
                                 version:
-                                  description: Version is exact, so that only a change
-                                    to the Sync changes the chart.
+                                  description: |-
+                                    Version is exact, or a range such as 1.x. The highest version in a range is chosen once for all clusters,
+                                    and another one makes a release that goes through the waves. Pre-releases count only if the range names one.
                                   maxLength: 128
+                                  minLength: 1
                                   type: string
-                                  x-kubernetes-validations:
-                                  - message: must be an exact version such as 1.2.3,
-                                      not a range
-                                    rule: self.contains('${') || self.matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')
                               type: object
                             ignoreMissingValuesFiles:
                               description: IgnoreMissingValuesFiles skips those of
@@ -994,8 +1107,11 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-validations:
-                - message: createNamespace needs targetNamespace
-                  rule: '!has(self.createNamespace) || !self.createNamespace || has(self.targetNamespace)'
+                - message: createNamespace needs targetNamespace or defaultNamespace
+                  rule: '!has(self.createNamespace) || !self.createNamespace || has(self.targetNamespace)
+                    || has(self.defaultNamespace)'
+                - message: set targetNamespace or defaultNamespace, not both
+                  rule: '!has(self.targetNamespace) || !has(self.defaultNamespace)'
                 - message: helm.chart needs url, name and version
                   rule: '!has(self.helm) || !has(self.helm.chart) || has(self.helm.chart.url)
                     && has(self.helm.chart.name) && has(self.helm.chart.version)'

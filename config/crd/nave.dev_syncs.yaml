@@ -42,8 +42,8 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Sync delivers a folder of a GitSource to the clusters that it
-          selects.
+        description: Sync delivers a folder of a source, or a chart, to the clusters
+          that it selects.
         properties:
           apiVersion:
             description: |-
@@ -112,10 +112,20 @@ spec:
                     type: object
                 type: object
                 x-kubernetes-map-type: atomic
+              components:
+                description: |-
+                  Components are folders with a kustomize Component, relative to the path. They are applied as if the
+                  kustomization there listed them last, and also to a chart or to plain manifests. They may hold variables.
+                items:
+                  maxLength: 1024
+                  minLength: 1
+                  type: string
+                maxItems: 64
+                type: array
               createNamespace:
                 description: |-
-                  CreateNamespace creates targetNamespace where it is missing. Nave neither
-                  owns nor deletes that Namespace.
+                  CreateNamespace creates targetNamespace or defaultNamespace where it is missing. Nave neither
+                  owns nor deletes that Namespace, unless the Sync is disposable.
                 type: boolean
               credentials:
                 description: |-
@@ -125,7 +135,7 @@ spec:
                   `git@host:path` is matched as `ssh://host/path`. The Secrets are in the Sync's namespace, and the GitSource's
                   own is not used unless it is named here. Credentials follow no redirect to another server, but a registry's
                   login goes to the token service that the registry names. For a registry without TLS, set the key `plainHTTP` to
-                  "true". Nave runs no credential helper and uses no cloud identity.
+                  "true". Nave runs no credential helper.
                 items:
                   description: RemoteCredentials name the Secret for the addresses
                     under a URL.
@@ -182,6 +192,13 @@ spec:
                     - name
                     type: object
                 type: object
+              defaultNamespace:
+                description: |-
+                  DefaultNamespace is for the objects that name no namespace, and leaves the others as they are. For a chart it
+                  is the release's, as targetNamespace is. It may hold variables.
+                maxLength: 253
+                minLength: 1
+                type: string
               deletionPolicy:
                 default: Delete
                 description: |-
@@ -198,7 +215,7 @@ spec:
                   new content. Objects are removed in the reverse order.
 
                   A dependency must be Ready on that cluster with its newest content: that of the same commit, if both Syncs share
-                  a GitSource. One that was rolled back and is healthy counts, as does one that lacks only objects which move to
+                  a source. One that was rolled back and is healthy counts, as does one that lacks only objects which move to
                   it. Drift repair and rollbacks do not wait.
 
                   A Sync's objects stay on a cluster until those of its dependants have gone, unless it orphans them or the Syncs
@@ -221,6 +238,11 @@ spec:
                   type: object
                 maxItems: 20
                 type: array
+              disposable:
+                description: |-
+                  Disposable lets the Sync's deletion remove, unasked, all that it has created: claims too, and the Namespace
+                  of createNamespace. What it has adopted stays, as does a keep. The Syncs of pull requests have it.
+                type: boolean
               drift:
                 default: {}
                 description: |-
@@ -418,12 +440,27 @@ spec:
                     description: Chart names a chart in a chart repository. The path
                       then only anchors valuesFiles.
                     properties:
+                      cloudIdentity:
+                        description: CloudIdentity is as in an OCISource. An override
+                          that gives another url does not inherit it.
+                        enum:
+                        - aws
+                        - gcp
+                        - azure
+                        type: string
                       digest:
                         description: |-
                           Digest is that of the chart's archive, or of its manifest in a registry. It takes the place of the
                           digest in the repository's index. An override that gives another url, name or version does not inherit it.
                         pattern: ^sha256:[0-9a-f]{64}$
                         type: string
+                      interval:
+                        description: Interval is the time between looks at a range,
+                          and between checks of a signature. Without it, that is 10m.
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a duration of at least 1s
+                          rule: duration(self) >= duration('1s')
                       name:
                         description: Name is the chart's name.
                         maxLength: 253
@@ -453,14 +490,36 @@ spec:
                         - message: must not hold a user or a password; put them in
                             the Secret that secretRef names
                           rule: '!self.matches(''://[^/]*@'')'
+                      verify:
+                        description: Verify renders only a chart that cosign has signed,
+                          which must be in a registry. Overrides inherit it.
+                        properties:
+                          secretRef:
+                            description: |-
+                              SecretRef names a Secret whose values are public keys in PEM, such as cosign.pub.
+
+                              A signature by any of them will do, in the form of cosign 2 or 3. It must be in the artifact's own repository.
+                              No transparency log is asked, and an attestation does not count. A signature covers the digest and not the
+                              tag, so whoever can push can point a tag at any artifact that a trusted key has signed.
+                            properties:
+                              name:
+                                description: Name is the object's name.
+                                maxLength: 253
+                                minLength: 1
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        required:
+                        - secretRef
+                        type: object
                       version:
-                        description: Version is exact, so that only a change to the
-                          Sync changes the chart.
+                        description: |-
+                          Version is exact, or a range such as 1.x. The highest version in a range is chosen once for all clusters,
+                          and another one makes a release that goes through the waves. Pre-releases count only if the range names one.
                         maxLength: 128
+                        minLength: 1
                         type: string
-                        x-kubernetes-validations:
-                        - message: must be an exact version such as 1.2.3, not a range
-                          rule: self.contains('${') || self.matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')
                     type: object
                   ignoreMissingValuesFiles:
                     description: IgnoreMissingValuesFiles skips those of valuesFiles
@@ -557,7 +616,7 @@ spec:
                   Overrides adapt the Sync to some clusters. Every match applies, in order.
 
                   An override's `path` replaces the Sync's, its `vars` and `images` replace those of the same name, and its
-                  `patches` come last. In `helm`, values are merged key by key, where a list replaces a list and null removes a
+                  `components` and `patches` come last. In `helm`, values are merged key by key, where a list replaces a list and null removes a
                   default; `valuesFiles`, `valuesFrom` and `apiVersions` are appended; any other field replaces the earlier one.
 
                   Clusters with the same path, namespace, patches, images and `helm` share one render. If that fails, they keep
@@ -615,6 +674,16 @@ spec:
                           type: object
                       type: object
                       x-kubernetes-map-type: atomic
+                    components:
+                      description: |-
+                        Components are folders with a kustomize Component, relative to the path. They are applied as if the
+                        kustomization there listed them last, and also to a chart or to plain manifests. They may hold variables.
+                      items:
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                      maxItems: 64
+                      type: array
                     helm:
                       description: Helm configures the chart at the path, or names
                         one in a chart repository.
@@ -632,12 +701,28 @@ spec:
                           description: Chart names a chart in a chart repository.
                             The path then only anchors valuesFiles.
                           properties:
+                            cloudIdentity:
+                              description: CloudIdentity is as in an OCISource. An
+                                override that gives another url does not inherit it.
+                              enum:
+                              - aws
+                              - gcp
+                              - azure
+                              type: string
                             digest:
                               description: |-
                                 Digest is that of the chart's archive, or of its manifest in a registry. It takes the place of the
                                 digest in the repository's index. An override that gives another url, name or version does not inherit it.
                               pattern: ^sha256:[0-9a-f]{64}$
                               type: string
+                            interval:
+                              description: Interval is the time between looks at a
+                                range, and between checks of a signature. Without
+                                it, that is 10m.
+                              type: string
+                              x-kubernetes-validations:
+                              - message: must be a duration of at least 1s
+                                rule: duration(self) >= duration('1s')
                             name:
                               description: Name is the chart's name.
                               maxLength: 253
@@ -667,15 +752,37 @@ spec:
                               - message: must not hold a user or a password; put them
                                   in the Secret that secretRef names
                                 rule: '!self.matches(''://[^/]*@'')'
+                            verify:
+                              description: Verify renders only a chart that cosign
+                                has signed, which must be in a registry. Overrides
+                                inherit it.
+                              properties:
+                                secretRef:
+                                  description: |-
+                                    SecretRef names a Secret whose values are public keys in PEM, such as cosign.pub.
+
+                                    A signature by any of them will do, in the form of cosign 2 or 3. It must be in the artifact's own repository.
+                                    No transparency log is asked, and an attestation does not count. A signature covers the digest and not the
+                                    tag, so whoever can push can point a tag at any artifact that a trusted key has signed.
+                                  properties:
+                                    name:
+                                      description: Name is the object's name.
+                                      maxLength: 253
+                                      minLength: 1
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                              required:
+                              - secretRef
+                              type: object
                             version:
-                              description: Version is exact, so that only a change
-                                to the Sync changes the chart.
+                              description: |-
+                                Version is exact, or a range such as 1.x. The highest version in a range is chosen once for all clusters,
+                                and another one makes a release that goes through the waves. Pre-releases count only if the range names one.
                               maxLength: 128
+                              minLength: 1
                               type: string
-                              x-kubernetes-validations:
-                              - message: must be an exact version such as 1.2.3, not
-                                  a range
-                                rule: self.contains('${') || self.matches('^v?[0-9]+[.][0-9]+[.][0-9]+([-+][0-9A-Za-z.+-]+)?$')
                           type: object
                         ignoreMissingValuesFiles:
                           description: IgnoreMissingValuesFiles skips those of valuesFiles
@@ -1105,10 +1212,18 @@ spec:
                     x-kubernetes-list-type: atomic
                 type: object
               sourceRef:
-                description: SourceRef names a GitSource in this namespace.
+                description: SourceRef names a GitSource or an OCISource in this namespace.
+                  A Sync with helm.chart needs one only for files.
                 properties:
+                  kind:
+                    description: Kind is GitSource or OCISource. Without it, that
+                      is GitSource.
+                    enum:
+                    - GitSource
+                    - OCISource
+                    type: string
                   name:
-                    description: Name is the object's name.
+                    description: Name is the source's name.
                     maxLength: 253
                     minLength: 1
                     type: string
@@ -1169,11 +1284,15 @@ spec:
                 type: object
             required:
             - clusterSelector
-            - sourceRef
             type: object
             x-kubernetes-validations:
-            - message: createNamespace needs targetNamespace
-              rule: '!has(self.createNamespace) || !self.createNamespace || has(self.targetNamespace)'
+            - message: sourceRef is required, unless helm.chart names a chart
+              rule: has(self.sourceRef) || has(self.helm) && has(self.helm.chart)
+            - message: createNamespace needs targetNamespace or defaultNamespace
+              rule: '!has(self.createNamespace) || !self.createNamespace || has(self.targetNamespace)
+                || has(self.defaultNamespace)'
+            - message: set targetNamespace or defaultNamespace, not both
+              rule: '!has(self.targetNamespace) || !has(self.defaultNamespace)'
             - message: helm.chart needs url, name and version
               rule: '!has(self.helm) || !has(self.helm.chart) || has(self.helm.chart.url)
                 && has(self.helm.chart.name) && has(self.helm.chart.version)'
@@ -1192,6 +1311,10 @@ spec:
                   properties:
                     appVersion:
                       description: AppVersion is the version of what it installs.
+                      type: string
+                    digest:
+                      description: Digest is that of its archive, if a range chose
+                        it or a signature was verified.
                       type: string
                     name:
                       description: Name is the chart's name.
@@ -1388,7 +1511,8 @@ spec:
                   release. Only then can the Sync be Ready without Git.
                 type: string
               revision:
-                description: Revision is the commit that the conditions speak of.
+                description: Revision is the commit, or the artifact, that the conditions
+                  speak of. It is empty without a source.
                 type: string
               rollout:
                 description: Rollout says how the waves stand, if the Sync has a rollout.

@@ -528,6 +528,10 @@ spec:
                   cause:
                     description: Cause says why it is held.
                     type: string
+                  disposable:
+                    description: Disposable says that all which the Sync has created
+                      goes, guarded or not.
+                    type: boolean
                   hold:
                     description: |-
                       Hold, if set, is the ID of the hold that keeps the cluster from being emptied.

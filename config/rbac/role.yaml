@@ -24,9 +24,11 @@ rules:
   - bundles.nave.dev
   - gitsources.nave.dev
   - interventions.nave.dev
+  - ocisources.nave.dev
   - spokeclusters.nave.dev
   - syncreleases.nave.dev
   - syncs.nave.dev
+  - syncsets.nave.dev
   - synctargets.nave.dev
   - tenants.nave.dev
   resources:
@@ -74,6 +76,7 @@ rules:
   - nave.dev
   resources:
   - clusterimports
+  - ocisources
   - tenants
   verbs:
   - get
@@ -84,8 +87,10 @@ rules:
   resources:
   - clusterimports/status
   - gitsources/status
+  - ocisources/status
   - spokeclusters/status
   - syncs/status
+  - syncsets/status
   - synctargets/status
   verbs:
   - patch
@@ -93,8 +98,14 @@ rules:
   - nave.dev
   resources:
   - gitsources
+  - interventions
+  - spokeclusters
+  - syncreleases
   - syncs
+  - synctargets
   verbs:
+  - create
+  - delete
   - get
   - list
   - patch
@@ -102,13 +113,8 @@ rules:
 - apiGroups:
   - nave.dev
   resources:
-  - interventions
-  - spokeclusters
-  - syncreleases
-  - synctargets
+  - syncsets
   verbs:
-  - create
-  - delete
   - get
   - list
   - patch

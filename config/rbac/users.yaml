@@ -6,7 +6,7 @@ metadata:
   name: nave-view
 rules:
 - apiGroups: [nave.dev]
-  resources: [clusterimports, gitsources, interventions, spokeclusters, syncreleases, syncs, synctargets, tenants]
+  resources: [clusterimports, gitsources, interventions, ocisources, spokeclusters, syncreleases, syncs, syncsets, synctargets, tenants]
   verbs: [get, list, watch]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -25,7 +25,7 @@ metadata:
   name: nave-diff
 rules:
 - apiGroups: [nave.dev]
-  resources: [gitsources, interventions, spokeclusters, syncreleases, syncs, synctargets, tenants]
+  resources: [gitsources, interventions, ocisources, spokeclusters, syncreleases, syncs, syncsets, synctargets, tenants]
   verbs: [list]
 - apiGroups: [nave.dev]
   resources: [bundles]
@@ -38,7 +38,7 @@ metadata:
   name: nave-edit
 rules:
 - apiGroups: [nave.dev]
-  resources: [clusterimports, gitsources, interventions, spokeclusters, syncs, tenants]
+  resources: [clusterimports, gitsources, interventions, ocisources, spokeclusters, syncs, syncsets, tenants]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [nave.dev]
   resources: [inquiries]
@@ -63,7 +63,7 @@ metadata:
   name: nave-tenant
 rules:
 - apiGroups: [nave.dev]
-  resources: [gitsources, interventions, syncs]
+  resources: [gitsources, interventions, ocisources, syncs, syncsets]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [nave.dev]
   resources: [syncreleases, synctargets]

@@ -41,7 +41,7 @@ func (a Access) Reaches(cluster *v1alpha1.SpokeCluster) bool {
 
 // Selects reports whether a Sync of the namespace delivers to a cluster.
 func (a Access) Selects(sync *v1alpha1.Sync, cluster *v1alpha1.SpokeCluster) bool {
-	return sync.DeletionTimestamp == nil && a.Reaches(cluster) && matches(&sync.Spec.ClusterSelector, cluster)
+	return !sync.Leaves() && a.Reaches(cluster) && matches(&sync.Spec.ClusterSelector, cluster)
 }
 
 // Egress returns the hosts that the hub may connect to for the namespace's objects.

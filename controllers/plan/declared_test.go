@@ -6,13 +6,12 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
 func TestWhenASyncHasTheSpecThatItsCommitGivesIt(t *testing.T) {
-	shop := types.NamespacedName{Namespace: "nave-system", Name: "shop"}
+	shop := v1alpha1.ObjectRef{Kind: "Sync", Namespace: "nave-system", Name: "shop"}
 	declare := func(path any) Declarations {
 		return DeclarationsOf([]*unstructured.Unstructured{{Object: map[string]any{
 			"apiVersion": "nave.dev/v1alpha1", "kind": "Sync", "metadata": map[string]any{"name": shop.Name}, "spec": map[string]any{"path": path},

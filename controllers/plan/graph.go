@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -17,6 +18,8 @@ type Graph struct {
 	Namespace, HubName string
 	// Get returns a Sync, or nil.
 	Get func(types.NamespacedName) *v1alpha1.Sync
+	// GetSet returns a SyncSet, or nil.
+	GetSet func(types.NamespacedName) *v1alpha1.SyncSet
 }
 
 // DependenciesOf names the Syncs that one, which may be nil, depends on.
@@ -66,24 +69,29 @@ func (g Graph) Route(from, to types.NamespacedName) []string {
 	return search(from)
 }
 
-// Lineage returns the Snapshot's Sync, the one that delivers it to the hub from the same source, and so on.
-// It is the Sync alone if an ancestor depends on it, since each would wait for the other.
-func (g Graph) Lineage(w Snapshot) []*v1alpha1.Sync {
-	lineage := []*v1alpha1.Sync{w.Sync}
-	for child := w.Sync; !apply.Frozen(child); {
+// Lineage returns the Snapshot's Sync, the SyncSet that keeps it or the Sync that delivers it to the hub from the
+// same source, and so on. It stops short of all Syncs if one depends on it, since each would wait for the other.
+func (g Graph) Lineage(w Snapshot) []metav1.Object {
+	lineage := []metav1.Object{w.Sync}
+	if name := w.Sync.Labels[v1alpha1.SetLabel]; name != "" {
+		if set := g.GetSet(types.NamespacedName{Namespace: w.Sync.Namespace, Name: name}); set != nil && set.DeletionTimestamp == nil {
+			lineage = append(lineage, set)
+		}
+	}
+	own := len(lineage)
+	for child := lineage[own-1]; !apply.Frozen(child); {
 		key, ok := g.parentOf(child)
 		if !ok || key.Namespace != w.Sync.Namespace {
 			break
 		}
 		parent := g.Get(key)
-		if parent == nil || parent.Spec.SourceRef != w.Sync.Spec.SourceRef ||
-			!w.Access.Selects(parent, Home(w.Clusters)) {
+		if parent == nil || !parent.Spec.SourceRef.Is(w.Sync.Spec.SourceRef) || !w.Access.Selects(parent, Home(w.Clusters)) {
 			break
 		}
 		if parent.Name == w.Sync.Name || g.Route(key, w.Key()) != nil {
-			return lineage[:1]
+			return lineage[:own]
 		}
-		if slices.ContainsFunc(lineage, func(s *v1alpha1.Sync) bool { return s.Name == parent.Name }) {
+		if slices.ContainsFunc(lineage, func(known metav1.Object) bool { return RefTo(known) == RefTo(parent) }) {
 			break
 		}
 		lineage, child = append(lineage, parent), parent
@@ -91,9 +99,9 @@ func (g Graph) Lineage(w Snapshot) []*v1alpha1.Sync {
 	return lineage
 }
 
-// parentOf returns the Sync with which the hub delivers a Sync to itself, if one does.
-func (g Graph) parentOf(sync *v1alpha1.Sync) (_ types.NamespacedName, ok bool) {
-	mark := strings.Split(sync.Annotations[v1alpha1.OwnerAnnotation], "/")
+// parentOf returns the Sync with which the hub delivers an object to itself, if one does.
+func (g Graph) parentOf(obj metav1.Object) (_ types.NamespacedName, ok bool) {
+	mark := strings.Split(obj.GetAnnotations()[v1alpha1.OwnerAnnotation], "/")
 	if len(mark) < 3 || mark[0] != g.HubName {
 		return types.NamespacedName{}, false
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/Masterminds/semver/v3"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
 
@@ -20,6 +21,9 @@ var (
 	chartURL     = lazyRegexp(`^(https?|oci)://[^\s/@]+(/\S*)?$`)
 	exactVersion = lazyRegexp(`^v?\d+\.\d+\.\d+([-+][0-9A-Za-z.+-]+)?$`)
 )
+
+// IsExactVersion reports whether a chart's version is one, as opposed to a range.
+func IsExactVersion(version string) bool { return exactVersion().MatchString(version) }
 
 func lazyRegexp(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
@@ -57,14 +61,17 @@ func mergeChart(base, over *v1alpha1.HelmChart) *v1alpha1.HelmChart {
 	}
 	before := [3]string{base.URL, base.Name, base.Version}
 	if over.URL != "" && over.URL != base.URL {
-		base.URL, base.SecretRef = over.URL, nil // It was meant for another server.
+		base.URL, base.SecretRef, base.CloudIdentity = over.URL, nil, "" // They were meant for another server.
 	}
 	base.Name = cmp.Or(over.Name, base.Name)
 	base.Version = cmp.Or(over.Version, base.Version)
 	if over.Digest != "" || before != [3]string{base.URL, base.Name, base.Version} {
 		base.Digest = over.Digest
 	}
-	base.SecretRef = cmp.Or(over.SecretRef.DeepCopy(), base.SecretRef)
+	if over.SecretRef != nil || over.CloudIdentity != "" {
+		base.SecretRef, base.CloudIdentity = over.SecretRef.DeepCopy(), over.CloudIdentity
+	}
+	base.Interval, base.Verify = cmp.Or(over.Interval, base.Interval), cmp.Or(over.Verify, base.Verify)
 	return base
 }
 
@@ -141,8 +148,15 @@ func checkChart(chart *v1alpha1.HelmChart) error {
 		return errors.New("chart: needs url, name and version, from the Sync or from the overrides that match this cluster")
 	case !chartURL().MatchString(chart.URL):
 		return errors.New("chart.url: must be an https://, http:// or oci:// address without a user or a password")
-	case !exactVersion().MatchString(chart.Version):
-		return fmt.Errorf("chart.version: %q is not an exact version such as 1.2.3", chart.Version)
+	case chart.SecretRef != nil && chart.CloudIdentity != "":
+		return errors.New("chart: set secretRef or cloudIdentity, not both")
+	case IsExactVersion(chart.Version):
+		return nil
+	case chart.Digest != "":
+		return errors.New("chart.digest: goes only with an exact version")
+	}
+	if _, err := semver.NewConstraint(chart.Version); err != nil {
+		return fmt.Errorf("chart.version: %q is neither a version such as 1.2.3 nor a range such as 1.x", chart.Version)
 	}
 	return nil
 }

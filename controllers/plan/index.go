@@ -65,8 +65,15 @@ func (x Index) AddPeer(p Peer) (known bool) {
 
 // AddUnknown enters a peer of which it is not known what it wants. Release is its newest, or nil.
 func (x Index) AddUnknown(p Peer, release *v1alpha1.SyncReleaseSpec) {
-	if source := p.Sync.Spec.SourceRef.Name; x.unknown[source] == "" && !p.sameInputs(release) {
+	if source := p.Sync.Spec.SourceRef.Key(); source != "" && x.unknown[source] == "" && !p.sameInputs(release) {
 		x.unknown[source] = "Sync " + p.Sync.Name + " cannot be rendered, and may want some of them"
+	}
+}
+
+// AddUnlisted enters a SyncSet whose Syncs are not known.
+func (x Index) AddUnlisted(set *v1alpha1.SyncSet) {
+	if source := set.Spec.SourceRef().Key(); source != "" && x.unknown[source] == "" {
+		x.unknown[source] = "the folders of SyncSet " + set.Name + " cannot be listed, and may want some of them"
 	}
 }
 
@@ -75,7 +82,7 @@ func (x Index) Wanted() Refs { return x.wanted }
 
 // HoldReason says why the prune of a Sync must wait, if it must. Another repository's fault holds nothing up.
 func (x Index) HoldReason(pruning *v1alpha1.Sync) string {
-	return x.unknown[pruning.Spec.SourceRef.Name]
+	return x.unknown[pruning.Spec.SourceRef.Key()]
 }
 
 // Handover returns those of a Sync's retired objects that other Syncs want.

@@ -46,11 +46,19 @@ func InputFor(t v1alpha1.Template, cluster *v1alpha1.SpokeCluster) (Input, error
 	if in.Path, err = resolvePath(in.Path, in.Values); err != nil {
 		return in, fmt.Errorf("path: %w", err)
 	}
-	if in.TargetNamespace, err = in.Values.Expand(t.TargetNamespace); err != nil {
+	if in.TargetNamespace, err = resolveNamespace(t.TargetNamespace, in.Values); err != nil {
 		return in, fmt.Errorf("targetNamespace: %w", err)
 	}
-	if t.TargetNamespace != "" && len(validation.IsDNS1123Label(in.TargetNamespace)) > 0 {
-		return in, fmt.Errorf("targetNamespace: %q is not a valid name for a Namespace", in.TargetNamespace)
+	if in.DefaultNamespace, err = resolveNamespace(t.DefaultNamespace, in.Values); err != nil {
+		return in, fmt.Errorf("defaultNamespace: %w", err)
+	}
+	if t.Disposable && t.CreateNamespace {
+		in.OwnNamespace = in.namespace()
+	}
+	for i, component := range in.Components {
+		if in.Components[i], err = in.Values.Expand(component); err != nil {
+			return in, fmt.Errorf("components: %w", err)
+		}
 	}
 	if in.Helm, err = resolveHelm(charts, in.Values); err != nil {
 		return in, fmt.Errorf("helm.%w", err)
@@ -63,8 +71,23 @@ func InputFor(t v1alpha1.Template, cluster *v1alpha1.SpokeCluster) (Input, error
 		Patches         []v1alpha1.Patch `json:"patches,omitempty"`
 		Images          []v1alpha1.Image `json:"images,omitempty"`
 		Helm            *v1alpha1.Helm   `json:"helm,omitempty"`
-	}{in.Path, in.Exclude, in.TargetNamespace, in.Patches, in.Images, in.Helm})
+
+		Components       []string `json:"components,omitempty"`
+		DefaultNamespace string   `json:"defaultNamespace,omitempty"`
+		OwnNamespace     string   `json:"ownNamespace,omitempty"`
+	}{in.Path, in.Exclude, in.TargetNamespace, in.Patches, in.Images, in.Helm, in.Components, in.DefaultNamespace, in.OwnNamespace})
 	return in, nil
+}
+
+// namespace returns the one that the template gives its objects, if any.
+func (in Input) namespace() string { return cmp.Or(in.TargetNamespace, in.DefaultNamespace) }
+
+func resolveNamespace(template string, values vars.Values) (string, error) {
+	name, err := values.Expand(template)
+	if err == nil && template != "" && len(validation.IsDNS1123Label(name)) > 0 {
+		err = fmt.Errorf("%q is not a valid name for a Namespace", name)
+	}
+	return name, err
 }
 
 func valuesOf(cluster *v1alpha1.SpokeCluster) vars.Values {
@@ -86,7 +109,7 @@ func prefixed(prefix string, m map[string]string) iter.Seq2[string, string] {
 
 func (in *Input) customize(c v1alpha1.Customization) {
 	maps.Insert(in.Values, prefixed("vars.", c.Vars))
-	in.Patches = append(in.Patches, c.Patches...)
+	in.Patches, in.Components = append(in.Patches, c.Patches...), append(in.Components, c.Components...)
 	for _, image := range c.Images {
 		in.Images = slices.DeleteFunc(in.Images, func(earlier v1alpha1.Image) bool {
 			return earlier.Name == image.Name

@@ -41,7 +41,8 @@ func memberOf(step Step) member {
 	if step.Spec != nil && step.Spec.Leaving != nil && step.Spec.Leaving.Hold != "" {
 		m.held = status.RemovalHeld(step.Target, step.Spec)
 	}
-	if step.Approved {
+	// After a folder was renamed, all objects move. That is no hold, though the cluster has yet to say so.
+	if step.Approved || step.Unlisted && cmp.Or(emptyingShown(step.Target), &v1alpha1.Hold{}).Count == 0 {
 		m.held = status.False(v1alpha1.ReasonNothingHeld, "")
 	}
 	return m

@@ -76,6 +76,8 @@ type Step struct {
 	Abandoned string
 	// Approved says that a person has allowed the cluster to be emptied.
 	Approved bool
+	// Unlisted says that the Sync leaves because its SyncSet no longer lists it.
+	Unlisted bool
 	// Departs says that this step empties an unselected cluster without approval.
 	Departs bool
 	// SkippedHooks are those that the newest release leaves out for a selected cluster.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"maps"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -43,6 +44,8 @@ type Result struct {
 	SecretValues string
 	// Refusal, if set, says why the Output cannot be released.
 	Refusal status.Verdict
+	// Recheck is when the range or the signature of its chart is looked at again, or zero.
+	Recheck time.Time
 }
 
 // A Proposal is what a commit makes of a Sync's releases.

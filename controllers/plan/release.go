@@ -61,6 +61,10 @@ func NextRelease(
 			Source: commit.Source, Parent: commit.Parent, Previous: commit.Previous,
 			Template: sync.Spec.Template, Renders: renders,
 		}
+		// Without a commit, the chart is what tells one release from another.
+		if charts := ChartsOf(renders...); commit.Revision == "" && len(charts) > 0 {
+			next.Subject = charts[0].String()
+		}
 		if sync.Spec.Rollout != nil {
 			next.Progress = &v1alpha1.ReleaseProgress{}
 		}
@@ -123,7 +127,7 @@ func releaseContentOf(release *v1alpha1.SyncReleaseSpec, cluster *v1alpha1.Spoke
 	objects := v1alpha1.Objects{Bundle: rendered.Bundle, Vars: values, Plain: rendered.Plain, SecretValues: rendered.SecretValues}
 	content := v1alpha1.Content{Objects: objects, Settings: release.Template.Settings}
 	if release.Template.CreateNamespace {
-		content.CreateNamespace = in.TargetNamespace
+		content.CreateNamespace = in.namespace()
 	}
 	return releaseContent{content, rendered.SkippedHooks, originOf(release, in)}, nil
 }
@@ -135,20 +139,23 @@ func OriginFor(release *v1alpha1.SyncReleaseSpec, cluster *v1alpha1.SpokeCluster
 }
 
 func originOf(release *v1alpha1.SyncReleaseSpec, in Input) string {
-	parts := []string{release.Source, in.Path, in.TargetNamespace}
+	parts := []string{release.Source, in.Path, in.namespace()}
 	if in.Helm != nil && in.Helm.Chart != nil {
 		parts = append(parts, in.Helm.Chart.URL, in.Helm.Chart.Name)
 	}
 	return digest.Of(parts)
 }
 
-// SourceOf returns Commit.Source for the commits of a GitSource, which may be nil.
+// SourceOf returns Commit.Source for the artifacts of a source, which may be nil.
 // A tag or a pinned commit moves with every release, so it is no part of that.
-func SourceOf(source *v1alpha1.GitSource) string {
-	if source == nil {
-		return ""
+func SourceOf(source v1alpha1.Source) string {
+	switch source := source.(type) {
+	case *v1alpha1.GitSource:
+		return digest.Of([]string{source.Spec.URL, cmp.Or(source.Spec.Ref, &v1alpha1.GitRef{}).Branch})
+	case *v1alpha1.OCISource:
+		return digest.Of([]string{source.Spec.URL})
 	}
-	return digest.Of([]string{source.Spec.URL, cmp.Or(source.Spec.Ref, &v1alpha1.GitRef{}).Branch})
+	return ""
 }
 
 // ReleaseName returns the name of a SyncRelease.

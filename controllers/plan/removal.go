@@ -49,11 +49,16 @@ type removal struct{ Snapshot }
 
 // emptyingCause says why the clusters that the Sync leaves are emptied only with an approval, if so.
 func (r removal) emptyingCause(leaving map[string]*v1alpha1.SyncTarget, selected int) string {
-	if r.Sync.DeletionTimestamp != nil {
-		if r.Sync.Annotations[v1alpha1.PruneAnnotation] == v1alpha1.PruneAllow {
-			return ""
-		}
+	set, unlisted := r.Sync.Labels[v1alpha1.SetLabel], r.Sync.Annotations[v1alpha1.UnlistedAnnotation]
+	switch {
+	case unlisted == v1alpha1.UnlistedWithMost:
+		return "SyncSet " + set + " no longer lists the Sync, nor most of its others"
+	case r.Sync.Leaves() && (r.Sync.Spec.Disposable || r.Sync.Annotations[v1alpha1.PruneAnnotation] == v1alpha1.PruneAllow):
+		return ""
+	case r.Sync.DeletionTimestamp != nil:
 		return "the Sync was deleted"
+	case unlisted != "":
+		return "SyncSet " + set + " no longer lists the Sync"
 	}
 	count := r.departures()
 	for name, target := range leaving {
@@ -82,6 +87,7 @@ func (w Snapshot) DeletionPolicy() v1alpha1.DeletionPolicy {
 // remove decides for one such cluster. Cause is that of emptyingCause.
 func (r removal) remove(name string, target *v1alpha1.SyncTarget, cause string) Step {
 	step, cluster := Step{Cluster: name, Target: target}, r.Clusters[name]
+	step.Unlisted = r.Sync.Leaves() && r.Sync.DeletionTimestamp == nil
 	switch reason := Condition(target, v1alpha1.ConditionSynced).Reason; {
 	case reason == v1alpha1.ReasonRemoved:
 		return step
@@ -107,7 +113,7 @@ func (r removal) remove(name string, target *v1alpha1.SyncTarget, cause string) 
 			step.Spec = spec
 			return step
 		}
-		step.Departs = !approved && policy == v1alpha1.DeletionDelete && !spec.Leaving.SyncDeleted
+		step.Departs = !approved && policy == v1alpha1.DeletionDelete && !r.Sync.Leaves()
 	}
 	if dependant := r.Dependants[name]; dependant.Name != "" && policy == v1alpha1.DeletionDelete && spec.Remove == "" &&
 		(!dependant.Tenant || r.Now.Before(r.removalDue(spec).Add(tenantPatience))) {
@@ -135,6 +141,7 @@ func (r removal) departing(cluster *v1alpha1.SpokeCluster, target *v1alpha1.Sync
 	}
 	// What may be deleted unasked is for the Sync to say now, though no release comes any more.
 	spec.Content.Prune, spec.Leaving.SyncDeleted = r.Sync.Spec.Prune, r.Sync.DeletionTimestamp != nil
+	spec.Leaving.Disposable = r.Sync.Leaves() && r.Sync.Spec.Disposable
 	// A deleted Sync is not validated, and a misspelt value must not run a hook.
 	spec.Leaving.SkipHooks = r.Sync.Annotations[v1alpha1.DeleteHooksAnnotation] != ""
 	if spec.Remove != "" || spec.Leaving.SyncDeleted {
@@ -208,6 +215,9 @@ func (r removal) removalDue(spec *v1alpha1.SyncTargetSpec) time.Time {
 }
 
 func (r removal) grace() time.Duration {
+	if r.Sync.Leaves() {
+		return 0
+	}
 	if grace := r.Sync.Spec.Unselect.Grace; grace != nil {
 		return grace.Duration
 	}

@@ -74,6 +74,7 @@ func (r Retirement) Keep() (kept Refs, skipped []v1alpha1.SkippedCommits) {
 			before = r.Records[i+1]
 		}
 		switch {
+		case release.Revision == "": // It has no source, so no commit lies before it.
 		case release.Previous == "", before.Release == nil && release.Number-1 > r.From:
 			unbounded(release.Revision)
 			covered = true

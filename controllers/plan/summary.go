@@ -70,9 +70,10 @@ func Summarize(s *v1alpha1.SyncStatus, steps []Step, blocked status.Verdict) {
 		}
 		return status.True(v1alpha1.ReasonSucceeded, success)
 	}
-	synced := fleet(func(m member) status.Verdict { return m.synced }, status.Short(s.Revision)+" is applied "+on)
+	what := cmp.Or(status.Short(s.Revision), "the chart")
+	synced := fleet(func(m member) status.Verdict { return m.synced }, what+" is applied "+on)
 	healthy := fleet(func(m member) status.Verdict { return m.healthy }, "healthy "+on)
-	ready := fleet(func(m member) status.Verdict { return m.ready }, status.Short(s.Revision)+" is applied and healthy "+on)
+	ready := fleet(func(m member) status.Verdict { return m.ready }, what+" is applied and healthy "+on)
 	// Failures within a wave's budget stall the Sync only once the rollout has gone as far as it can.
 	tolerant := underWay(s.Rollout)
 	stalled := slices.ContainsFunc(selected, func(m member) bool { return m.stalled && (!tolerant || !m.failed()) })

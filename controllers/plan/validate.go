@@ -2,8 +2,11 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,6 +46,9 @@ func validateSpec(spec v1alpha1.SyncSpec) error {
 	if _, err := metav1.LabelSelectorAsSelector(&spec.ClusterSelector); err != nil {
 		return fmt.Errorf("clusterSelector: %w", err)
 	}
+	if spec.SourceRef.IsZero() && (path.Clean(spec.Path) != "." || len(spec.Components) > 0 || namesFiles(spec.Helm)) {
+		return errors.New("sourceRef: is needed for path, components and helm.valuesFiles")
+	}
 	for i, o := range spec.Overrides {
 		if _, err := metav1.LabelSelectorAsSelector(&o.ClusterSelector); err != nil {
 			return fmt.Errorf("overrides[%d].clusterSelector: %w", i, err)
@@ -72,4 +78,8 @@ func validateWave(v v1alpha1.Wave, later []v1alpha1.Wave) error {
 		}
 	}
 	return nil
+}
+
+func namesFiles(helm *v1alpha1.Helm) bool {
+	return helm != nil && slices.ContainsFunc(helm.ValuesFiles, func(name string) bool { return !strings.Contains(name, "://") })
 }

@@ -21,7 +21,7 @@ func (h homeDelivery) assumeDelivered(
 		f.put(obj.DeepCopyObject().(client.Object))
 	}
 	for name, sync := range f.syncs {
-		if h.planner.Uses(sync, f.sourceOf(sync)) {
+		if h.planner.concerns(f, sync) {
 			delete(f.targets, name)
 			delete(f.releases, name)
 		}
@@ -30,6 +30,8 @@ func (h homeDelivery) assumeDelivered(
 		return iv.Spec.Action != v1alpha1.ActionSuspend
 	})
 	plans, delivered, err := h.settle(ctx, f, base, nil)
+	// What had left by the base is none of the change's doing.
+	maps.DeleteFunc(f.syncs, func(_ key, sync *v1alpha1.Sync) bool { return sync.Annotations[v1alpha1.UnlistedAnnotation] != "" })
 	for name, p := range plans {
 		if p.refusal.IsFalse() {
 			h.planner.warnings.addUnknown(name, "at the base, "+p.refusal.Message)

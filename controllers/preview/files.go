@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"context"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -70,4 +71,33 @@ func (f *fleet) change(base, head []client.Object, delivered sets.Set[string]) {
 			f.remove(obj)
 		}
 	}
+}
+
+// Admit returns the error with which a hub would refuse a manifest of one of Nave's kinds, if any.
+func Admit(manifest []byte) error {
+	_, err := declared.Read(manifest, "")
+	return err
+}
+
+// SourcesIn returns the URL of each source that the Syncs and SyncSets in some files use, or its name if the files lack it.
+func SourcesIn(files []File, namespace string) ([]string, error) {
+	f, _ := readFleet(context.Background(), nil, namespace, nil) // Without a hub, it reads nothing.
+	objects, err := read(files, namespace, &secrets{})
+	f.change(nil, objects, nil)
+	used := sets.New[string]()
+	add := func(namespace string, ref v1alpha1.SourceRef) {
+		if source := f.source(namespace, ref); source != nil {
+			used.Insert(source.View().URL)
+		} else if !ref.IsZero() {
+			used.Insert(ref.Name)
+		}
+	}
+	for _, sync := range f.syncs {
+		add(sync.Namespace, sync.Spec.SourceRef)
+	}
+	for _, set := range f.sets {
+		add(set.Namespace, set.Spec.SourceRef())
+		add(set.Namespace, set.Spec.Template.Spec.SourceRef)
+	}
+	return sets.List(used), err
 }

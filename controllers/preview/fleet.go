@@ -10,10 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/sources"
 	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/controllers/preview/internal/declared"
 	"github.com/nave-gitops/nave/source/address"
@@ -26,7 +28,8 @@ const defaultNamespace = "nave-system"
 type fleet struct {
 	// namespace is that of the Options.
 	namespace string
-	sources   map[key]*v1alpha1.GitSource
+	sources   map[sources.Key]v1alpha1.Source
+	sets      map[key]*v1alpha1.SyncSet
 	syncs     map[key]*v1alpha1.Sync
 	clusters  map[string]*v1alpha1.SpokeCluster
 	tenants   map[string]*v1alpha1.Tenant
@@ -34,6 +37,8 @@ type fleet struct {
 	targets       map[key]map[string]*v1alpha1.SyncTarget
 	releases      map[key][]*v1alpha1.SyncReleaseSpec
 	interventions []v1alpha1.Intervention
+	// touched are the Syncs and SyncSets that differ from those on the hub.
+	touched sets.Set[ref]
 }
 
 // hubClient returns nil for a nil config.
@@ -48,7 +53,8 @@ func hubClient(config *rest.Config) (client.Client, error) {
 func readFleet(ctx context.Context, hub client.Reader, namespace string, warnings *warnings) (_ *fleet, err error) {
 	f := &fleet{
 		namespace: namespace,
-		sources:   map[key]*v1alpha1.GitSource{}, syncs: map[key]*v1alpha1.Sync{},
+		touched:   sets.New[ref](),
+		sources:   map[sources.Key]v1alpha1.Source{}, sets: map[key]*v1alpha1.SyncSet{}, syncs: map[key]*v1alpha1.Sync{},
 		clusters: map[string]*v1alpha1.SpokeCluster{}, tenants: map[string]*v1alpha1.Tenant{},
 		targets: map[key]map[string]*v1alpha1.SyncTarget{}, releases: map[key][]*v1alpha1.SyncReleaseSpec{},
 	}
@@ -58,17 +64,19 @@ func readFleet(ctx context.Context, hub client.Reader, namespace string, warning
 	for _, list := range []client.ObjectList{
 		&v1alpha1.SpokeClusterList{}, &v1alpha1.TenantList{}, &v1alpha1.GitSourceList{}, &v1alpha1.SyncList{},
 		&v1alpha1.SyncTargetList{}, &v1alpha1.SyncReleaseList{}, &v1alpha1.InterventionList{},
+		&v1alpha1.OCISourceList{}, &v1alpha1.SyncSetList{},
 	} {
 		if err = hub.List(ctx, list); apierrors.IsForbidden(err) {
 			warnings.add("you may read only the namespace " + namespace +
 				", so the Syncs of others, and conflicts with them, are left out")
 			err = hub.List(ctx, list, client.InNamespace(namespace))
 		}
-		if err != nil {
+		if err != nil && !meta.IsNoMatchError(err) {
 			return nil, err
 		}
 		_ = meta.EachListItem(list, func(obj runtime.Object) error { f.put(obj.(client.Object)); return nil }) // These are lists.
 	}
+	f.touched.Clear()
 	for _, releases := range f.releases {
 		slices.SortFunc(releases, func(a, b *v1alpha1.SyncReleaseSpec) int { return cmp.Compare(b.Number, a.Number) })
 	}
@@ -79,9 +87,13 @@ func readFleet(ctx context.Context, hub client.Reader, namespace string, warning
 func (f *fleet) put(obj client.Object) {
 	name := client.ObjectKeyFromObject(obj)
 	switch obj := obj.(type) {
-	case *v1alpha1.GitSource:
-		f.sources[name] = obj
+	case v1alpha1.Source:
+		f.sources[sources.KeyOf(name.Namespace, obj.View().Ref)] = obj
+	case *v1alpha1.SyncSet:
+		f.touched.Insert(plan.RefTo(obj))
+		f.sets[name] = obj
 	case *v1alpha1.Sync:
+		f.touched.Insert(plan.RefTo(obj))
 		if was := f.syncs[name]; was != nil {
 			obj.Status = was.Status
 		}
@@ -112,9 +124,11 @@ func (f *fleet) put(obj client.Object) {
 
 // get returns the object that has the kind and the name of another, or nil.
 func (f *fleet) get(like client.Object) client.Object {
-	switch name := client.ObjectKeyFromObject(like); like.(type) {
-	case *v1alpha1.GitSource:
-		return present(f.sources[name])
+	switch name := client.ObjectKeyFromObject(like); like := like.(type) {
+	case v1alpha1.Source:
+		return f.source(name.Namespace, like.View().Ref)
+	case *v1alpha1.SyncSet:
+		return present(f.sets[name])
 	case *v1alpha1.Sync:
 		return present(f.syncs[name])
 	case *v1alpha1.SpokeCluster:
@@ -140,21 +154,39 @@ func present[T any, P interface {
 func (f *fleet) remove(like client.Object) {
 	if obj := f.get(like); obj != nil && obj.GetDeletionTimestamp() == nil {
 		obj.SetDeletionTimestamp(new(metav1.Now()))
+		f.touched.Insert(plan.RefTo(obj))
 	}
 }
 
-func (f *fleet) sourceOf(sync *v1alpha1.Sync) *v1alpha1.GitSource {
-	return f.sources[key{Namespace: sync.Namespace, Name: sync.Spec.SourceRef.Name}]
+// source returns nil for one that is not known.
+func (f *fleet) source(namespace string, ref v1alpha1.SourceRef) v1alpha1.Source {
+	return f.sources[sources.KeyOf(namespace, ref)]
 }
 
-// originOf names what a Sync follows.
+func (f *fleet) sourceOf(sync *v1alpha1.Sync) v1alpha1.Source {
+	return f.source(sync.Namespace, sync.Spec.SourceRef)
+}
+
+// originOf names what a Sync follows. It is empty without a source.
 func (f *fleet) originOf(sync *v1alpha1.Sync) string {
-	source := f.sourceOf(sync)
-	if source == nil {
-		return "GitSource " + sync.Spec.SourceRef.Name
+	switch source := f.sourceOf(sync).(type) {
+	case *v1alpha1.GitSource:
+		a, _ := address.Parse(source.Spec.URL) // The schema has checked it.
+		return a.Host + "/" + a.Repository() + " at " + cmp.Or(refOf(source), "HEAD")
+	case *v1alpha1.OCISource:
+		return source.Spec.URL + " at " + refOf(source)
 	}
-	a, _ := address.Parse(source.Spec.URL) // The schema has checked it.
-	return a.Host + "/" + a.Repository() + " at " + cmp.Or(refOf(source.Spec.Ref), "HEAD")
+	if sync.Spec.SourceRef.IsZero() {
+		return ""
+	}
+	return sync.Spec.SourceRef.String()
+}
+
+func (f *fleet) graph(hubName string) plan.Graph {
+	return plan.Graph{
+		Namespace: f.own(), HubName: hubName,
+		Get: func(name key) *v1alpha1.Sync { return f.syncs[name] }, GetSet: func(name key) *v1alpha1.SyncSet { return f.sets[name] },
+	}
 }
 
 func sorted[V any](m map[key]V) []key {

@@ -38,6 +38,8 @@ type spokes struct {
 	hubName     string
 	kubeconfigs clusters.KubeconfigPolicy
 	runner      *renders.Runner
+	// direct, if set, reaches the only cluster that is asked.
+	direct *rest.Config
 }
 
 func (all spokes) connect(ctx context.Context, f *fleet, cluster *v1alpha1.SpokeCluster) *spoke {
@@ -54,6 +56,9 @@ func (all spokes) connect(ctx context.Context, f *fleet, cluster *v1alpha1.Spoke
 }
 
 func (all spokes) reach(ctx context.Context, f *fleet, cluster *v1alpha1.SpokeCluster) (trial.Cluster, error) {
+	if all.direct != nil {
+		return trial.Dial(ctx, cluster.Name, all.direct, all.runner)
+	}
 	if route := cluster.Spec.Route(); route == v1alpha1.ViaAgent || route == v1alpha1.ViaEndpoint {
 		if ready := status.Get(cluster.Status.CommonStatus, v1alpha1.ConditionReady); !ready.IsTrue() {
 			return nil, errors.New(cmp.Or(ready.Message, "the controller has not reached it yet"))

@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/plan"
+	"github.com/nave-gitops/nave/source/artifact"
 )
 
 // A planner takes Syncs through the steps of package plan, as the controller does.
@@ -28,22 +30,20 @@ type planner struct {
 
 // planAll plans the Syncs that use the repository. Origins, which may be nil, are those of the Syncs before the change.
 func (p planner) planAll(ctx context.Context, f *fleet, commit Commit, origins map[key]string) (plans, error) {
-	graph := plan.Graph{
-		Namespace: f.own(), HubName: p.HubName, Get: func(name key) *v1alpha1.Sync { return f.syncs[name] },
-	}
+	graph, failures := f.graph(p.HubName), p.expandSets(f, commit)
 	all, trees := plans{}, map[key]Tree{}
 	var rendering errgroup.Group
 	rendering.SetLimit(parallelism)
 	for name, sync := range f.syncs {
-		if was, is := origins[name], f.originOf(sync); was != "" && was != is {
+		if was, is := origins[name], f.originOf(sync); was != "" && is != "" && was != is {
 			all[name] = &syncPlan{Snapshot: p.snapshot(f, graph, sync)}
 			all[name].unforeseen = fmt.Sprintf("its source changes from %s to %s; "+
 				"preview that commit with --revision, in a checkout of that repository", was, is)
-		} else if source := f.sourceOf(sync); p.Uses(sync, source) {
-			s, tree := &syncPlan{Snapshot: p.snapshot(f, graph, sync)}, commit.Tree(source != nil && source.Spec.Submodules)
+		} else if p.concerns(f, sync) {
+			s, tree := &syncPlan{Snapshot: p.snapshot(f, graph, sync)}, p.treeOf(f, sync, commit)
 			all[name], trees[name] = s, tree
 			rendering.Go(func() error {
-				p.plan(ctx, s, graph, tree, plan.Commit{Revision: tree.ID(), Source: plan.SourceOf(source)})
+				p.plan(ctx, s, graph, tree, plan.Commit{Revision: tree.ID(), Source: plan.SourceOf(f.sourceOf(sync))})
 				return ctx.Err()
 			})
 		}
@@ -57,7 +57,39 @@ func (p planner) planAll(ctx context.Context, f *fleet, commit Commit, origins m
 			all[name].holdBack(why)
 		}
 	}
+	for name, failure := range failures {
+		// No Sync has a name like this, and the Report has a place for the faults of each.
+		name.Name = "SyncSet/" + name.Name
+		sync := &v1alpha1.Sync{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}}
+		all[name] = &syncPlan{Snapshot: plan.Snapshot{Sync: sync}, refusal: failure}
+	}
 	return all, nil
+}
+
+// concerns reports whether a Sync uses the repository. One without a source counts once the change has touched it.
+func (p planner) concerns(f *fleet, sync *v1alpha1.Sync) bool {
+	if sync.Spec.SourceRef.IsZero() {
+		return f.touched.Has(plan.RefTo(sync))
+	}
+	// It follows a pull request's commit, whatever the checkout holds.
+	return sync.Annotations[v1alpha1.RevisionAnnotation] == "" && p.Uses(sync.Namespace, sync.Spec.SourceRef, f.sourceOf(sync))
+}
+
+// treeOf returns the files that a commit has for a Sync, or nil if it does not concern that.
+func (p planner) treeOf(f *fleet, sync *v1alpha1.Sync, commit Commit) Tree {
+	switch {
+	case !p.concerns(f, sync):
+		return nil
+	case sync.Spec.SourceRef.IsZero():
+		return artifact.None
+	}
+	return commit.treeFor(f.sourceOf(sync))
+}
+
+// treeFor takes a source that may be nil.
+func (c Commit) treeFor(source v1alpha1.Source) Tree {
+	repository, isGit := source.(*v1alpha1.GitSource)
+	return c.Tree(isGit && repository.Spec.Submodules)
 }
 
 func (p planner) snapshot(f *fleet, graph plan.Graph, sync *v1alpha1.Sync) plan.Snapshot {

@@ -45,8 +45,13 @@ type order struct {
 func (all plans) checkSpec(graph plan.Graph, name key, tree Tree, known map[key]plan.Parentage) status.Verdict {
 	lineage := graph.Lineage(all[name].Snapshot)
 	for i := len(lineage) - 2; i >= 0; i-- {
-		parent := all[client.ObjectKeyFromObject(lineage[i+1])]
-		if parent == nil || parent.unforeseen != "" || all[name].Sync.DeletionTimestamp != nil {
+		// A SyncSet has given its Syncs their specs by now.
+		ancestor, isSync := lineage[i+1].(*v1alpha1.Sync)
+		if !isSync {
+			continue
+		}
+		parent := all[client.ObjectKeyFromObject(ancestor)]
+		if parent == nil || parent.unforeseen != "" || all[name].Sync.Leaves() {
 			continue
 		}
 		p, ok := known[parent.Key()]
@@ -57,7 +62,7 @@ func (all plans) checkSpec(graph plan.Graph, name key, tree Tree, known map[key]
 		// A preview looks past the time that the parent takes to apply a spec, unless it cannot.
 		p.Child = lineage[i]
 		if p.Failure != nil {
-			p.Applied = p.Child.Annotations[v1alpha1.SpecAnnotation]
+			p.Applied = p.Child.GetAnnotations()[v1alpha1.SpecAnnotation]
 		}
 		if why := p.Check(); why.IsFalse() {
 			return why

@@ -39,14 +39,14 @@ type Options struct {
 	// Head is the change. Base is what it is compared with or, if nil, what is deployed.
 	Head Commit
 	Base *Commit
-	// Uses says whether a GitSource is the repository of Head. It is nil if the
-	// Sync's source is not known.
-	Uses func(sync *v1alpha1.Sync, source *v1alpha1.GitSource) bool
+	Uses Uses
 	// Syncs and Cluster narrow the Report, unless they are empty.
 	Syncs   []string
 	Cluster string
 
 	RemoteHosts egress.Hosts
+	// TrustCharts lets a chart that a Sync names be fetched without RemoteHosts. It is for Syncs that no change has written.
+	TrustCharts bool
 	// KubeVersion is what charts see of a cluster whose version is not known.
 	KubeVersion string
 
@@ -54,7 +54,13 @@ type Options struct {
 	Live        bool
 	HubName     string
 	Kubeconfigs clusters.KubeconfigPolicy
+	// Spoke, if set, reaches the Cluster without a hub.
+	Spoke *rest.Config
 }
+
+// Uses says whether the source that an object of a namespace refers to is the repository of Head.
+// The source is nil if it is not known.
+type Uses func(namespace string, ref v1alpha1.SourceRef, source v1alpha1.Source) bool
 
 // A Commit is one state of a repository.
 type Commit struct {
@@ -122,7 +128,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		return nil, err
 	}
 	if opts.Live {
-		forecaster.spokes = &spokes{hub: hub, hubConfig: opts.Hub, hubName: opts.HubName, kubeconfigs: opts.Kubeconfigs, runner: runner}
+		forecaster.spokes = &spokes{hub: hub, hubConfig: opts.Hub, hubName: opts.HubName, kubeconfigs: opts.Kubeconfigs, runner: runner, direct: opts.Spoke}
 	}
 	outcomes, err := forecaster.forecastAll(ctx, f, plans, scope.clusters(f))
 	if err != nil {
@@ -136,7 +142,15 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 func newRenders(runner *renders.Runner, opts Options, f *fleet, secrets *secrets) *renders.Cache {
 	// The change may have written a Sync's spec too, so here even a chart that the spec names needs the flag.
 	allowed := func(_ context.Context, namespace string) (egress.Policy, error) {
-		return f.access(namespace).Egress().And(egress.RemoteHosts(opts.RemoteHosts)), nil
+		// Without a hub, the files need not hold a namespace's Tenant.
+		var policy egress.Policy
+		if opts.Hub != nil || f.tenants[namespace] != nil {
+			policy = f.access(namespace).Egress()
+		}
+		if opts.TrustCharts {
+			return policy, nil
+		}
+		return policy.And(egress.RemoteHosts(opts.RemoteHosts)), nil
 	}
 	remotes := remote.NewFetcher(remote.Options{Hosts: opts.RemoteHosts, Timeout: fetchTimeout})
 	return renders.NewCache(runner, remotes, secrets, allowed)

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/utils/ptr"
 
 	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -155,9 +156,10 @@ func remark(all []Remark, cluster string, v status.Verdict) []Remark {
 // byWeight has first what a reviewer must not miss.
 var byWeight = []apply.Action{apply.Fail, apply.Conflict, apply.Delete, apply.Replace, apply.Release, Move, apply.Update, apply.Adopt, apply.Create}
 
-func (g *gathering) finish(p *syncPlan, source *v1alpha1.GitSource) Sync {
+func (g *gathering) finish(p *syncPlan, source v1alpha1.Source) Sync {
 	s, spec, selected := g.Sync, p.Sync.Spec, p.Selected()
 	s.Namespace, s.Name, s.Source, s.Revision = p.Sync.Namespace, p.Sync.Name, spec.SourceRef.Name, p.Sync.Status.Revision
+	s.SourceKind = spec.SourceRef.Explicit().Kind
 	s.Selected, s.Changed, s.Unforeseen = len(selected), g.changed.Len(), cmp.Or(p.unforeseen, s.Unforeseen)
 	if p.held.IsFalse() {
 		s.Waits = append(s.Waits, Remark{Reason: p.held.Reason, Message: p.held.Message})
@@ -166,9 +168,9 @@ func (g *gathering) finish(p *syncPlan, source *v1alpha1.GitSource) Sync {
 		s.Problems = append(s.Problems, Remark{Reason: p.refusal.Reason, Message: p.refusal.Message})
 	}
 	if source != nil {
-		if s.Ref = refOf(source.Spec.Ref); source.Spec.Suspend && s.Changed > 0 {
+		if s.Ref = refOf(source); source.View().Suspend && s.Changed > 0 {
 			s.Waits = append(s.Waits, Remark{
-				Reason: v1alpha1.ReasonSuspended, Message: "the GitSource is suspended, and fetches no commit",
+				Reason: v1alpha1.ReasonSuspended, Message: "the " + string(source.View().Ref.Kind) + " is suspended, and fetches no commit",
 			})
 		}
 	}
@@ -197,8 +199,12 @@ func (g *gathering) finish(p *syncPlan, source *v1alpha1.GitSource) Sync {
 	return s
 }
 
-func refOf(ref *v1alpha1.GitRef) string {
-	switch {
+func refOf(source v1alpha1.Source) string {
+	if registry, isOCI := source.(*v1alpha1.OCISource); isOCI {
+		ref := ptr.Deref(registry.Spec.Ref, v1alpha1.OCIRef{})
+		return cmp.Or(ref.Digest, ref.SemVer, ref.Tag, "latest")
+	}
+	switch ref := source.(*v1alpha1.GitSource).Spec.Ref; {
 	case ref == nil:
 		return ""
 	case ref.Commit != "":

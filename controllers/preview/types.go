@@ -21,10 +21,11 @@ type Report struct {
 type Sync struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
-	// Source is the GitSource, Ref what that follows, and Revision the commit that the Sync is at.
-	Source   string `json:"source"`
-	Ref      string `json:"ref,omitempty"`
-	Revision string `json:"revision,omitempty"`
+	// Source names the source, Ref what that follows, and Revision the commit that the Sync is at.
+	Source     string              `json:"source"`
+	SourceKind v1alpha1.SourceKind `json:"sourceKind,omitempty"`
+	Ref        string              `json:"ref,omitempty"`
+	Revision   string              `json:"revision,omitempty"`
 	// Selected counts its clusters, and Changed those that have a Change.
 	Selected int `json:"selected"`
 	Changed  int `json:"changed"`

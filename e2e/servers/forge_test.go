@@ -21,6 +21,7 @@ func TestWithGitea(t *testing.T) {
 		"a token fetches over HTTPS until it is replaced": fetchWithToken,
 		"a push arrives by webhook through nginx":         pushByWebhook,
 		"a commit shows how it fares":                     commitStatus,
+		"a pull request has a preview until it closes":    previewPullRequests,
 		"a chart that Helm pushed is delivered":           chartFromRegistry,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -51,16 +51,24 @@ func (c *Client) prepare(target Target) (*access, error) {
 	if err := a.locate(secret); err != nil {
 		return nil, err
 	}
-	if a.Secret == nil && !a.mayUseGitSecret() {
+	anonymous := a.token == "" && a.app == nil
+	if a.Secret == nil && !anonymous && !a.mayUseGitSecret() {
 		return nil, fmt.Errorf("the source's own credentials are not sent to %s://%s; "+
-			"name a Secret in commitStatus.secretRef", a.api.Scheme, a.api.Host)
+			"name a Secret in %s.secretRef", a.api.Scheme, a.api.Host, a.field())
 	}
-	if err := cmp.Or(a.checkHosts(proxy), secret.CheckEncrypted(a.api, proxy)); err != nil {
+	if err = a.checkHosts(proxy); err == nil && !anonymous {
+		err = secret.CheckEncrypted(a.api, proxy)
+	}
+	if err != nil {
 		return nil, err
+	}
+	most := int64(maxBodyBytes)
+	if a.listing {
+		most = maxPageBytes
 	}
 	a.http, err = c.pool.Client(httpclient.Options{
 		Origin: a.api, Secret: secret, Proxy: proxy,
-		Allow: a.Policy.Allow, CheckRedirect: withinOrigin, MaxBodyBytes: maxBodyBytes,
+		Allow: a.Policy.Allow, CheckRedirect: withinOrigin, MaxBodyBytes: most,
 	})
 	return a, err
 }
@@ -102,7 +110,9 @@ func (a *access) authorize(secret httpclient.Secret, proxy *url.URL) (err error)
 		a.app, err = githubapp.Parse(secret, proxy)
 		return err
 	case a.Secret != nil:
-		return errors.New("the Secret that commitStatus.secretRef names has no key token")
+		return fmt.Errorf("the Secret that %s.secretRef names has no key token", a.field())
+	case a.listing:
+		return nil
 	}
 	return errors.New("the source has no credentials that the API takes; " +
 		"name a Secret with the key token in commitStatus.secretRef")
@@ -115,7 +125,7 @@ func (a *access) locate(secret httpclient.Secret) (err error) {
 		root = cmp.Or(root, secret.Word("githubAppBaseURL"))
 	}
 	if a.api, err = url.Parse(strings.TrimRight(cmp.Or(root, a.usualAPI()), "/")); err != nil || a.api.Host == "" {
-		return errors.New("commitStatus.apiURL is not a URL")
+		return fmt.Errorf("%s.apiURL is not a URL", a.field())
 	}
 	a.project = a.repository.Path
 	under := strings.Trim(strings.TrimSuffix(a.api.Path, apiPaths[a.Provider]), "/")

@@ -8,7 +8,7 @@ import (
 	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
-// Error says why a status was not set.
+// Error says why a call has failed.
 type Error struct {
 	error
 	// Permanent means that the same call will fail until somebody changes something.
@@ -51,9 +51,11 @@ func (a *access) statusError(status *httpclient.StatusError) *Error {
 func (a *access) hint(code int) string {
 	switch {
 	case code < http.StatusMultipleChoices:
-		return "that is not the answer of the API; check commitStatus.provider and apiURL"
+		return "that is not the answer of the API; check " + a.field() + ".provider and apiURL"
 	case code < http.StatusBadRequest:
-		return "the repository or the API has moved; check the source's URL and commitStatus.apiURL"
+		return "the repository or the API has moved; check the source's URL and " + a.field() + ".apiURL"
+	case a.listing && code != http.StatusUnauthorized:
+		return "the pull requests of " + a.project + " cannot be read; check pullRequests.provider, apiURL and the token of secretRef"
 	case code == http.StatusUnauthorized:
 		return "the token is wrong or has expired"
 	case code == http.StatusForbidden:

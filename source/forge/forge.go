@@ -1,4 +1,4 @@
-// Package forge sets the status of commits on GitHub, GitLab and Gitea.
+// Package forge sets the status of commits, and lists pull requests, on GitHub, GitLab and Gitea.
 //
 // It makes one attempt and never waits: an Error says whether and when to try
 // again. No error holds a credential or the body of an answer.
@@ -54,6 +54,17 @@ type Target struct {
 	Secret, GitSecret, Proxy map[string][]byte
 	// Policy must allow the API, a GitHub App's API and the proxy.
 	Policy egress.Policy
+
+	// listing says that it is for pull requests, which a public repository shows without a token.
+	listing bool
+}
+
+// field names the setting that the Target comes from.
+func (t Target) field() string {
+	if t.listing {
+		return "pullRequests"
+	}
+	return "commitStatus"
 }
 
 // Client keeps connections and GitHub Apps' tokens between calls. The zero
@@ -69,20 +80,21 @@ func (c *Client) Set(ctx context.Context, target Target, status Status) (pipelin
 	if err != nil {
 		return 0, newError(err)
 	}
-	err = c.authorizeAndSend(ctx, a, status)
+	err = c.authorized(ctx, a, func() error { return a.send(ctx, status) })
 	return a.pipeline, err
 }
 
-func (c *Client) authorizeAndSend(ctx context.Context, a *access, status Status) (err error) {
+// authorized gives a call a GitHub App's token, if that is what it needs.
+func (c *Client) authorized(ctx context.Context, a *access, call func() error) (err error) {
 	if a.app == nil {
-		return a.send(ctx, status)
+		return call()
 	}
 	// A token can be revoked before its time, so a refused one is replaced once.
 	for range 2 {
 		if a.token, err = c.apps.Replace(ctx, a.app, a.token); err != nil {
 			return newError(err)
 		}
-		err = a.send(ctx, status)
+		err = call()
 		if e, _ := errors.AsType[*Error](err); e == nil || e.code != http.StatusUnauthorized {
 			break
 		}
@@ -101,7 +113,12 @@ func (a *access) send(ctx context.Context, status Status) error {
 		return nil
 	case response != nil:
 		return a.statusError(githubapp.StatusError(response, err))
-	case errors.Is(ctx.Err(), context.DeadlineExceeded):
+	}
+	return a.transportError(ctx, err)
+}
+
+func (a *access) transportError(ctx context.Context, err error) *Error {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return &Error{error: fmt.Errorf("%s did not answer in time", a.api.Host)}
 	}
 	return newError(fmt.Errorf("%s: %w", a.api.Host, httpclient.Cause(err)))

@@ -57,9 +57,7 @@ func (a *access) gitLabRequest(ctx context.Context, s Status) (*http.Request, er
 	if err != nil {
 		return nil, err
 	}
-	// The router would take what follows a dot for a format.
-	project := strings.ReplaceAll(url.PathEscape(a.project), ".", "%2E")
-	address := strings.TrimSuffix(a.api.String(), "/api/v4") + "/api/v4/projects/" + project + "/statuses/" + s.Commit
+	address := a.gitLabProject() + "/statuses/" + s.Commit
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -69,4 +67,11 @@ func (a *access) gitLabRequest(ctx context.Context, s Status) (*http.Request, er
 		"Private-Token": {a.token}, "User-Agent": {userAgent},
 	}
 	return request, nil
+}
+
+// gitLabProject returns the URL of the project in the API.
+func (a *access) gitLabProject() string {
+	// The router would take what follows a dot for a format.
+	project := strings.ReplaceAll(url.PathEscape(a.project), ".", "%2E")
+	return strings.TrimSuffix(a.api.String(), "/api/v4") + "/api/v4/projects/" + project
 }

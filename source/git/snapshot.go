@@ -105,6 +105,12 @@ func (s *Snapshot) mounting(mounts map[string]*Snapshot) *Snapshot {
 // Commit returns the commit that was read.
 func (s *Snapshot) Commit() Commit { return s.commit }
 
+// Revision returns the commit's hash.
+func (s *Snapshot) Revision() string { return s.commit.Hash }
+
+// Subject returns the first line of the commit's message.
+func (s *Snapshot) Subject() string { return s.commit.Subject }
+
 // Parent returns the hash of the commit's first parent, or "" if it has none.
 func (s *Snapshot) Parent() string { return s.parent }
 

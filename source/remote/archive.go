@@ -24,9 +24,13 @@ func (c *chart) archive(ctx context.Context, r release) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", a, err)
 	}
-	k := key{
-		kind: "archive", url: a.url.String(), detail: r.version + " " + r.digest + " " + c.digest,
-		identity: secret.Digest(), pinned: true,
+	k := key{kind: "archive", url: a.url.String(), detail: r.version + " " + r.digest, identity: secret.Digest(), pinned: true}
+	if c.digest != "" {
+		// The archive that a Pin was made of is not downloaded again.
+		if have, _ := c.session.fetcher.cache.peek(k, c.policy); digest.FromBytes(have.data).String() == c.digest {
+			return have.data, nil
+		}
+		k.detail += " " + c.digest
 	}
 	l := lookup{k, a, c.policy}
 	got, err := c.session.get(ctx, l, func(ctx context.Context, t *transfer, _ content) (content, error) {

@@ -14,6 +14,15 @@ import (
 // Chart returns the archive of a chart's highest version in a range, which may
 // be exact or empty, and may end in @ and a digest. The repository is an https, http or oci URL.
 func (s *Session) Chart(ctx context.Context, repository, name, version string) ([]byte, error) {
+	c, err := s.chart(repository, name, version)
+	if err != nil {
+		return nil, err
+	}
+	_, data, err := c.fetch(ctx)
+	return data, c.wrap(err)
+}
+
+func (s *Session) chart(repository, name, version string) (*chart, error) {
 	a, err := parseAddress(repository, "https", "http", "oci")
 	if err != nil {
 		return nil, fmt.Errorf("chart %q: %w", message.Clip(name), err)
@@ -22,19 +31,22 @@ func (s *Session) Chart(ctx context.Context, repository, name, version string) (
 	if s.named == (chartName{repository, name}) {
 		c.policy = s.policy
 	}
-	version, c.digest, _ = strings.Cut(version, "@")
-	data, err := c.fetch(ctx, version)
-	if err != nil {
-		return nil, fmt.Errorf("fetch chart %q from %s: %w", message.Clip(name), a, err)
+	c.version, c.digest, _ = strings.Cut(version, "@")
+	return c, nil
+}
+
+func (c *chart) wrap(err error) error {
+	if err == nil {
+		return nil
 	}
-	return data, nil
+	return fmt.Errorf("fetch chart %q from %s: %w", message.Clip(c.name), c.repository, err)
 }
 
 // A chart is one call of Chart.
 type chart struct {
-	session    *Session
-	repository address
-	name       string
+	session       *Session
+	repository    address
+	name, version string
 	// digest is the one that the caller demands, if any.
 	digest string
 	policy egress.Policy
@@ -45,19 +57,19 @@ type chart struct {
 	listedBy servers
 }
 
-func (c *chart) fetch(ctx context.Context, version string) ([]byte, error) {
-	want, err := parseVersions(version)
+func (c *chart) fetch(ctx context.Context) (release, []byte, error) {
+	want, err := parseVersions(c.version)
 	if err != nil {
-		return nil, err
+		return release{}, nil, err
 	}
 	if strings.Trim(c.name, "./") == "" {
-		return nil, errors.New("the chart has no name")
+		return release{}, nil, errors.New("the chart has no name")
 	}
 	if c.listing = c.repository.join("index.yaml"); c.repository.scheme == "oci" {
 		c.listing = c.repository.join(c.name)
 	}
 	if c.secret, err = c.session.secretFor(ctx, c.listing, c.policy); err != nil {
-		return nil, err
+		return release{}, nil, err
 	}
 
 	// Only the choice is remembered under this key. The archive may need other
@@ -67,7 +79,7 @@ func (c *chart) fetch(ctx context.Context, version string) ([]byte, error) {
 	last, known := cache.peek(k, c.policy)
 	if known && want.exact() {
 		if data, err := c.archive(ctx, last.chosen); err == nil {
-			return data, nil
+			return last.chosen, data, nil
 		}
 	}
 	chosen, data, err := c.best(ctx, want)
@@ -75,11 +87,12 @@ func (c *chart) fetch(ctx context.Context, version string) ([]byte, error) {
 	case err == nil:
 		cache.put(k, content{chosen: chosen, reached: c.listedBy})
 	case known && httpclient.IsTemporary(err):
-		return c.archive(ctx, last.chosen)
+		chosen = last.chosen
+		data, err = c.archive(ctx, chosen)
 	case ctx.Err() == nil && !want.exact():
 		cache.delete(k)
 	}
-	return data, err
+	return chosen, data, err
 }
 
 func (c *chart) best(ctx context.Context, want versions) (release, []byte, error) {
@@ -89,7 +102,7 @@ func (c *chart) best(ctx context.Context, want versions) (release, []byte, error
 		if want.exact() {
 			// The tags are listed only to find another spelling.
 			guess := c.tag(want.text)
-			if data, err := c.archive(ctx, guess); !errors.Is(err, errNotFound) {
+			if data, err := c.archive(ctx, guess); !errors.Is(err, ErrNotFound) {
 				return guess, data, err
 			}
 		}
@@ -143,7 +156,7 @@ func (c *chart) tagged(ctx context.Context) ([]release, error) {
 			return content{}, err
 		}
 		versions, err := r.versions(ctx)
-		if errors.Is(err, errNotFound) {
+		if errors.Is(err, ErrNotFound) {
 			return content{}, fmt.Errorf("the registry has no such chart, or hides it from this user: %w", err)
 		}
 		releases := make([]release, len(versions))

@@ -41,7 +41,8 @@ const (
 )
 
 var (
-	errNotFound = errors.New("not found (HTTP 404)")
+	// ErrNotFound reports a repository, a tag or a digest that a registry lacks.
+	ErrNotFound = errors.New("not found (HTTP 404)")
 	errNoChart  = errors.New("the artifact is not a Helm chart")
 )
 
@@ -130,12 +131,37 @@ func (r *registry) pull(ctx context.Context, most limit, want digests) ([]byte, 
 	if err := cmp.Or(most.check(archive.Size), want.check(way...)); err != nil {
 		return nil, err
 	}
-	layer, err := r.Blobs().Fetch(ctx, archive)
+	return r.blob(ctx, archive, most)
+}
+
+func (r *registry) blob(ctx context.Context, layer ocispec.Descriptor, most limit) ([]byte, error) {
+	body, err := r.Blobs().Fetch(ctx, layer)
 	if err != nil {
 		return nil, r.explain(err)
 	}
-	defer layer.Close()
-	return r.read(layer, archive, most)
+	defer body.Close()
+	return r.read(body, layer, most)
+}
+
+// manifestOrIndex has the fields of both.
+type manifestOrIndex struct {
+	ocispec.Manifest
+	Manifests []ocispec.Descriptor `json:"manifests"`
+}
+
+// manifest returns an empty one for content that is neither.
+func (r *registry) manifest(ctx context.Context, reference string) (ocispec.Descriptor, manifestOrIndex, error) {
+	var manifest manifestOrIndex
+	descriptor, body, err := r.FetchReference(ctx, reference)
+	if err != nil {
+		return descriptor, manifest, r.explain(err)
+	}
+	defer body.Close()
+	data, err := r.read(body, descriptor, limit{maxManifestBytes, "the limit for a manifest"})
+	if err == nil && json.Unmarshal(data, &manifest) != nil {
+		manifest = manifestOrIndex{}
+	}
+	return descriptor, manifest, err
 }
 
 // findArchive returns a chart's layer, and the digests on the way from reference to it. An
@@ -143,21 +169,9 @@ func (r *registry) pull(ctx context.Context, most limit, want digests) ([]byte, 
 func (r *registry) findArchive(
 	ctx context.Context, reference string, mayBeIndex bool,
 ) (none ocispec.Descriptor, way []digest.Digest, _ error) {
-	descriptor, body, err := r.FetchReference(ctx, reference)
-	if err != nil {
-		return none, nil, r.explain(err)
-	}
-	defer body.Close()
-	data, err := r.read(body, descriptor, limit{maxManifestBytes, "the limit for a manifest"})
+	descriptor, manifest, err := r.manifest(ctx, reference)
 	if err != nil {
 		return none, nil, err
-	}
-	var manifest struct {
-		ocispec.Manifest
-		Manifests []ocispec.Descriptor `json:"manifests"`
-	}
-	if json.Unmarshal(data, &manifest) != nil {
-		return none, nil, errNoChart
 	}
 	for _, layer := range manifest.Layers {
 		isArchive := layer.MediaType == chartLayerType || layer.MediaType == legacyChartLayerType
@@ -182,13 +196,17 @@ func (r *registry) read(body io.Reader, descriptor ocispec.Descriptor, most limi
 		return nil, err
 	}
 	data, err := orascontent.ReadAll(body, descriptor)
-	switch {
-	case errors.Is(err, orascontent.ErrMismatchedDigest), errors.Is(err, orascontent.ErrTrailingData):
-		return nil, fmt.Errorf("the registry's content does not have its digest, %s", descriptor.Digest)
-	case err != nil:
-		return nil, httpclient.Cause(err)
+	if err != nil {
+		return nil, readError(err, descriptor)
 	}
 	return data, nil
+}
+
+func readError(err error, descriptor ocispec.Descriptor) error {
+	if errors.Is(err, orascontent.ErrMismatchedDigest) || errors.Is(err, orascontent.ErrTrailingData) {
+		return fmt.Errorf("the registry's content does not have its digest, %s", descriptor.Digest)
+	}
+	return httpclient.Cause(err)
 }
 
 // explain rewords the library's errors, which quote URLs and bodies.
@@ -196,7 +214,7 @@ func (r *registry) explain(err error) error {
 	response, answered := errors.AsType[*errcode.ErrorResponse](err)
 	switch {
 	case errors.Is(err, errdef.ErrNotFound), answered && response.StatusCode == http.StatusNotFound:
-		return errNotFound
+		return ErrNotFound
 	case answered:
 		return &httpclient.StatusError{
 			Host: message.Clip(response.URL.Host), Code: response.StatusCode,

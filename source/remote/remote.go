@@ -1,5 +1,5 @@
-// Package remote fetches what a render refers to outside its repository:
-// files, Git repositories and Helm charts.
+// Package remote fetches what a render refers to outside its repository: files,
+// Git repositories and Helm charts. It also pulls the artifacts of OCISources.
 //
 // It connects only to the hosts that a caller may reach, wherever a server points
 // it. It reads no configuration of Docker, Helm or Git and runs no other program.
@@ -14,6 +14,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/nave-gitops/nave/source/internal/cloudlogin"
 
 	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/source/egress"
@@ -46,6 +48,7 @@ type Fetcher struct {
 	downloads limiter.Limiter[egress.Endpoint]
 	git       *git.Fetcher
 	pool      httpclient.Pool
+	logins    cloudlogin.Logins
 }
 
 // NewFetcher returns a Fetcher with an empty cache.

@@ -42,6 +42,10 @@ type Input struct {
 	TargetNamespace string
 	Patches         []v1alpha1.Patch
 	Images          []v1alpha1.Image
+	// Components are relative to Path, and apply as if its kustomization listed them last.
+	Components []string
+	// DefaultNamespace is for the objects that name none. OwnNamespace names a Namespace to add, unless they have it.
+	DefaultNamespace, OwnNamespace string
 
 	// Helm configures the chart at Path, or names one to render in its place. Its
 	// variables are resolved, and its overrides merged.
@@ -147,6 +151,8 @@ func (p *Pool) Render(ctx context.Context, owner string, fsys fs.FS, in Input, l
 		Cluster:     answers.Cluster{KubeVersion: in.KubeVersion},
 		FileBytes:   limits.FileBytes,
 		Objects:     limits.Objects,
+
+		Components: in.Components, DefaultNamespace: in.DefaultNamespace, OwnNamespace: in.OwnNamespace,
 	}}
 	if in.StandIn {
 		req.Job.Mode = build.StandIn

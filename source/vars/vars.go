@@ -1,5 +1,5 @@
 // Package vars resolves ${cluster.name}, ${cluster.labels.KEY},
-// ${cluster.vars.KEY} and ${vars.KEY}.
+// ${cluster.vars.KEY} and ${vars.KEY}, and a SyncSet's ${item.KEY}.
 //
 // It works on parsed strings, in one pass, so a value arrives verbatim and can
 // neither change a type nor add a field. Other $ text is left alone.
@@ -104,12 +104,16 @@ func (e expression) resolve(values Values) (any, error) {
 // expand replaces each placeholder in s by what resolve gives for it. The
 // result is a string, unless s is a single converted placeholder.
 func expand(s string, resolve func(expression) (any, error)) (any, error) {
+	return expandMatches(placeholder, s, resolve)
+}
+
+func expandMatches(pattern *regexp.Regexp, s string, resolve func(expression) (any, error)) (any, error) {
 	if !strings.Contains(s, "${") {
 		return s, nil
 	}
 	var out strings.Builder
 	rest := s
-	for m := placeholder.FindStringSubmatchIndex(rest); m != nil; m = placeholder.FindStringSubmatchIndex(rest) {
+	for m := pattern.FindStringSubmatchIndex(rest); m != nil; m = pattern.FindStringSubmatchIndex(rest) {
 		text, name, modifiers := rest[m[0]:m[1]], rest[m[2]:m[3]], rest[m[3]:m[1]-1]
 		out.WriteString(rest[:m[0]])
 		rest = rest[m[1]:]

@@ -45,6 +45,8 @@ type Change struct {
 
 	// HoldCause, if set, is a reason from outside the cluster to ask a person first.
 	HoldCause string
+	// Disposable lets an emptying that nobody is asked about delete all that the Sync has created.
+	Disposable bool
 	// Deferred, if set, says what must happen before it is known which objects are to stay.
 	Deferred string
 	// Approved is the ID of a hold that a person has lifted. Occasion goes into
@@ -262,6 +264,10 @@ func (c Change) empty(all cases) (v1alpha1.HoldScope, string) {
 			o.verdict.Action = Delete
 		case asked:
 			o.verdict.Action = Hold
+		case c.Disposable && o.Adopted:
+			o.verdict.Action, o.verdict.Cause = Orphan, "it was there before this Sync"
+		case c.Disposable && !o.mayHoldWhatOthersMade():
+			o.verdict.Action = Delete
 		case o.guard != "":
 			o.verdict.Action, o.verdict.Cause = Orphan, o.guard+", so it goes only with an approval or "+allowMark
 		default:
@@ -275,4 +281,10 @@ func (c Change) empty(all cases) (v1alpha1.HoldScope, string) {
 		return v1alpha1.HoldEmptying, "what would go has changed since the approval"
 	}
 	return "", ""
+}
+
+// mayHoldWhatOthersMade reports a CRD with resources that nobody manages, and a container whose content is not known.
+func (o Object) mayHoldWhatOthersMade() bool {
+	isUnmanaged := func(d Dependent) bool { return !d.Managed }
+	return o.IsContainer() && o.Unsurveyed != "" || o.Defines.Kind != "" && slices.ContainsFunc(o.Dependents, isUnmanaged)
 }

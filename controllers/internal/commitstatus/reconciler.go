@@ -68,8 +68,10 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	source := &v1alpha1.GitSource{} // One that is missing asks for no statuses.
 	sourceKey := types.NamespacedName{Namespace: sync.Namespace, Name: sync.Spec.SourceRef.Name}
-	if err := r.hub.Get(ctx, sourceKey, source); client.IgnoreNotFound(err) != nil {
-		return ctrl.Result{}, err
+	if sync.Spec.SourceRef.Explicit().Kind == v1alpha1.GitSourceKind {
+		if err := r.hub.Get(ctx, sourceKey, source); client.IgnoreNotFound(err) != nil {
+			return ctrl.Result{}, err
+		}
 	}
 	s := r.stateOf(ctx, sync, source)
 	if s == nil {
@@ -77,7 +79,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	var due time.Time
 	switch want, known := verdict(sync, source); {
-	case sync.DeletionTimestamp != nil:
+	case sync.Leaves():
 		due = r.endPending(ctx, s, deleted)
 	case source.Spec.CommitStatus == nil:
 		due = r.endPending(ctx, s, abandoned)

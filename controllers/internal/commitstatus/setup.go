@@ -44,7 +44,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 			return secretsOf(obj.(*v1alpha1.GitSource))
 		}),
 		mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.Sync{}, sourceIndex, func(obj client.Object) []string {
-			return []string{obj.(*v1alpha1.Sync).Spec.SourceRef.Name}
+			return []string{obj.(*v1alpha1.Sync).Spec.SourceRef.Key()}
 		}),
 	)
 	if err != nil {

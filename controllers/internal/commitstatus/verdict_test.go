@@ -10,7 +10,7 @@ import (
 
 func TestVerdictGivesCountsAndAReasonButNoMessage(t *testing.T) {
 	type counts = v1alpha1.ClusterCounts
-	source := &v1alpha1.GitSource{Status: v1alpha1.GitSourceStatus{Revision: "new", PreviousRevisions: []string{"old"}}}
+	source := &v1alpha1.GitSource{Status: v1alpha1.SourceStatus{Revision: "new", PreviousRevisions: []string{"old"}}}
 	for _, c := range []struct {
 		reason      string
 		stalled     bool
@@ -39,7 +39,7 @@ func TestVerdictGivesCountsAndAReasonButNoMessage(t *testing.T) {
 }
 
 func TestThereIsNoVerdictOnAStaleStatusOrAForeignCommit(t *testing.T) {
-	source := &v1alpha1.GitSource{Status: v1alpha1.GitSourceStatus{Revision: "new"}}
+	source := &v1alpha1.GitSource{Status: v1alpha1.SourceStatus{Revision: "new"}}
 	stale := &v1alpha1.Sync{Status: v1alpha1.SyncStatus{Revision: "new"}}
 	stale.Generation = 2
 	for _, sync := range []*v1alpha1.Sync{stale, {}, {Status: v1alpha1.SyncStatus{Revision: "foreign"}}} {

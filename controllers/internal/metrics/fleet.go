@@ -25,7 +25,8 @@ var (
 	renewalFailing = gauge("nave_token_renewal_failing", "Whether a cluster's token is due and cannot be renewed.", "cluster")
 	tokenLife      = gauge("nave_token_life_seconds", "How long a cluster's token was granted for. It is absent for one that does not expire.", "cluster")
 	expiry         = gauge("nave_credential_expiry_timestamp_seconds", "When a token, client_certificate or certificate_authority runs out.", "kind", "namespace", "name", "credential")
-	sourceReady    = gauge("nave_source_ready", "Whether a GitSource's last fetch succeeded. It is absent while that is suspended.", "namespace", "source")
+	sourceReady    = gauge("nave_source_ready", "Whether a source's last fetch succeeded. It is absent while that is suspended. An OCISource is named OCISource/NAME.", "namespace", "source")
+	setReady       = gauge("nave_set_ready", "Whether a SyncSet has listed its items, and each has its Sync.", "namespace", "set")
 	syncReady      = gauge("nave_sync_ready", "Whether a Sync is applied and healthy on all its clusters.", "namespace", "sync")
 	syncStalled    = gauge("nave_sync_stalled", "Whether a Sync waits for somebody to change something.", "namespace", "sync")
 	syncClusters   = gauge("nave_sync_clusters",
@@ -57,18 +58,28 @@ func (f fleet) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), cacheTimeout)
 	defer cancel()
 	var (
-		spokes  v1alpha1.SpokeClusterList
-		sources v1alpha1.GitSourceList
-		syncs   v1alpha1.SyncList
-		targets v1alpha1.SyncTargetList
+		spokes     v1alpha1.SpokeClusterList
+		sources    v1alpha1.GitSourceList
+		registries v1alpha1.OCISourceList
+		syncSets   v1alpha1.SyncSetList
+		syncs      v1alpha1.SyncList
+		targets    v1alpha1.SyncTargetList
 	)
 	list := func(into client.ObjectList) error { return f.cache.List(ctx, into, client.UnsafeDisableDeepCopy) }
-	if err := errors.Join(list(&spokes), list(&sources), list(&syncs), list(&targets)); err != nil {
+	if err := errors.Join(list(&spokes), list(&sources), list(&registries), list(&syncSets), list(&syncs), list(&targets)); err != nil {
 		out <- prometheus.NewInvalidMetric(syncReady, err)
 		return
 	}
 	scrape(out).clusters(spokes.Items)
-	scrape(out).sources(sources.Items)
+	for i := range sources.Items {
+		scrape(out).source(sources.Items[i].View())
+	}
+	for i := range registries.Items {
+		scrape(out).source(registries.Items[i].View())
+	}
+	for _, set := range syncSets.Items {
+		scrape(out).add(setReady, bit(meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionReady)), set.Namespace, set.Name)
+	}
 	scrape(out).syncs(syncs.Items, targets.Items)
 }
 
@@ -101,13 +112,11 @@ func (s scrape) clusters(all []v1alpha1.SpokeCluster) {
 	}
 }
 
-func (s scrape) sources(all []v1alpha1.GitSource) {
-	for _, source := range all {
-		if ready := status.Get(source.Status.CommonStatus, v1alpha1.ConditionReady); ready.IsTrue() || ready.IsFalse() {
-			s.add(sourceReady, bit(ready.IsTrue()), source.Namespace, source.Name)
-		}
-		s.expiry("GitSource", source.ObjectMeta, source.Status.Expiry)
+func (s scrape) source(source v1alpha1.SourceView) {
+	if ready := status.Get(source.Status.CommonStatus, v1alpha1.ConditionReady); ready.IsTrue() || ready.IsFalse() {
+		s.add(sourceReady, bit(ready.IsTrue()), source.Namespace, source.Ref.Key())
 	}
+	s.expiry(string(source.Ref.Kind), *source.ObjectMeta, source.Status.Expiry)
 }
 
 func (s scrape) expiry(kind string, obj metav1.ObjectMeta, e *v1alpha1.Expiry) {

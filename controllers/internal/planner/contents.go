@@ -12,7 +12,7 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/plan"
-	"github.com/nave-gitops/nave/source/git"
+	"github.com/nave-gitops/nave/source/artifact"
 )
 
 // declarations finds the Syncs that a parent delivers. It keeps its objects from being read once for each of its children.
@@ -38,7 +38,7 @@ func (d declarations) inBundle(
 }
 
 // inFiles is for a commit at which the parent cannot be rendered.
-func (d declarations) inFiles(parent *v1alpha1.Sync, commit *git.Snapshot, in plan.Input) plan.Declarations {
+func (d declarations) inFiles(parent *v1alpha1.Sync, commit artifact.Artifact, in plan.Input) plan.Declarations {
 	read := func() ([]*unstructured.Unstructured, error) { return renders.DocumentsIn(commit, in.Path) }
 	declared, _ := d.get(parent, commit.ID()+in.Path, read) // The render's error says more.
 	return declared

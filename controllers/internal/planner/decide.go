@@ -16,10 +16,10 @@ import (
 )
 
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=get
-// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get,resourceNames=bundles.nave.dev;gitsources.nave.dev;interventions.nave.dev;spokeclusters.nave.dev;syncreleases.nave.dev;syncs.nave.dev;synctargets.nave.dev;tenants.nave.dev
+// +kubebuilder:rbac:groups=apiextensions.k8s.io,resources=customresourcedefinitions,verbs=get,resourceNames=bundles.nave.dev;gitsources.nave.dev;interventions.nave.dev;ocisources.nave.dev;syncsets.nave.dev;spokeclusters.nave.dev;syncreleases.nave.dev;syncs.nave.dev;synctargets.nave.dev;tenants.nave.dev
 
 var resources = []string{
-	"bundles", "gitsources", "interventions", "spokeclusters", "syncreleases", "syncs", "synctargets", "tenants",
+	"bundles", "gitsources", "interventions", "ocisources", "spokeclusters", "syncreleases", "syncs", "syncsets", "synctargets", "tenants",
 }
 
 // A decider calls plan.Decide, and makes sure that no harmful step rests on the cache alone.
@@ -36,7 +36,7 @@ func (d decider) decide(ctx context.Context, s snapshot) (_ snapshot, p plan.Pla
 		return s, p, err
 	}
 	// A hold would keep the namespace or the CRD from going, and nobody would come to approve it.
-	if s.deleting() && s.DeletionPolicy() == v1alpha1.DeletionDelete {
+	if s.Sync.Leaves() && s.DeletionPolicy() == v1alpha1.DeletionDelete {
 		// Every round asks, and a CRD is costly to read from etcd. Before a cluster is emptied, it is asked again.
 		fromWatchCache := &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: "0"}}
 		if s.Uninstalling, err = d.uninstalling(ctx, s, fromWatchCache); err != nil {
@@ -130,7 +130,7 @@ func (d decider) checkSync(ctx context.Context, s snapshot) error {
 	if err := d.api.Get(ctx, s.Key(), &sync); err != nil {
 		return stale(err)
 	}
-	if sync.UID != s.Sync.UID || sync.Generation != s.Sync.Generation ||
+	if sync.UID != s.Sync.UID || sync.Generation != s.Sync.Generation || sync.Leaves() != s.Sync.Leaves() ||
 		sync.Annotations[v1alpha1.DeleteHooksAnnotation] != s.Sync.Annotations[v1alpha1.DeleteHooksAnnotation] {
 		return errStale
 	}

@@ -83,7 +83,7 @@ func TestAClusterIsEmptiedOnlyIfTheAPIServerAgreesWithTheCache(t *testing.T) {
 	prod := map[string]string{"env": "prod"}
 	spoke := &v1alpha1.SpokeCluster{ObjectMeta: metav1.ObjectMeta{Name: "eu", Labels: prod}, Spec: v1alpha1.SpokeClusterSpec{Local: true}}
 	sync := &v1alpha1.Sync{ObjectMeta: metav1.ObjectMeta{Namespace: "nave-system", Name: "shop"}, Spec: v1alpha1.SyncSpec{
-		SourceRef: v1alpha1.LocalRef{Name: "fleet"}, ClusterSelector: metav1.LabelSelector{MatchLabels: prod},
+		SourceRef: v1alpha1.SourceRef{Name: "fleet"}, ClusterSelector: metav1.LabelSelector{MatchLabels: prod},
 		Unselect: v1alpha1.Unselect{Grace: &metav1.Duration{}, MaxClusters: new(int32(1))},
 	}}
 	stays := &v1alpha1.SpokeCluster{ObjectMeta: metav1.ObjectMeta{Name: "us", Labels: prod}, Spec: spoke.Spec}

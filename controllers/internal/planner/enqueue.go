@@ -14,8 +14,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/gitsource"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
+	"github.com/nave-gitops/nave/controllers/internal/sources"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
 	"github.com/nave-gitops/nave/controllers/plan"
@@ -29,7 +29,7 @@ type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 // An enqueuer finds the Syncs that an event concerns.
 type enqueuer struct {
 	cache   client.Reader
-	sources *gitsource.Store
+	sources *sources.Store
 	renders *renders.Cache
 	// namespace is Nave's own.
 	namespace string
@@ -77,6 +77,11 @@ func (e enqueuer) syncsOfTenant(ctx context.Context, tenant client.Object) []ctr
 	return trigger.Listed(ctx, e.cache, &v1alpha1.SyncList{}, client.InNamespace(tenant.GetName()))
 }
 
+func (e enqueuer) syncsOfSet(ctx context.Context, set client.Object) []ctrl.Request {
+	members := client.MatchingLabels{v1alpha1.SetLabel: set.GetName()}
+	return trigger.Listed(ctx, e.cache, &v1alpha1.SyncList{}, client.InNamespace(set.GetNamespace()), members)
+}
+
 // syncsOfSecret returns the Syncs that may take values from a Secret.
 func (e enqueuer) syncsOfSecret(ctx context.Context, secret client.Object) (requests []ctrl.Request) {
 	for _, name := range []string{secret.GetName(), anySecret} {
@@ -112,12 +117,12 @@ func (e enqueuer) unsettledNeighbours(ctx context.Context, obj client.Object) []
 	return requests
 }
 
-// wakeSyncsOf wakes the Syncs that name a GitSource. Those whose files have
+// wakeSyncsOf wakes the Syncs that name a source. Those whose files have
 // changed come first: the others have only a commit to report.
-func (e enqueuer) wakeSyncsOf(ctx context.Context, source types.NamespacedName, wake func(types.NamespacedName)) {
+func (e enqueuer) wakeSyncsOf(ctx context.Context, source sources.Key, wake func(types.NamespacedName)) {
 	var untouched []types.NamespacedName
-	commit, began := e.sources.Get(source).Snapshot, time.Now()
-	ofSource := client.MatchingFields{sourceIndex: source.Name}
+	commit, began := e.sources.Get(source).Artifact, time.Now()
+	ofSource := client.MatchingFields{sourceIndex: source.Ref.Key()}
 	for _, req := range trigger.Listed(ctx, e.cache, &v1alpha1.SyncList{}, client.InNamespace(source.Namespace), ofSource) {
 		if commit == nil || time.Since(began) > sortingTime || e.renders.Touched(req.NamespacedName, commit) {
 			wake(req.NamespacedName)
@@ -135,13 +140,13 @@ func (e enqueuer) neighbours(ctx context.Context, obj client.Object) []ctrl.Requ
 	sync, is := obj.(*v1alpha1.Sync)
 	if !is {
 		key := types.NamespacedName{Namespace: obj.GetNamespace(), Name: obj.GetLabels()[v1alpha1.SyncLabel]}
-		if sync = cachedSync(ctx, e.cache, key); sync == nil {
+		if sync = cached[v1alpha1.Sync](ctx, e.cache, key); sync == nil {
 			return nil
 		}
 	}
 	requests := dependants(ctx, e.cache, client.ObjectKeyFromObject(sync))
 	for _, key := range plan.DependenciesOf(sync) {
-		if dep := cachedSync(ctx, e.cache, key); dep != nil && (dep.DeletionTimestamp != nil || dep.Status.Clusters.Leaving > 0) {
+		if dep := cached[v1alpha1.Sync](ctx, e.cache, key); dep != nil && (dep.DeletionTimestamp != nil || dep.Status.Clusters.Leaving > 0) {
 			requests = append(requests, ctrl.Request{NamespacedName: key})
 		}
 	}

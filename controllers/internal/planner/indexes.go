@@ -40,7 +40,7 @@ func addIndexes(ctx context.Context, cache client.FieldIndexer) error {
 }
 
 func indexSource(obj client.Object) []string {
-	return []string{obj.(*v1alpha1.Sync).Spec.SourceRef.Name}
+	return []string{obj.(*v1alpha1.Sync).Spec.SourceRef.Key()}
 }
 
 func indexDependencies(obj client.Object) (keys []string) {

@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/gitsource"
 	"github.com/nave-gitops/nave/controllers/internal/intervention"
+	"github.com/nave-gitops/nave/controllers/internal/publish"
+	"github.com/nave-gitops/nave/controllers/internal/sources"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/internal/tenancy"
 	"github.com/nave-gitops/nave/controllers/plan"
@@ -24,7 +24,7 @@ const firstFetchPatience = 5 * time.Second
 type observer struct {
 	cache   client.Reader
 	records *records
-	sources *gitsource.Store
+	sources *sources.Store
 	// namespace is Nave's own.
 	namespace, hubName string
 	// started returns the time of the first round.
@@ -33,8 +33,9 @@ type observer struct {
 
 func (o observer) observe(ctx context.Context, sync *v1alpha1.Sync) (s snapshot, err error) {
 	s.Snapshot = plan.Snapshot{Now: time.Now(), Sync: sync, Clusters: map[string]*v1alpha1.SpokeCluster{}}
-	get := func(key types.NamespacedName) *v1alpha1.Sync { return cachedSync(ctx, o.cache, key) }
+	get := func(key types.NamespacedName) *v1alpha1.Sync { return cached[v1alpha1.Sync](ctx, o.cache, key) }
 	s.graph = plan.Graph{Namespace: o.namespace, HubName: o.hubName, Get: get}
+	s.graph.GetSet = func(key types.NamespacedName) *v1alpha1.SyncSet { return cached[v1alpha1.SyncSet](ctx, o.cache, key) }
 	if s.Access, err = tenancy.AccessOf(ctx, o.cache, o.namespace, sync.Namespace); err != nil {
 		return s, err
 	}
@@ -42,11 +43,11 @@ func (o observer) observe(ctx context.Context, sync *v1alpha1.Sync) (s snapshot,
 		s.blocked = status.False(v1alpha1.ReasonNotPermitted, err.Error())
 	}
 	s.source = o.sources.Get(sourceOf(sync))
-	if err := o.cache.Get(ctx, sourceOf(sync), &v1alpha1.GitSource{}, client.UnsafeDisableDeepCopy); apierrors.IsNotFound(err) {
-		missing := status.False(v1alpha1.ReasonSourceNotReady, fmt.Sprintf("the GitSource %s does not exist", sync.Spec.SourceRef.Name))
-		s.source, s.blocked = gitsource.State{Ready: missing, Attempted: s.Now}, cmp.Or(s.blocked, missing)
-	} else if err != nil {
+	if exists, err := sourceExists(ctx, o.cache, sourceOf(sync)); err != nil {
 		return s, err
+	} else if !exists && !sync.Spec.SourceRef.IsZero() {
+		missing := status.False(v1alpha1.ReasonSourceNotReady, fmt.Sprintf("the %s does not exist", sync.Spec.SourceRef))
+		s.source, s.blocked = sources.State{Ready: missing, Attempted: s.Now}, cmp.Or(s.blocked, missing)
 	}
 	if s.Interventions, err = intervention.For(ctx, o.cache, o.namespace, sync.Namespace); err != nil {
 		return s, err
@@ -71,21 +72,21 @@ func (o observer) awaitSource(s snapshot) time.Duration {
 	return firstFetchPatience - time.Since(o.started())
 }
 
-// cachedSync returns the cache's own copy of a Sync, or nil.
-func cachedSync(ctx context.Context, cache client.Reader, key types.NamespacedName) *v1alpha1.Sync {
-	var sync v1alpha1.Sync
-	if cache.Get(ctx, key, &sync, client.UnsafeDisableDeepCopy) != nil {
+func sourceExists(ctx context.Context, cache client.Reader, source sources.Key) (bool, error) {
+	err := cache.Get(ctx, source.Name(), source.Ref.NewSource(), client.UnsafeDisableDeepCopy)
+	return err == nil, client.IgnoreNotFound(err)
+}
+
+// cached returns the cache's own copy of an object, or nil.
+func cached[T any, P publish.Object[T]](ctx context.Context, cache client.Reader, key types.NamespacedName) *T {
+	obj := new(T)
+	if cache.Get(ctx, key, P(obj), client.UnsafeDisableDeepCopy) != nil {
 		return nil
 	}
-	return &sync
+	return obj
 }
 
 // cachedTarget returns the cache's own copy of a Sync's target on a cluster, or nil.
 func cachedTarget(ctx context.Context, cache client.Reader, sync *v1alpha1.Sync, cluster string) *v1alpha1.SyncTarget {
-	var target v1alpha1.SyncTarget
-	key := types.NamespacedName{Namespace: sync.Namespace, Name: plan.TargetName(sync.Name, cluster)}
-	if cache.Get(ctx, key, &target, client.UnsafeDisableDeepCopy) != nil {
-		return nil
-	}
-	return &target
+	return cached[v1alpha1.SyncTarget](ctx, cache, types.NamespacedName{Namespace: sync.Namespace, Name: plan.TargetName(sync.Name, cluster)})
 }

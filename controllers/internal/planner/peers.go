@@ -9,6 +9,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/source/bundle"
@@ -21,7 +22,7 @@ var (
 )
 
 // peerSyncs are the Syncs to which a round's objects can move: the others of its
-// namespace and, on a hub that manages itself, those that its commit declares.
+// namespace and, on a hub that manages itself, those that its commit declares. SyncSets count with the Syncs that they give.
 type peerSyncs struct {
 	pruneGuard
 	own     snapshot
@@ -35,6 +36,7 @@ type peerList struct {
 	others []*v1alpha1.Sync
 	// parents deliver the round's source to the hub itself.
 	parents []*v1alpha1.Sync
+	sets    []declaredSet
 }
 
 func newPeerSyncs(ctx context.Context, g pruneGuard, s snapshot, lookups *syncLookups) *peerSyncs {
@@ -49,8 +51,15 @@ func newPeerSyncs(ctx context.Context, g pruneGuard, s snapshot, lookups *syncLo
 			if other.Name != s.Sync.Name {
 				list.others = append(list.others, other)
 			}
-			if other.Spec.SourceRef == s.Sync.Spec.SourceRef && s.Access.Selects(other, p.home) {
+			if other.Spec.SourceRef.Is(s.Sync.Spec.SourceRef) && s.Access.Selects(other, p.home) {
 				list.parents = append(list.parents, other)
+			}
+		}
+		var stored v1alpha1.SyncSetList
+		err = cmp.Or(err, g.cache.List(ctx, &stored, client.InNamespace(s.Sync.Namespace), client.UnsafeDisableDeepCopy))
+		for i := range stored.Items {
+			if stored.Items[i].DeletionTimestamp == nil {
+				list.sets = append(list.sets, declaredSet{SyncSet: &stored.Items[i]})
 			}
 		}
 		return list, err
@@ -62,7 +71,7 @@ func newPeerSyncs(ctx context.Context, g pruneGuard, s snapshot, lookups *syncLo
 func (p *peerSyncs) mayWant(ctx context.Context, cluster *v1alpha1.SpokeCluster) (bool, error) {
 	list, err := p.list()
 	isOn := func(other *v1alpha1.Sync) bool { return p.isOn(ctx, other, cluster) }
-	return len(list.parents) > 0 || slices.ContainsFunc(list.others, isOn), err
+	return len(list.parents)+len(list.sets) > 0 || slices.ContainsFunc(list.others, isOn), err
 }
 
 // isOn reports whether a Sync selects a cluster, or still has objects there. Its selector may only be mistyped.
@@ -88,7 +97,7 @@ func (p *peerSyncs) on(ctx context.Context, step plan.Step, index plan.Index) ([
 	if err != nil {
 		return nil, err
 	}
-	peers := slices.Clone(list.others)
+	peers, syncSets := slices.Clone(list.others), slices.Clone(list.sets)
 	for _, parent := range list.parents {
 		declared, err := p.declaredBy(ctx, parent, step, index)
 		if err != nil {
@@ -97,8 +106,8 @@ func (p *peerSyncs) on(ctx context.Context, step plan.Step, index plan.Index) ([
 		for key, child := range declared {
 			switch {
 			case key.Namespace != parent.Namespace:
-			case key.Name == p.own.Sync.Name && step.Waiting.Reason == v1alpha1.ReasonRolledBack:
-				// What the commit gives the Sync itself is what the rollback takes away.
+			case child.Set != nil:
+				syncSets = append(syncSets, declaredSet{child.Set, cmp.Or(child.Digest, digest.Of(child.Set.Spec))})
 			case child.Sync == nil:
 				index.AddUnknown(plan.Peer{Sync: parent}, nil)
 			default:
@@ -106,6 +115,10 @@ func (p *peerSyncs) on(ctx context.Context, step plan.Step, index plan.Index) ([
 			}
 		}
 	}
+	peers = slices.DeleteFunc(p.expander.adjust(p.own, peers, syncSets, index), func(other *v1alpha1.Sync) bool {
+		// What the commit gives the Sync itself is what a rollback takes away.
+		return other.Name == p.own.Sync.Name && (step.Waiting.Reason == v1alpha1.ReasonRolledBack || p.own.isLike(other))
+	})
 	cluster := p.own.Clusters[step.Cluster]
 	peers = slices.DeleteFunc(peers, func(other *v1alpha1.Sync) bool { return !p.isOn(ctx, other, cluster) })
 	// The first that cannot be rendered is named in the order, which must not change from round to round.
@@ -199,9 +212,9 @@ func (p *peerSyncs) lagging(
 func (p *peerSyncs) render(
 	ctx context.Context, other *v1alpha1.Sync, cluster *v1alpha1.SpokeCluster, step plan.Step,
 ) (plan.Peer, error) {
-	commit := p.own.source.Snapshot
-	if other.Spec.SourceRef != p.own.Sync.Spec.SourceRef {
-		commit = p.sources.Get(sourceOf(other)).Snapshot
+	commit := p.own.source.Artifact
+	if !other.Spec.SourceRef.Is(p.own.Sync.Spec.SourceRef) {
+		commit = p.sources.Get(sourceOf(other)).Artifact
 	}
 	peer := plan.Peer{Sync: other}
 	peer.Job, peer.Err = plan.JobFor(other, cluster)

@@ -14,8 +14,8 @@ import (
 
 	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/gitsource"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
+	"github.com/nave-gitops/nave/controllers/internal/sources"
 	"github.com/nave-gitops/nave/controllers/plan"
 )
 
@@ -25,10 +25,11 @@ const untilRendered = "the other Syncs that may want it have been rendered"
 // Syncs, those that are marked to be kept, and what the prune must wait for.
 type pruneGuard struct {
 	cache        client.Reader
-	sources      *gitsource.Store
+	sources      *sources.Store
 	renders      *renders.Cache
 	contents     contents
 	declarations declarations
+	expander     setExpander
 	lookups      *lookups
 }
 

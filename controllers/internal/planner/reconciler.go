@@ -18,12 +18,13 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/extension"
-	"github.com/nave-gitops/nave/controllers/internal/gitsource"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/internal/requeue"
 	"github.com/nave-gitops/nave/controllers/internal/secretvalues"
+	"github.com/nave-gitops/nave/controllers/internal/sources"
+	"github.com/nave-gitops/nave/controllers/internal/syncset"
 	"github.com/nave-gitops/nave/controllers/internal/tracing"
 	"github.com/nave-gitops/nave/controllers/plan"
 )
@@ -40,7 +41,8 @@ var errStale = errors.New("the cache is behind")
 type Options struct {
 	// Namespace is Nave's own, and HubName is in the marks of what this hub delivers.
 	Namespace, HubName string
-	Sources            *gitsource.Store
+	Sources            *sources.Store
+	Expansions         *syncset.Expansions
 	Renders            *renders.Cache
 	Values             *secretvalues.Store
 	Bundles            *bundles.Store
@@ -140,7 +142,7 @@ func (r *reconciler) plan(ctx context.Context, s snapshot) (o outcome, err error
 	o.releaseResult = unchanged(s)
 	var p plan.Plan
 	// A selector that cannot be read must not count as one that selects nothing.
-	if invalid := s.graph.Validate(s.Sync); invalid.IsFalse() && !s.deleting() {
+	if invalid := s.graph.Validate(s.Sync); invalid.IsFalse() && !s.Sync.Leaves() {
 		o.blocked, p = invalid, plan.Keep(s.Snapshot)
 	} else {
 		if o.releaseResult, err = r.releaseCommit(ctx, s); err != nil {
@@ -163,7 +165,7 @@ func (r *reconciler) plan(ctx context.Context, s snapshot) (o outcome, err error
 
 // releaseCommit makes a release of the source's commit, if the Sync has the spec that goes with it.
 func (r *reconciler) releaseCommit(ctx context.Context, s snapshot) (releaseResult, error) {
-	if s.deleting() {
+	if s.Sync.Leaves() {
 		return unchanged(s), nil
 	}
 	s, err := r.rollouts.liftVeto(ctx, s)

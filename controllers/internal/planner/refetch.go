@@ -5,13 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/digest"
-	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/gitsource"
+	"github.com/nave-gitops/nave/controllers/internal/sources"
 	"github.com/nave-gitops/nave/controllers/plan"
 )
 
@@ -28,7 +26,7 @@ type fetchRequest struct {
 
 // A sourceFetch is an attempt to fetch a source that begins after since.
 type sourceFetch struct {
-	source types.NamespacedName
+	source sources.Key
 	since  time.Time
 }
 
@@ -36,7 +34,7 @@ type sourceFetch struct {
 type refetcher struct {
 	snapshot
 	cache   client.Reader
-	sources *gitsource.Store
+	sources *sources.Store
 	peers   *peerSyncs
 	lookups *syncLookups
 }
@@ -59,12 +57,12 @@ func (r refetcher) refetch(ctx context.Context, step plan.Step, retires bool) (b
 	if request.met {
 		return true, nil
 	}
-	sources, err := r.sourcesFor(ctx, step)
+	keys, err := r.sourcesFor(ctx, step)
 	if err != nil {
 		return false, err
 	}
 	var awaited []*task
-	for _, source := range sources {
+	for _, source := range keys {
 		store := r.sources
 		fetch := r.lookups.fetches.get(sourceFetch{source, request.since}, func() *task {
 			return r.lookups.start(func(ctx context.Context) {
@@ -81,8 +79,8 @@ func (r refetcher) refetch(ctx context.Context, step plan.Step, retires bool) (b
 		return false, nil
 	}
 	// A commit that has come during this round brings the next one.
-	overtaken := slices.Contains(sources, sourceOf(r.Sync)) &&
-		r.sources.Get(sourceOf(r.Sync)).Snapshot != r.source.Snapshot
+	overtaken := slices.Contains(keys, sourceOf(r.Sync)) &&
+		r.sources.Get(sourceOf(r.Sync)).Artifact != r.source.Artifact
 	request.met = !overtaken
 	return request.met, nil
 }
@@ -91,7 +89,7 @@ func (r refetcher) refetch(ctx context.Context, step plan.Step, retires bool) (b
 // latest. All Syncs that one commit concerns get the same time, and so share their fetches.
 func (r refetcher) retiredAt() time.Time {
 	s := r.Sync.Status
-	if r.source.Snapshot != nil && s.Revision != r.commit().Revision && s.ObservedGeneration == r.Sync.Generation {
+	if r.source.Artifact != nil && s.Revision != r.commit().Revision && s.ObservedGeneration == r.Sync.Generation {
 		return r.source.Arrived
 	}
 	return r.Now
@@ -100,27 +98,30 @@ func (r refetcher) retiredAt() time.Time {
 // sourcesFor returns the sources to fetch before a step's prune. The Sync's own is
 // among them if the cluster is being emptied: no commit has caused that, and the
 // last push may have marked an object to be kept.
-func (r refetcher) sourcesFor(ctx context.Context, step plan.Step) ([]types.NamespacedName, error) {
+func (r refetcher) sourcesFor(ctx context.Context, step plan.Step) (keys []sources.Key, _ error) {
 	peers, err := r.peers.on(ctx, step, plan.NewIndex())
 	if err != nil {
 		return nil, err
 	}
-	names := sets.New[string]()
+	all := sets.New[sources.Key]()
 	for _, other := range peers {
-		names.Insert(other.Spec.SourceRef.Name)
+		all.Insert(sourceOf(other))
 	}
-	names.Delete(r.Sync.Spec.SourceRef.Name)
-	if step.Spec.Empties() {
-		names.Insert(r.Sync.Spec.SourceRef.Name)
-	}
-	var sources []types.NamespacedName
-	for _, name := range sets.List(names) {
-		key := types.NamespacedName{Namespace: r.Sync.Namespace, Name: name}
-		if err := r.cache.Get(ctx, key, &v1alpha1.GitSource{}, client.UnsafeDisableDeepCopy); err == nil {
-			sources = append(sources, key)
-		} else if client.IgnoreNotFound(err) != nil {
-			return nil, err
+	list, _ := r.peers.list() // It has just succeeded.
+	for _, set := range list.sets {
+		if set.Spec.Paths != nil {
+			all.Insert(sources.KeyOf(set.Namespace, set.Spec.SourceRef()))
 		}
 	}
-	return sources, nil
+	if all.Delete(sourceOf(r.Sync)); step.Spec.Empties() {
+		all.Insert(sourceOf(r.Sync))
+	}
+	for key := range all {
+		if exists, err := sourceExists(ctx, r.cache, key); err != nil {
+			return nil, err
+		} else if exists {
+			keys = append(keys, key)
+		}
+	}
+	return keys, nil
 }

@@ -35,6 +35,7 @@ func register(sync *v1alpha1.Sync) (changed bool) {
 var marksChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	marks := []string{
 		v1alpha1.PruneAnnotation, v1alpha1.DeleteHooksAnnotation, v1alpha1.OwnerAnnotation, v1alpha1.SpecAnnotation,
+		v1alpha1.UnlistedAnnotation,
 	}
 	return slices.ContainsFunc(marks, func(key string) bool {
 		return e.ObjectOld.GetAnnotations()[key] != e.ObjectNew.GetAnnotations()[key]

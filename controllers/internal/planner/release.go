@@ -55,13 +55,18 @@ func (r releaser) release(ctx context.Context, s snapshot, jobs []plan.Job) (_ r
 	r.renders.Retain(s.Key(), jobs)
 	result := unchanged(s)
 	var proposal plan.Proposal
-	if s.source.Snapshot == nil {
+	if s.source.Artifact == nil {
 		proposal = s.ProposeWithoutFiles(s.commit(), jobs, unfetched(s))
 	} else {
 		result.released = "" // Should this fail, no dependant may take the last release for that of the present spec.
-		if proposal, err = r.render(ctx, s, jobs); err != nil {
+		results, err := r.render(ctx, s, jobs)
+		if err != nil {
 			return result, err
 		}
+		for _, rendered := range results {
+			s.next = due.Earliest(s.next, rendered.Recheck)
+		}
+		proposal = s.Propose(s.commit(), results)
 		if !proposal.Whole {
 			s.next = due.Earliest(s.next, s.Now.Add(renders.Retry))
 		}
@@ -92,16 +97,16 @@ func unfetched(s snapshot) status.Verdict {
 	if s.source.Attempted.IsZero() {
 		reason = v1alpha1.ReasonProgressing
 	}
-	return status.False(reason, fmt.Sprintf("GitSource %s: %s", s.Sync.Spec.SourceRef.Name, cmp.Or(s.source.Ready.Message, "is being fetched")))
+	return status.False(reason, fmt.Sprintf("%s: %s", s.Sync.Spec.SourceRef, cmp.Or(s.source.Ready.Message, "is being fetched")))
 }
 
 // render runs the jobs, and puts their Bundles on the hub.
-func (r releaser) render(ctx context.Context, s snapshot, jobs []plan.Job) (plan.Proposal, error) {
+func (r releaser) render(ctx context.Context, s snapshot, jobs []plan.Job) ([]plan.Result, error) {
 	quota := r.tenantQuota
 	if s.Access.Trusted {
 		quota = 0
 	}
-	results := r.renders.Run(ctx, s.Sync, s.source.Snapshot, jobs...)
+	results := r.renders.Run(ctx, s.Sync, s.source.Artifact, jobs...)
 	for i, result := range results {
 		if result.Err != nil {
 			continue
@@ -111,17 +116,17 @@ func (r releaser) render(ctx context.Context, s snapshot, jobs []plan.Job) (plan
 			results[i].Refusal = status.False(v1alpha1.ReasonSecretUnavailable, err.Error())
 			continue
 		} else if err != nil {
-			return plan.Proposal{}, err
+			return nil, err
 		}
 		results[i].SecretValues = values.Digest
 		switch err := r.bundles.Ensure(ctx, s.Key(), result.Output.Parts, quota); {
 		case errors.Is(err, bundles.ErrQuota):
 			results[i].Refusal = status.False(v1alpha1.ReasonLimitExceeded, err.Error())
 		case err != nil:
-			return plan.Proposal{}, err
+			return nil, err
 		}
 	}
-	return s.Propose(s.commit(), results), ctx.Err()
+	return results, ctx.Err()
 }
 
 // record stores a new release, or the newest one's changed inputs.
@@ -146,7 +151,11 @@ func (r releaser) record(ctx context.Context, s snapshot, next *v1alpha1.SyncRel
 	if hooks := skippedHooks(next); !skippedHooks(s.Release).IsSuperset(hooks) {
 		r.events.Normal(s.Sync, "HooksSkipped", "Nave runs no tests, so these hooks are left out: "+strings.Join(sets.List(hooks), ", "))
 	}
-	r.events.Normal(s.Sync, "NewRelease", fmt.Sprintf("%s from %s: %s", created.Name, status.Short(next.Revision), next.Subject))
+	news := fmt.Sprintf("%s from %s: %s", created.Name, status.Short(next.Revision), next.Subject)
+	if next.Revision == "" {
+		news = created.Name + " with " + next.Subject
+	}
+	r.events.Normal(s.Sync, "NewRelease", news)
 	return s.withReleases(append(slices.Clip(s.releases), created)), nil
 }
 

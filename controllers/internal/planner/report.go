@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/publish"
@@ -55,7 +57,7 @@ func describe(s *v1alpha1.SyncStatus, o outcome, failure error) {
 	blocked := o.blocked
 	if failure != nil {
 		blocked = status.False(v1alpha1.ReasonPlanFailed, failure.Error())
-	} else if o.deleting() {
+	} else if o.Sync.Leaves() {
 		blocked = plan.Teardown(steps)
 	}
 	if o.plan == nil {
@@ -63,6 +65,10 @@ func describe(s *v1alpha1.SyncStatus, o outcome, failure error) {
 	} else {
 		s.Rollout = o.plan.Rollout
 		plan.Summarize(s, steps, blocked)
+	}
+	if o.Sync.Spec.SourceRef.IsZero() {
+		meta.RemoveStatusCondition(&s.Conditions, v1alpha1.ConditionSourceReady)
+		return
 	}
 	last, fetching := status.Get(s.CommonStatus, v1alpha1.ConditionSourceReady), status.Unknown(v1alpha1.ReasonProgressing, "fetching")
 	status.Set(&s.CommonStatus, v1alpha1.ConditionSourceReady, cmp.Or(o.source.Ready, last, fetching))

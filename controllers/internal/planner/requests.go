@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/gitsource"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
+	"github.com/nave-gitops/nave/controllers/internal/sources"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
 	"github.com/nave-gitops/nave/controllers/plan"
 )
@@ -20,7 +20,7 @@ const confirmRetry = 5 * time.Second
 
 // requests asks for the fetches that a Sync has to wait for, and knows when they have been made.
 type requests struct {
-	sources *gitsource.Store
+	sources *sources.Store
 	renders *renders.Cache
 	// annotated are those of the reconcile annotation, and unconfirmed those of targets that may come from a backup.
 	annotated, unconfirmed trigger.Requests

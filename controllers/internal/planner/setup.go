@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/lru"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -18,6 +17,7 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/publish"
+	"github.com/nave-gitops/nave/controllers/internal/sources"
 	"github.com/nave-gitops/nave/controllers/internal/tenancy"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
 )
@@ -36,12 +36,14 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	}
 	fetched := &trigger.Trigger{}
 	e := enqueuer{cache: mgr.GetClient(), sources: opts.Sources, renders: opts.Renders, namespace: opts.Namespace}
-	opts.Sources.Changed = func(source types.NamespacedName) { e.wakeSyncsOf(ctx, source, fetched.Fire) }
+	opts.Sources.OnChange(func(source sources.Key) { e.wakeSyncsOf(ctx, source, fetched.Fire) })
 	share := tenancy.NewShare(newReconciler(mgr, opts, newLookups(ctx, fetched.Fire)), opts.Namespace, workers)
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.Sync{}, builder.WithPredicates(predicate.Or[client.Object](trigger.Asked, marksChanged))).
 		Watches(&v1alpha1.Sync{}, handler.EnqueueRequestsFromMapFunc(e.unsettledNeighbours), builder.WithPredicates(trigger.Asked)).
 		Watches(&v1alpha1.SpokeCluster{}, e.debounced(e.everySync), builder.WithPredicates(clusterChanged)).
+		Watches(&v1alpha1.SyncSet{}, handler.EnqueueRequestsFromMapFunc(e.syncsOfSet),
+			builder.WithPredicates(predicate.Or[client.Object](trigger.Asked, marksChanged))).
 		Watches(&v1alpha1.Tenant{}, handler.EnqueueRequestsFromMapFunc(e.syncsOfTenant)).
 		Watches(&v1alpha1.Intervention{}, handler.EnqueueRequestsFromMapFunc(e.syncsOfIntervention)).
 		Watches(&v1alpha1.SyncTarget{}, e.debounced(labelledSync)).
@@ -64,6 +66,7 @@ func newReconciler(mgr ctrl.Manager, opts Options, lookups *lookups) *reconciler
 	records, stopwatches := &records{hub: hub, api: api}, &metrics.Stopwatches{}
 	extension := reviewer{client: opts.Extension, bundles: opts.Bundles, events: events}
 	declarations := declarations{bundles: opts.Bundles, recent: lru.New(recentDeclarations)}
+	expander := setExpander{opts.Sources, opts.Expansions}
 	return &reconciler{
 		syncs: syncs,
 		hub:   hub,
@@ -72,7 +75,7 @@ func newReconciler(mgr ctrl.Manager, opts Options, lookups *lookups) *reconciler
 			namespace: opts.Namespace, hubName: opts.HubName, started: sync.OnceValue(time.Now),
 		},
 		requests: &requests{sources: opts.Sources, renders: opts.Renders},
-		specs:    specGate{cache: hub, renders: opts.Renders, declarations: declarations},
+		specs:    specGate{cache: hub, renders: opts.Renders, declarations: declarations, expander: expander},
 		releaser: releaser{
 			records: records, renders: opts.Renders, bundles: opts.Bundles, tenantQuota: opts.TenantBundleBytes,
 			values: opts.Values, extension: extension, events: events, stopwatches: stopwatches,
@@ -80,7 +83,7 @@ func newReconciler(mgr ctrl.Manager, opts Options, lookups *lookups) *reconciler
 		decider:  decider{cache: hub, api: api, extension: extension},
 		rollouts: rolloutWriter{records: records, extension: extension, events: events, retried: &trigger.Requests{}},
 		prunes: pruneGuard{
-			cache: hub, sources: opts.Sources, renders: opts.Renders, declarations: declarations, lookups: lookups,
+			cache: hub, sources: opts.Sources, renders: opts.Renders, declarations: declarations, expander: expander, lookups: lookups,
 			contents: contents{bundles: opts.Bundles, renders: opts.Renders, recent: lru.New(recentContents)},
 		},
 		targets:   targetWriter{records: records, events: events},

@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
-
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/gitsource"
+	"github.com/nave-gitops/nave/controllers/internal/sources"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/plan"
 )
@@ -20,7 +18,7 @@ import (
 type snapshot struct {
 	plan.Snapshot
 	graph  plan.Graph
-	source gitsource.State
+	source sources.State
 	// releases are sorted, the newest last.
 	releases []*v1alpha1.SyncRelease
 	// blocked says why the Sync as a whole cannot be delivered.
@@ -30,6 +28,12 @@ type snapshot struct {
 }
 
 func (s snapshot) deleting() bool { return s.Sync.DeletionTimestamp != nil }
+
+// isLike reports whether a Sync that a SyncSet gives has the spec that the round's own has.
+func (s snapshot) isLike(given *v1alpha1.Sync) bool {
+	spec := given.Annotations[v1alpha1.SpecAnnotation]
+	return spec != "" && spec == s.Sync.Annotations[v1alpha1.SpecAnnotation]
+}
 
 // newest returns the newest release, or nil.
 func (s snapshot) newest() *v1alpha1.SyncRelease {
@@ -63,11 +67,11 @@ func (s snapshot) failing(more plan.Failures) snapshot {
 // commit returns the commit that the round speaks of: the last one known, if Git cannot be had.
 func (s snapshot) commit() (c plan.Commit) {
 	was := s.Sync.Status
-	switch files := s.source.Snapshot; {
+	switch files := s.source.Artifact; {
 	case files != nil:
 		c = plan.Commit{
-			Revision: files.Commit().Hash, Subject: status.Text(files.Commit().Subject),
-			Source: plan.SourceOf(s.source.From), Parent: files.Parent(),
+			Revision: files.Revision(), Subject: status.Text(files.Subject()),
+			Source: s.source.Origin, Parent: files.Parent(),
 		}
 		_, c.Previous, _ = strings.Cut(was.Released, "@")
 	case s.Release != nil:
@@ -81,9 +85,9 @@ func (s snapshot) commit() (c plan.Commit) {
 
 // releasedAt returns the value of status.released for a commit that has been rendered whole.
 func releasedAt(sync *v1alpha1.Sync, revision string) string {
-	return sync.Spec.SourceRef.Name + "@" + revision
+	return sync.Spec.SourceRef.Key() + "@" + revision
 }
 
-func sourceOf(sync *v1alpha1.Sync) types.NamespacedName {
-	return types.NamespacedName{Namespace: sync.Namespace, Name: sync.Spec.SourceRef.Name}
+func sourceOf(sync *v1alpha1.Sync) sources.Key {
+	return sources.KeyOf(sync.Namespace, sync.Spec.SourceRef)
 }

@@ -143,7 +143,7 @@ func (w targetWriter) updateTarget(ctx context.Context, s snapshot, step *plan.S
 	if err != nil {
 		return stale(fmt.Errorf("updating SyncTarget %s: %w", target.Name, err))
 	}
-	if leaving := is.Leaving; leaving != nil && !leaving.SyncDeleted && was.Leaving == nil && is.Remove == "" {
+	if leaving := is.Leaving; leaving != nil && !s.Sync.Leaves() && was.Leaving == nil && is.Remove == "" {
 		next := fmt.Sprintf("deletionPolicy %s applies after unselect.grace", s.DeletionPolicy())
 		if leaving.Hold != "" {
 			next = "its objects stay until you run: " + status.ApproveCommand(target)

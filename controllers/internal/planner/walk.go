@@ -7,10 +7,11 @@ import (
 	"time"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/gitsource"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
+	"github.com/nave-gitops/nave/controllers/internal/sources"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/plan"
+	"github.com/nave-gitops/nave/source/artifact"
 	"github.com/nave-gitops/nave/source/git"
 	"github.com/nave-gitops/nave/source/vars"
 )
@@ -64,7 +65,7 @@ type finding struct {
 
 // walker holds what a walk reads from.
 type walker struct {
-	source gitsource.State
+	source sources.State
 	past   *renders.Past
 	// teardown makes Git's first failure final, and does not wait for a server that hangs.
 	teardown bool
@@ -98,14 +99,14 @@ func (s *syncLookups) find(w *walk, by walker, objects []v1alpha1.ObjectRef, val
 
 // extend goes on until the search is done, the range ends or something fails.
 func (w *walk) extend(ctx context.Context, by walker, search plan.Search, values vars.Values) {
-	var commit *git.Snapshot
+	var commit artifact.Artifact
 	for w.err = nil; w.err == nil && !w.ended && !search.Done(); {
 		if commit, w.err = w.next(ctx, by, commit); commit == nil {
 			break
 		}
 		manifests, err := by.past.Manifests(ctx, commit, w.input)
 		if err != nil {
-			w.err = fmt.Errorf("rendering %s: %w", status.Short(commit.Commit().Hash), err)
+			w.err = fmt.Errorf("rendering %s: %w", status.Short(commit.Revision()), err)
 			break
 		}
 		w.manifests = append(w.manifests, manifests)
@@ -118,7 +119,7 @@ func (w *walk) extend(ctx context.Context, by walker, search plan.Search, values
 }
 
 // next returns the first commit that has not been rendered, or nil if there is none.
-func (w *walk) next(ctx context.Context, by walker, last *git.Snapshot) (*git.Snapshot, error) {
+func (w *walk) next(ctx context.Context, by walker, last artifact.Artifact) (artifact.Artifact, error) {
 	if by.teardown {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, fetchPatience)
@@ -126,7 +127,7 @@ func (w *walk) next(ctx context.Context, by walker, last *git.Snapshot) (*git.Sn
 	}
 	rendered := len(w.manifests)
 	// The source's own commit takes no history, unless the commits before it are to be counted.
-	if head := by.source.Snapshot; head != nil && head.Commit().Hash == w.commits.Tip {
+	if head := by.source.Artifact; head != nil && head.Revision() == w.commits.Tip {
 		alone := w.commits.After == w.commits.Tip || w.commits.After == head.Parent() || head.Parent() == ""
 		if rendered == 0 && (alone || !w.unseen) {
 			return head, nil
@@ -149,7 +150,7 @@ func (w *walk) next(ctx context.Context, by walker, last *git.Snapshot) (*git.Sn
 		return nil, nil
 	}
 	commit, err := by.source.Checkout(ctx, commits[rendered], last)
-	if errors.Is(err, gitsource.ErrNoCommit) {
+	if errors.Is(err, sources.ErrNoCommit) {
 		w.ended = true // A force push has taken the range away, so the releases are all that is known.
 		return nil, nil
 	}

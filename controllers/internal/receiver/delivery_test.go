@@ -43,7 +43,7 @@ func TestAPushConcernsOnlyTheSourcesThatFollowItsRef(t *testing.T) {
 		{"branch", v1alpha1.GitSource{Spec: v1alpha1.GitSourceSpec{Ref: &v1alpha1.GitRef{Branch: "live"}}}},
 		{"tag", v1alpha1.GitSource{Spec: v1alpha1.GitSourceSpec{Ref: &v1alpha1.GitRef{Tag: "live"}}}},
 		{"semver", v1alpha1.GitSource{Spec: v1alpha1.GitSourceSpec{Ref: &v1alpha1.GitRef{SemVer: "1.x"}}}},
-		{"pinned", v1alpha1.GitSource{Spec: v1alpha1.GitSourceSpec{Ref: &v1alpha1.GitRef{Commit: commit}}, Status: v1alpha1.GitSourceStatus{Revision: commit}}},
+		{"pinned", v1alpha1.GitSource{Spec: v1alpha1.GitSourceSpec{Ref: &v1alpha1.GitRef{Commit: commit}}, Status: v1alpha1.SourceStatus{Revision: commit}}},
 		{"missing", v1alpha1.GitSource{Spec: v1alpha1.GitSourceSpec{Ref: &v1alpha1.GitRef{Commit: commit}}}},
 		{"suspended", v1alpha1.GitSource{Spec: v1alpha1.GitSourceSpec{Suspend: true}}},
 	}

@@ -52,6 +52,7 @@ type Cache struct {
 
 	mu      sync.Mutex
 	entries map[types.NamespacedName]map[string]*entry
+	pins    map[types.NamespacedName]map[string]*pinSlot
 }
 
 type entry struct {
@@ -59,11 +60,11 @@ type entry struct {
 	doubted atomic.Bool
 
 	mu sync.Mutex
-	// commit, generation and allowed are those of the last look.
-	commit     string
-	generation int64
-	allowed    egress.Policy
-	reads      render.Reads
+	// commit, pin, generation and allowed are those of the last look.
+	commit, pin string
+	generation  int64
+	allowed     egress.Policy
+	reads       render.Reads
 	// alike is the last commit found to have the files of reads.
 	alike  string
 	output *plan.Output
@@ -79,7 +80,8 @@ type entry struct {
 // NewCache returns a Cache.
 func NewCache(runner *Runner, remotes *remote.Fetcher, secrets Secrets, egress Egress) *Cache {
 	return &Cache{
-		runner: runner, remotes: remotes, secrets: secrets, egress: egress, entries: map[types.NamespacedName]map[string]*entry{},
+		runner: runner, remotes: remotes, secrets: secrets, egress: egress,
+		entries: map[types.NamespacedName]map[string]*entry{}, pins: map[types.NamespacedName]map[string]*pinSlot{},
 	}
 }
 
@@ -87,23 +89,25 @@ func NewCache(runner *Runner, remotes *remote.Fetcher, secrets Secrets, egress E
 func (c *Cache) Run(ctx context.Context, owner *v1alpha1.Sync, commit Tree, jobs ...plan.Job) []plan.Result {
 	var running sync.WaitGroup
 	results := make([]plan.Result, len(jobs))
+	// A pin that expires during the call must not give two jobs two versions.
+	pins := map[string]func() pin{}
 	for i, job := range jobs {
+		_, chart := chartOf(job.Input)
+		if pins[chart] == nil {
+			pins[chart] = sync.OnceValue(func() pin { return c.pin(ctx, owner, job.Input) })
+		}
+		pinOf, e := pins[chart], slotOf(c, c.entries, client.ObjectKeyFromObject(owner), job.Input.Key)
 		running.Go(func() {
-			output, err := c.Get(ctx, owner, commit, job.Input)
-			results[i] = plan.Result{Job: job, Output: output, Err: err}
+			output, err := c.get(ctx, e, owner, commit, job.Input, pinOf())
+			results[i] = plan.Result{Job: job, Output: output, Err: err, Recheck: pinOf().due}
 		})
 	}
 	running.Wait()
 	return results
 }
 
-// Get returns what an input of a Sync gives at a commit.
-func (c *Cache) Get(ctx context.Context, sync *v1alpha1.Sync, commit Tree, in plan.Input) (*plan.Output, error) {
-	return c.get(ctx, c.entry(client.ObjectKeyFromObject(sync), in.Key), sync, commit, in)
-}
-
 func (c *Cache) get(
-	ctx context.Context, e *entry, sync *v1alpha1.Sync, commit Tree, in plan.Input,
+	ctx context.Context, e *entry, sync *v1alpha1.Sync, commit Tree, in plan.Input, pin pin,
 ) (*plan.Output, error) {
 	key := client.ObjectKeyFromObject(sync)
 	e.mu.Lock()
@@ -113,12 +117,12 @@ func (c *Cache) get(
 		return nil, err
 	}
 	doubted := e.doubted.Swap(false)
-	if !doubted && e.current(commit, sync.Generation, allowed) {
+	if !doubted && e.pin == pin.id() && e.current(commit, sync.Generation, allowed) {
 		return e.result()
 	}
-	remotes := c.session(ctx, sync, in.Helm).Within(allowed)
-	if doubted {
-		remotes = remotes.Fresh()
+	remotes := pinned{Session: c.session(ctx, sync, in.Helm).Within(allowed), pin: pin}
+	if remotes.chart, _ = chartOf(in); doubted {
+		remotes.Session = remotes.Fresh()
 	}
 	if doubted && e.err != nil || !e.holdsAt(commit) || !e.reads.RemotesUnchanged(ctx, remotes) {
 		in.Remotes, in.StandIn = remotes, true
@@ -129,7 +133,7 @@ func (c *Cache) get(
 		e.remember()
 		e.reads, e.alike, e.output, e.err, e.expires = result.Reads, "", nil, err, time.Time{}
 		if err == nil {
-			e.output, e.err = pack(sync.Name, in, result)
+			e.output, e.err = pack(sync.Name, in, result, pin.Digest)
 		} else if _, lasting := errors.AsType[*render.Error](err); !lasting {
 			e.expires = time.Now().Add(failureStands)
 		}
@@ -138,7 +142,7 @@ func (c *Cache) get(
 			e.files = e.prior.reads.Digest()
 		}
 	}
-	e.commit, e.generation, e.allowed = commit.ID(), sync.Generation, allowed
+	e.commit, e.pin, e.generation, e.allowed = commit.ID(), pin.id(), sync.Generation, allowed
 	return e.result()
 }
 
@@ -152,7 +156,7 @@ func (e *entry) result() (*plan.Output, error) {
 
 // session returns what fetches the remote inputs of a render. Helm may be nil.
 func (c *Cache) session(ctx context.Context, sync *v1alpha1.Sync, helm *v1alpha1.Helm) *remote.Session {
-	session := c.remotes.With(credentials(ctx, c.secrets, sync, helm))
+	session := c.remotes.With(c.credentials(ctx, sync, helm))
 	if helm == nil || helm.Chart == nil {
 		return session
 	}
@@ -203,29 +207,36 @@ func (c *Cache) render(
 	return result, err
 }
 
-func (c *Cache) entry(sync types.NamespacedName, input string) *entry {
+// slotOf returns what one of a Cache's maps holds for a Sync under a key, and makes that if it is missing.
+func slotOf[T any](c *Cache, all map[types.NamespacedName]map[string]*T, sync types.NamespacedName, key string) *T {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.entries[sync] == nil {
-		c.entries[sync] = map[string]*entry{}
+	if all[sync] == nil {
+		all[sync] = map[string]*T{}
 	}
-	if c.entries[sync][input] == nil {
-		c.entries[sync][input] = &entry{}
+	if all[sync][key] == nil {
+		all[sync][key] = new(T)
 	}
-	return c.entries[sync][input]
+	return all[sync][key]
 }
 
 // Retain forgets the renders of a Sync that none of its jobs needs.
 func (c *Cache) Retain(sync types.NamespacedName, jobs []plan.Job) {
 	needed := sets.New[string]()
 	for _, job := range jobs {
-		needed.Insert(job.Input.Key)
+		_, chart := chartOf(job.Input)
+		needed.Insert(job.Input.Key, chart)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	maps.DeleteFunc(c.entries[sync], func(input string, _ *entry) bool { return !needed.Has(input) })
-	if len(c.entries[sync]) == 0 {
-		delete(c.entries, sync)
+	retain(c.entries, sync, needed)
+	retain(c.pins, sync, needed)
+}
+
+func retain[T any](all map[types.NamespacedName]map[string]*T, sync types.NamespacedName, needed sets.Set[string]) {
+	maps.DeleteFunc(all[sync], func(key string, _ *T) bool { return !needed.Has(key) })
+	if len(all[sync]) == 0 {
+		delete(all, sync)
 	}
 }
 
@@ -236,5 +247,8 @@ func (c *Cache) Refresh(sync types.NamespacedName) {
 	defer c.mu.Unlock()
 	for _, e := range c.entries[sync] {
 		e.doubted.Store(true)
+	}
+	for _, slot := range c.pins[sync] {
+		slot.doubted.Store(true)
 	}
 }

@@ -71,7 +71,7 @@ func TestFailedFetchIsTriedAgainAtTheFirstRetry(t *testing.T) {
 			tries int32
 		}{{time.Second, 1}, {2 * time.Second, 1}, {Retry, 2}} {
 			time.Sleep(time.Until(round.Add(step.at)))
-			if _, err := c.Get(t.Context(), owner, commit, plan.Input{}); !errors.Is(err, render.ErrFetch) {
+			if err := c.Run(t.Context(), owner, commit, plan.Job{})[0].Err; !errors.Is(err, render.ErrFetch) {
 				t.Fatalf("got %v, want a failed fetch", err)
 			}
 			if got := secrets.reads.Load(); got != step.tries {
@@ -95,7 +95,8 @@ func TestOnlyACommitThatChangesWhatWasReadTouchesASync(t *testing.T) {
 		want    string
 	}{{first, false, "a"}, {unread, false, "a"}, {read, true, "b"}, {unread, true, "a"}} {
 		touched := c.Touched(client.ObjectKeyFromObject(owner), step.commit)
-		output, err := c.Get(t.Context(), owner, step.commit, plan.Input{})
+		result := c.Run(t.Context(), owner, step.commit, plan.Job{})[0]
+		output, err := result.Output, result.Err
 		if err != nil || touched != step.touched || output.Refs[0].Name != step.want {
 			t.Fatalf("touched is %t, and the render gave %v and %v; want %t and %s", touched, output, err, step.touched, step.want)
 		}

@@ -18,7 +18,8 @@ const (
 	maxChartText    = 100
 )
 
-func pack(sync string, in plan.Input, result render.Result) (*plan.Output, error) {
+// pack takes the digest of the input's chart, if that is pinned.
+func pack(sync string, in plan.Input, result render.Result, chartDigest string) (*plan.Output, error) {
 	uses, err := vars.Uses(result.Objects)
 	if err != nil {
 		return nil, err
@@ -32,6 +33,9 @@ func pack(sync string, in plan.Input, result render.Result) (*plan.Output, error
 		all.Charts = append(all.Charts, v1alpha1.ChartVersion{
 			Name: status.Clip(r.Chart, maxChartText), Version: status.Clip(r.Version, maxChartText), AppVersion: status.Clip(r.AppVersion, maxChartText),
 		})
+	}
+	if len(all.Charts) > 0 {
+		all.Charts[0].Digest = chartDigest
 	}
 	return &plan.Output{
 		Render: v1alpha1.Render{

@@ -101,7 +101,7 @@ func (p *Past) Manifests(ctx context.Context, commit Tree, in plan.Input) (plan.
 		e = &entry{}
 		p.scratch[in.Key] = e
 	}
-	output, err := p.cache.get(ctx, e, p.sync, commit, in)
+	output, err := p.cache.get(ctx, e, p.sync, commit, in, p.cache.pin(ctx, p.sync, in))
 	switch {
 	case err == nil:
 		p.known = append(p.known, e.summary())

@@ -114,4 +114,4 @@ func AndMore[N int | int32](first string, total N) string {
 }
 
 // Short abbreviates a commit hash.
-func Short(revision string) string { return revision[:min(len(revision), 7)] }
+func Short(revision string) string { return v1alpha1.ShortRevision(revision) }

@@ -4,6 +4,7 @@
 package await
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,7 +25,7 @@ type Goal struct {
 	// Syncs are names. None means all that the revision concerns.
 	Syncs []string
 	// Revision is a prefix of a commit hash, in lower case. If it is empty, the
-	// goal is what each GitSource finds when it next fetches.
+	// goal is what each source finds when it next fetches.
 	Revision string
 	// Condition is the type of the condition that must be true.
 	Condition string
@@ -51,9 +52,11 @@ type Result struct {
 
 // Progress is how one Sync stands.
 type Progress struct {
+	// Kind is SyncSet for one that has yet to make its Syncs, or cannot. It is empty for a Sync.
+	Kind    string  `json:"kind,omitempty"`
 	Name    string  `json:"name"`
 	Outcome Outcome `json:"outcome"`
-	// Revision is the commit waited for, once the GitSource has it.
+	// Revision is the commit waited for, once the source has it.
 	Revision string `json:"revision,omitempty"`
 	Message  string `json:"message"`
 	// Next says what to do about a Sync that has failed, or that waits for a person.
@@ -67,11 +70,13 @@ func (p Progress) with(outcome Outcome, message string) Progress {
 	return p
 }
 
+func (p Progress) subject() string { return cmp.Or(p.Kind, "Sync") + " " + p.Name }
+
 func (p Progress) String() string {
 	if p.Revision == "" {
-		return "Sync " + p.Name + ": " + p.Message
+		return p.subject() + ": " + p.Message
 	}
-	return "Sync " + p.Name + " at " + fleet.Short(p.Revision) + ": " + p.Message
+	return p.subject() + " at " + fleet.Short(p.Revision) + ": " + p.Message
 }
 
 // Run waits until the goal is met, a Sync fails it or ctx ends, and calls report
@@ -80,7 +85,7 @@ func Run(ctx context.Context, h *hub.Client, goal Goal, report func(string)) (*R
 	w := &waiter{judge: judge{goal: goal}, hub: h, report: report, said: map[string]string{}, fetches: map[string]fetch{}}
 	var result *Result
 	// The two watches may lag behind each other. That can only delay the outcome,
-	// since a Sync is judged only once its status names the commit of its GitSource.
+	// since a Sync is judged only once its status names the commit of its source.
 	err := h.Follow(ctx, func(ctx context.Context, h *hub.Client) (_ bool, err error) {
 		if err := w.read(ctx, h); err != nil {
 			return false, err
@@ -114,16 +119,20 @@ func (w *waiter) read(ctx context.Context, h *hub.Client) error {
 	if err := h.List(ctx, &syncs); err != nil {
 		return err
 	}
-	var sources v1alpha1.GitSourceList
-	if err := h.List(ctx, &sources); err != nil {
+	sources, err := h.Sources(ctx)
+	if err != nil {
+		return err
+	}
+	sets, err := h.Sets(ctx)
+	if err != nil {
 		return err
 	}
 	controller, err := fleet.ReadController(ctx, h)
 	if err != nil {
 		return err
 	}
-	w.syncs, w.controller = byName(syncs.Items), controller
-	w.setSources(byName(sources.Items))
+	w.syncs, w.sets, w.controller = byName(syncs.Items), byName(sets), controller
+	w.setSources(sources...)
 	return nil
 }
 
@@ -147,10 +156,9 @@ func (w *waiter) say(subject, line string) {
 
 // step returns neither a result nor an error while the wait goes on.
 func (w *waiter) step() (*Result, error) {
-	for _, name := range w.goal.Syncs {
-		if w.syncs[name] == nil {
-			return nil, w.hub.NotFound(hub.Sync, name)
-		}
+	isWaiting := func(p Progress) bool { return p.Outcome == Waiting }
+	if name := w.missing(); name != "" && !slices.ContainsFunc(w.pendingSets(), isWaiting) {
+		return nil, w.hub.NotFound(hub.Sync, name)
 	}
 	if w.controller.State == fleet.ControllerUnknown {
 		w.say("controller", "It is not known whether the controller runs: "+w.controller.Message)
@@ -162,7 +170,7 @@ func (w *waiter) step() (*Result, error) {
 	all := w.progress()
 	for _, p := range all {
 		w.sayWaves(p)
-		w.say("sync/"+p.Name, fmt.Sprintf("%-9s  %s", p.Outcome, p))
+		w.say(p.subject(), fmt.Sprintf("%-9s  %s", p.Outcome, p))
 	}
 	switch failed := having(all, Failed); {
 	case len(all) == 0 && w.goal.Revision == "":

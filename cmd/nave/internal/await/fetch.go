@@ -21,11 +21,11 @@ type fetch struct {
 	polled time.Time
 }
 
-func (f fetch) done(source *v1alpha1.GitSource) bool {
+func (f fetch) done(source v1alpha1.Source) bool {
 	if f.request == nil {
 		return time.Now().After(f.polled)
 	}
-	return f.request.Handled(source, source.Status.CommonStatus)
+	return f.request.Handled(source, source.View().Status.CommonStatus)
 }
 
 // resolveDoubts ends the doubt about each source that has been fetched since the wait began.
@@ -46,22 +46,22 @@ func (w *waiter) resolveDoubts(ctx context.Context) error {
 			}
 			w.fetches[name] = f
 		}
-		if w.fetches[name].done(source) && meta.IsStatusConditionTrue(source.Status.Conditions, v1alpha1.ConditionReady) {
+		if w.fetches[name].done(source) && meta.IsStatusConditionTrue(source.View().Status.Conditions, v1alpha1.ConditionReady) {
 			delete(w.doubted, name)
 		}
 	}
 	return nil
 }
 
-func (w *waiter) requestFetch(ctx context.Context, source *v1alpha1.GitSource) (fetch, error) {
-	request, err := w.hub.RequestReconcile(ctx, source.DeepCopy())
+func (w *waiter) requestFetch(ctx context.Context, source v1alpha1.Source) (fetch, error) {
+	request, err := w.hub.RequestReconcile(ctx, source.DeepCopyObject().(v1alpha1.Source))
 	switch {
 	case err == nil:
 		return fetch{request: request}, nil
 	case hub.IsUnreachable(err) || ctx.Err() != nil:
 		return fetch{}, err
 	}
-	return fetch{polled: time.Now().Add(source.Spec.Interval.Duration*11/10 + pollSlack)}, nil
+	return fetch{polled: time.Now().Add(source.View().Interval*11/10 + pollSlack)}, nil
 }
 
 // restartPolls forgets the time that has been waited for polls, since none may have happened in it.

@@ -18,8 +18,10 @@ type judge struct {
 	goal       Goal
 	controller fleet.Controller
 	syncs      map[string]*v1alpha1.Sync
-	sources    map[string]*v1alpha1.GitSource
-	// reached holds the GitSources that have had the goal's revision. They
+	sets       map[string]*v1alpha1.SyncSet
+	// sources are by the Key of a reference to them.
+	sources map[string]v1alpha1.Source
+	// reached holds the sources that have had the goal's revision. They
 	// themselves forget it after ten more commits.
 	reached map[string]bool
 	// doubted holds those of which only another fetch can tell whether a push has just
@@ -27,17 +29,20 @@ type judge struct {
 	doubted map[string]bool
 }
 
-func (j *judge) setSources(sources map[string]*v1alpha1.GitSource) {
-	j.sources = sources
+func (j *judge) setSources(sources ...v1alpha1.Source) {
+	j.sources = map[string]v1alpha1.Source{}
 	first := j.reached == nil
 	if first {
 		j.reached, j.doubted = map[string]bool{}, map[string]bool{}
 	}
-	for name, source := range sources {
+	for _, object := range sources {
+		source := object.View()
+		name := source.Ref.Key()
+		j.sources[name] = object
 		switch {
 		case j.goal.Revision == "":
 			j.reached[name] = true
-			if source.Spec.Suspend {
+			if source.Suspend {
 				delete(j.doubted, name)
 			} else if first {
 				j.doubted[name] = true
@@ -55,12 +60,12 @@ func (j *judge) setSources(sources map[string]*v1alpha1.GitSource) {
 }
 
 func (j *judge) wants(revision string) bool {
-	return revision != "" && strings.HasPrefix(revision, j.goal.Revision)
+	return revision != "" && (strings.HasPrefix(revision, j.goal.Revision) || strings.HasPrefix(revision, "sha256:"+j.goal.Revision))
 }
 
 // progress judges every Sync that the goal concerns, in order of name.
 func (j *judge) progress() []Progress {
-	all := []Progress{}
+	all := append([]Progress{}, j.pendingSets()...)
 	for _, name := range slices.Sorted(maps.Keys(j.syncs)) {
 		sync := j.syncs[name]
 		if !j.concerns(sync) {
@@ -81,15 +86,22 @@ func (j *judge) progress() []Progress {
 
 func (j *judge) concerns(sync *v1alpha1.Sync) bool {
 	if len(j.goal.Syncs) > 0 {
-		return slices.Contains(j.goal.Syncs, sync.Name)
+		set := sync.Labels[v1alpha1.SetLabel]
+		return slices.Contains(j.goal.Syncs, sync.Name) ||
+			sync.DeletionTimestamp == nil && j.syncs[set] == nil && slices.Contains(j.goal.Syncs, set)
 	}
-	return sync.DeletionTimestamp == nil && (j.goal.Revision == "" || j.reached[sync.Spec.SourceRef.Name])
+	return sync.DeletionTimestamp == nil && (j.goal.Revision == "" || j.reached[sync.Spec.SourceRef.Key()])
 }
 
-// needs reports whether a Sync that the goal concerns has a source.
+// needs reports whether a Sync or a SyncSet that the goal concerns has a source.
 func (j *judge) needs(source string) bool {
 	for _, sync := range j.syncs {
-		if sync.Spec.SourceRef.Name == source && j.concerns(sync) {
+		if sync.Spec.SourceRef.Key() == source && j.concerns(sync) {
+			return true
+		}
+	}
+	for _, set := range j.sets {
+		if set.Spec.Paths != nil && set.Spec.SourceRef().Key() == source && j.concernsSet(set) {
 			return true
 		}
 	}
@@ -97,8 +109,6 @@ func (j *judge) needs(source string) bool {
 }
 
 func (j *judge) judgeSync(sync *v1alpha1.Sync) Progress {
-	name := sync.Spec.SourceRef.Name
-	source := j.sources[name]
 	p := Progress{Name: sync.Name}
 	observed := sync.Status.ObservedGeneration == sync.Generation
 	stalled := condition(sync, v1alpha1.ConditionStalled)
@@ -108,16 +118,14 @@ func (j *judge) judgeSync(sync *v1alpha1.Sync) Progress {
 	case observed && sync.Status.Revision == "" && stalled.Status == metav1.ConditionTrue:
 		// It stalled before it came to any commit, so no commit can mend it.
 		return p.with(Failed, "stalled: "+cause(stalled))
-	case source == nil:
-		return p.with(Waiting, "GitSource "+name+" does not exist")
-	case source.Status.ObservedGeneration != source.Generation:
-		return p.with(Waiting, "the controller has not reported on the latest spec of GitSource "+name)
-	case !j.reached[name] || source.Status.Revision == "":
-		return p.with(Waiting, j.lacking(source))
-	case j.doubted[name] && j.goal.Revision == "":
-		return p.with(Waiting, "GitSource "+name+" has yet to look for a newer commit"+trouble(source))
-	case j.doubted[name]:
-		return p.with(Waiting, "GitSource "+name+" had this commit earlier; its next fetch tells whether it has returned to it"+trouble(source))
+	case sync.Spec.SourceRef.IsZero() && !observed:
+		return p.with(Waiting, "the controller has not reported on its latest spec")
+	case sync.Spec.SourceRef.IsZero():
+		return j.judgeConditions(p, sync, "")
+	}
+	source, lacking := j.sourceAtGoal(sync.Spec.SourceRef)
+	if lacking != "" {
+		return p.with(Waiting, lacking)
 	}
 	p.Revision = source.Status.Revision
 	switch {
@@ -126,11 +134,35 @@ func (j *judge) judgeSync(sync *v1alpha1.Sync) Progress {
 	case sync.Status.Revision != p.Revision:
 		return p.with(Waiting, "it has not come to this commit yet"+trouble(source))
 	}
-	return j.judgeConditions(p, sync, source)
+	return j.judgeConditions(p, sync, trouble(source))
+}
+
+// sourceAtGoal returns a source that is known to have the goal's revision or a later one, or else says what is lacking.
+func (j *judge) sourceAtGoal(ref v1alpha1.SourceRef) (source v1alpha1.SourceView, lacking string) {
+	key, name := ref.Key(), ref.String()
+	if j.sources[key] == nil && ref.Kind == v1alpha1.OCISourceKind {
+		return source, name + " does not exist, or you may not list OCISources"
+	} else if j.sources[key] == nil {
+		return source, name + " does not exist"
+	}
+	switch source = j.sources[key].View(); {
+	case source.Status.ObservedGeneration != source.Generation:
+		lacking = "the controller has not reported on the latest spec of " + name
+	case source.Status.Revision == "":
+		lacking = name + " has fetched nothing yet" + trouble(source)
+	case !j.reached[key]:
+		lacking = fmt.Sprintf("%s is at %s and has not seen %s%s",
+			name, fleet.Short(source.Status.Revision), fleet.Short(j.goal.Revision), trouble(source))
+	case j.doubted[key] && j.goal.Revision == "":
+		lacking = name + " has yet to look for a newer commit" + trouble(source)
+	case j.doubted[key]:
+		lacking = name + " had this commit earlier; its next fetch tells whether it has returned to it" + trouble(source)
+	}
+	return source, lacking
 }
 
 // judgeConditions judges a Sync whose status speaks of the wanted commit.
-func (j *judge) judgeConditions(p Progress, sync *v1alpha1.Sync, source *v1alpha1.GitSource) Progress {
+func (j *judge) judgeConditions(p Progress, sync *v1alpha1.Sync, sourceTrouble string) Progress {
 	wanted, counts := condition(sync, j.goal.Condition), sync.Status.Clusters
 	word := strings.ToLower(j.goal.Condition)
 	done := counts.Ready
@@ -148,7 +180,7 @@ func (j *judge) judgeConditions(p Progress, sync *v1alpha1.Sync, source *v1alpha
 	case wanted.Status == metav1.ConditionTrue && wanted.Type == v1alpha1.ConditionReady && soak != "":
 		tally += "; " + soak
 	case wanted.Status == metav1.ConditionTrue:
-		return p.with(Succeeded, tally+trouble(source))
+		return p.with(Succeeded, tally+sourceTrouble)
 	case stalled.Reason == v1alpha1.ReasonUnhealthy && wanted.Type == v1alpha1.ConditionSynced && wanted.Reason != v1alpha1.ReasonPruneHeld:
 		tally += "; " + cause(wanted) // One cluster's health does not keep the others from syncing.
 	case stalled.Status == metav1.ConditionTrue:
@@ -156,16 +188,7 @@ func (j *judge) judgeConditions(p Progress, sync *v1alpha1.Sync, source *v1alpha
 	case wanted.Type != "":
 		tally += "; " + cause(wanted)
 	}
-	return p.with(Waiting, tally+trouble(source))
-}
-
-// lacking says that a source does not have the goal's revision.
-func (j *judge) lacking(source *v1alpha1.GitSource) string {
-	if source.Status.Revision == "" {
-		return "GitSource " + source.Name + " has fetched nothing yet" + trouble(source)
-	}
-	return fmt.Sprintf("GitSource %s is at %s and has not seen %s%s",
-		source.Name, fleet.Short(source.Status.Revision), fleet.Short(j.goal.Revision), trouble(source))
+	return p.with(Waiting, tally+sourceTrouble)
 }
 
 // idle says why the goal concerns no Sync yet.
@@ -174,9 +197,9 @@ func (j *judge) idle() string {
 		return j.controller.Cause()
 	}
 	var text strings.Builder
-	text.WriteString("no Sync has a GitSource that has seen " + fleet.Short(j.goal.Revision))
+	text.WriteString("no Sync has a source that has seen " + fleet.Short(j.goal.Revision))
 	for _, name := range slices.Sorted(maps.Keys(j.sources)) {
-		text.WriteString(trouble(j.sources[name]))
+		text.WriteString(trouble(j.sources[name].View()))
 	}
 	return text.String()
 }
@@ -185,22 +208,25 @@ func (j *judge) idle() string {
 func (j *judge) overtaken() map[string]string {
 	notes := map[string]string{}
 	for _, sync := range j.syncs {
-		source := j.sources[sync.Spec.SourceRef.Name]
-		if j.concerns(sync) && source != nil && j.reached[source.Name] && !j.doubted[source.Name] && source.Status.Revision != "" && !j.wants(source.Status.Revision) {
-			notes[source.Name] = fmt.Sprintf("GitSource %s has moved past %s; waiting for %s instead",
-				source.Name, fleet.Short(j.goal.Revision), fleet.Short(source.Status.Revision))
+		key := sync.Spec.SourceRef.Key()
+		if !j.concerns(sync) || j.sources[key] == nil || !j.reached[key] || j.doubted[key] {
+			continue
+		}
+		if at := j.sources[key].View().Status.Revision; at != "" && !j.wants(at) {
+			notes[key] = fmt.Sprintf("%s has moved past %s; waiting for %s instead",
+				sync.Spec.SourceRef, fleet.Short(j.goal.Revision), fleet.Short(at))
 		}
 	}
 	return notes
 }
 
 // trouble is a clause on why a source does not fetch, or nothing.
-func trouble(source *v1alpha1.GitSource) string {
-	if source.Spec.Suspend {
-		return "; GitSource " + source.Name + " is suspended"
+func trouble(source v1alpha1.SourceView) string {
+	if source.Suspend {
+		return "; " + source.Ref.String() + " is suspended"
 	}
 	if ready := meta.FindStatusCondition(source.Status.Conditions, v1alpha1.ConditionReady); ready != nil && ready.Status == metav1.ConditionFalse {
-		return "; GitSource " + source.Name + " is failing: " + cause(*ready)
+		return "; " + source.Ref.String() + " is failing: " + cause(*ready)
 	}
 	return ""
 }

@@ -65,7 +65,7 @@ func TestOnlyAStatusOfTheWantedCommitAndSpecDecides(t *testing.T) {
 			s, g := delivered()
 			c.change(s, g)
 			j := judge{goal: Goal{Revision: "bbbbbbb", Condition: "Ready"}}
-			j.setSources(map[string]*v1alpha1.GitSource{"fleet": g})
+			j.setSources(g)
 			if got := j.judgeSync(s); got.Outcome != c.want || !strings.Contains(got.String(), c.says) {
 				t.Errorf("got %s, %q; want %s, %q", got.Outcome, got, c.want, c.says)
 			}
@@ -81,7 +81,7 @@ func TestOneUnhealthyClusterFailsOnlyAWaitForReady(t *testing.T) {
 	}
 	for condition, want := range map[string]Outcome{"Ready": Failed, "Synced": Waiting} {
 		j := judge{goal: Goal{Revision: "bbbbbbb", Condition: condition}}
-		j.setSources(map[string]*v1alpha1.GitSource{"fleet": source})
+		j.setSources(source)
 		if got := j.judgeSync(sync); got.Outcome != want {
 			t.Errorf("a wait for %s is %s, want %s", condition, got.Outcome, want)
 		}
@@ -124,7 +124,7 @@ func TestAWaitOutlastsGatesButNotAFailedWave(t *testing.T) {
 			}
 			for condition, want := range map[string]Outcome{"Ready": c.forReady, "Synced": c.forSync} {
 				j := judge{goal: Goal{Revision: "bbbbbbb", Condition: condition}}
-				j.setSources(map[string]*v1alpha1.GitSource{"fleet": source})
+				j.setSources(source)
 				if got := j.judgeSync(sync); got.Outcome != want || condition == "Ready" && !strings.Contains(got.Message, c.says) {
 					t.Errorf("a wait for %s is %s, %q; want %s, %q", condition, got.Outcome, got, want, c.says)
 				}
@@ -136,9 +136,9 @@ func TestAWaitOutlastsGatesButNotAFailedWave(t *testing.T) {
 func TestRevisionStaysSeenAfterTheSourceForgetsIt(t *testing.T) {
 	sync, source := delivered()
 	j := judge{goal: Goal{Revision: "bbbbbbb", Condition: "Ready"}}
-	j.setSources(map[string]*v1alpha1.GitSource{"fleet": source})
+	j.setSources(source)
 	source.Status.Revision, sync.Status.Revision = "ffffffff", "ffffffff"
-	j.setSources(map[string]*v1alpha1.GitSource{"fleet": source})
+	j.setSources(source)
 
 	if got := j.judgeSync(sync); got.Outcome != Succeeded {
 		t.Errorf("got %s, %q; want success", got.Outcome, got)

@@ -10,7 +10,7 @@ import (
 )
 
 // NextStep says what to do about a reason, with the names that are known in its commands.
-// Source names a GitSource in the scope's namespace.
+// Source names a source in the scope's namespace.
 func NextStep(kind reasons.Kind, reason string, scope Scope, source string) string {
 	flag := ""
 	if scope.Namespace != hub.DefaultNamespace && scope.Namespace != "" {

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -88,17 +89,20 @@ func (r *reader) syncs(ctx context.Context) error {
 	return err
 }
 
-func (r *reader) sources(ctx context.Context) error {
-	opts := []client.ListOption{client.InNamespace(r.Scope.Namespace)}
+func (r *reader) sources(ctx context.Context) (err error) {
+	inScope := client.InNamespace(r.Scope.Namespace)
 	switch {
 	case r.Scope.Sync != "":
-		opts = append(opts, client.MatchingFields{"metadata.name": r.Syncs[0].Spec.SourceRef.Name})
-	case r.Scope.Cluster != "":
-		return nil
+		ref := r.Syncs[0].Spec.SourceRef
+		if !ref.IsZero() {
+			r.Sources, err = r.hub.Sources(ctx, inScope, client.MatchingFields{"metadata.name": ref.Name})
+			r.Sources = slices.DeleteFunc(r.Sources, func(source v1alpha1.Source) bool { return !ref.Is(source.View().Ref) })
+		}
+	case r.Scope.Cluster == "":
+		if r.Sources, err = r.hub.Sources(ctx, inScope); err == nil {
+			r.Sets, err = r.hub.Sets(ctx, inScope)
+		}
 	}
-	var list v1alpha1.GitSourceList
-	err := r.hub.List(ctx, &list, opts...)
-	r.Sources = list.Items
 	return err
 }
 

@@ -23,6 +23,7 @@ type Report struct {
 	Sources     []Source     `json:"sources,omitzero"`
 	Clusters    []Cluster    `json:"clusters,omitzero"`
 	Syncs       []Sync       `json:"syncs,omitzero"`
+	Sets        []Set        `json:"sets,omitempty"`
 	Releases    []Release    `json:"releases,omitzero"`
 	Targets     []Target     `json:"targets,omitzero"`
 	Suspensions []Suspension `json:"suspensions,omitzero"`
@@ -32,10 +33,11 @@ type Report struct {
 	Forbidden []string `json:"forbidden,omitempty"`
 }
 
-// Source is a GitSource.
+// Source is a GitSource or an OCISource.
 type Source struct {
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
+	Kind      v1alpha1.SourceKind `json:"kind"`
+	Namespace string              `json:"namespace"`
+	Name      string              `json:"name"`
 	Verdict
 	URL      string           `json:"url"`
 	Revision string           `json:"revision,omitempty"`
@@ -60,7 +62,10 @@ type Sync struct {
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	Verdict
-	Source     string                    `json:"source"`
+	Source string `json:"source"`
+	// SourceKind is empty for a Sync without a source, and Set names the SyncSet that keeps it.
+	SourceKind v1alpha1.SourceKind       `json:"sourceKind,omitempty"`
+	Set        string                    `json:"set,omitempty"`
 	Path       string                    `json:"path"`
 	Revision   string                    `json:"revision,omitempty"`
 	Clusters   v1alpha1.ClusterCounts    `json:"clusters"`
@@ -97,16 +102,17 @@ type Target struct {
 
 var suspendedBySpec = Verdict{State: reasons.Suspended, Reason: v1alpha1.ReasonSuspended, Message: "spec.suspend is true"}
 
-// NewSource describes a GitSource.
-func NewSource(source *v1alpha1.GitSource) Source {
+// NewSource describes a source.
+func NewSource(object v1alpha1.Source) Source {
+	source := object.View()
 	s := Source{
-		Namespace: source.Namespace, Name: source.Name, Verdict: Judge(source.Generation, source.Status.CommonStatus),
-		URL: source.Spec.URL, Revision: source.Status.Revision, Expiry: source.Status.Expiry,
+		Kind: source.Ref.Kind, Namespace: source.Namespace, Name: source.Name, Verdict: Judge(source.Generation, source.Status.CommonStatus),
+		URL: source.URL, Revision: source.Status.Revision, Expiry: source.Status.Expiry,
 	}
-	if source.Spec.Suspend {
+	if source.Suspend {
 		s.worsen(suspendedBySpec)
 	}
-	s.advise(reasons.GitSource, Scope{Namespace: s.Namespace}, s.Name)
+	s.advise(reasons.Kind(s.Kind), Scope{Namespace: s.Namespace}, s.Name)
 	return s
 }
 
@@ -130,6 +136,7 @@ func NewSync(sync *v1alpha1.Sync, suspensions []Suspension) Sync {
 	s := Sync{
 		Namespace: sync.Namespace, Name: sync.Name, Verdict: Judge(sync.Generation, sync.Status.CommonStatus),
 		Source: sync.Spec.SourceRef.Name, Path: sync.Spec.Path, Revision: sync.Status.Revision,
+		SourceKind: sync.Spec.SourceRef.Explicit().Kind, Set: sync.Labels[v1alpha1.SetLabel],
 		Clusters: sync.Status.Clusters, Problems: sync.Status.Problems, Conditions: sync.Status.Conditions,
 		Release: sync.Status.Release, Waves: WavesOf(sync), Charts: sync.Status.Charts,
 	}
@@ -220,7 +227,7 @@ func (s *Snapshot) newTargets() []Target {
 	return all
 }
 
-// sourceOf names the GitSource of a Sync, if the snapshot is of that Sync alone.
+// sourceOf names the source of a Sync, if the snapshot is of that Sync alone.
 func (s *Snapshot) sourceOf(scope Scope) string {
 	if len(s.Syncs) == 1 && s.Syncs[0].Name == scope.Sync {
 		return s.Syncs[0].Spec.SourceRef.Name

@@ -12,7 +12,8 @@ type Snapshot struct {
 	Scope Scope
 	// Controller is read only for the views of the status.
 	Controller Controller
-	Sources    []v1alpha1.GitSource
+	Sources    []v1alpha1.Source
+	Sets       []v1alpha1.SyncSet
 	Clusters   []v1alpha1.SpokeCluster
 	Syncs      []v1alpha1.Sync
 	Releases   []v1alpha1.SyncRelease
@@ -37,7 +38,8 @@ func (s *Snapshot) Report() Report {
 		r.Clusters = problemsFirst(describe(s.Clusters, func(c *v1alpha1.SpokeCluster) Cluster { return NewCluster(c, r.Suspensions) }))
 	}
 	if s.Scope.Cluster == "" || s.Scope.Sync != "" {
-		r.Sources = problemsFirst(describe(s.Sources, NewSource))
+		r.Sources = problemsFirst(describe(s.Sources, func(source *v1alpha1.Source) Source { return NewSource(*source) }))
+		r.Sets = problemsFirst(describe(s.Sets, NewSet))
 		r.Syncs = problemsFirst(describe(s.Syncs, func(sync *v1alpha1.Sync) Sync { return NewSync(sync, r.Suspensions) }))
 		r.Releases = s.History()
 	}

@@ -23,7 +23,9 @@ func (s *Snapshot) Split() []*Snapshot {
 		}
 		return key{Namespace: i.Namespace, Name: i.Spec.SyncRef.Name}
 	}
-	sources := index(s.Sources, func(g *v1alpha1.GitSource) key { return key{Namespace: g.Namespace, Name: g.Name} })
+	sources := index(s.Sources, func(source *v1alpha1.Source) key {
+		return key{Namespace: (*source).GetNamespace(), Name: (*source).View().Ref.Key()}
+	})
 	releases := index(s.Releases, func(r *v1alpha1.SyncRelease) key { return key{Namespace: r.Namespace, Name: r.Spec.SyncName} })
 	targets := index(s.Targets, func(t *v1alpha1.SyncTarget) key { return key{Namespace: t.Namespace, Name: t.Spec.SyncName} })
 	clusters := index(s.Clusters, func(c *v1alpha1.SpokeCluster) string { return c.Name })
@@ -35,7 +37,7 @@ func (s *Snapshot) Split() []*Snapshot {
 		part := &Snapshot{
 			Scope: Scope{Namespace: sync.Namespace, Sync: sync.Name}, Forbidden: s.Forbidden,
 			Syncs: s.Syncs[i : i+1], Releases: releases(own), Targets: targets(own),
-			Sources:       sources(key{Namespace: sync.Namespace, Name: sync.Spec.SourceRef.Name}),
+			Sources:       sources(key{Namespace: sync.Namespace, Name: sync.Spec.SourceRef.Key()}),
 			Interventions: slices.Concat(suspensions(key{}), suspensions(own)), Decisions: decisions(own),
 		}
 		for _, name := range part.reportedClusters() {
@@ -74,7 +76,10 @@ func index[T any, K comparable](objects []T, key func(*T) K) func(K) []T {
 func (s *Snapshot) Version() string {
 	digest := sha256.New()
 	fmt.Fprintln(digest, s.Scope.Namespace, s.Forbidden, s.Controller.State, s.Controller.Message)
-	writeVersions(digest, s.Sources)
+	for _, source := range s.Sources {
+		fmt.Fprintln(digest, source.GetUID(), source.GetResourceVersion())
+	}
+	writeVersions(digest, s.Sets)
 	writeVersions(digest, s.Clusters)
 	writeVersions(digest, s.Syncs)
 	writeVersions(digest, s.Releases)

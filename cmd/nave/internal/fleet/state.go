@@ -93,9 +93,9 @@ func (v *Verdict) worsen(other Verdict) {
 	}
 }
 
-// Short abbreviates a commit hash.
+// Short abbreviates a commit hash or a digest.
 func Short(revision string) string {
-	return revision[:min(len(revision), 7)]
+	return v1alpha1.ShortRevision(revision)
 }
 
 // Some lists the first n names and counts the rest.

@@ -62,6 +62,13 @@ func (f *Flags) Context() string {
 	return cmp.Or(*f.config.Context, raw.CurrentContext)
 }
 
+// InContext returns flags for another context of the same kubeconfig.
+func (f *Flags) InContext(name string) *Flags {
+	other := NewFlags()
+	other.config.KubeConfig, other.config.Context = f.config.KubeConfig, &name
+	return other
+}
+
 // Namespace is the value of -n.
 func (f *Flags) Namespace() string { return cmp.Or(*f.config.Namespace, DefaultNamespace) }
 

@@ -19,6 +19,8 @@ type Kind string
 const (
 	Sync         Kind = "Sync"
 	GitSource    Kind = "GitSource"
+	OCISource    Kind = "OCISource"
+	SyncSet      Kind = "SyncSet"
 	SpokeCluster Kind = "SpokeCluster"
 )
 

@@ -19,8 +19,8 @@ type world struct{ fleet.Snapshot }
 // clusters are c-0000 and on. Every fourth has env=dev, and the others env=prod.
 func newWorld(clusters int, syncs ...string) *world {
 	w := &world{}
-	w.Sources = []v1alpha1.GitSource{{ObjectMeta: named("fleet"), Spec: v1alpha1.GitSourceSpec{URL: "https://git.example.com/fleet.git"}}}
-	w.Sources[0].Status.CommonStatus = because(v1alpha1.ReasonSucceeded, "")
+	w.Sources = []v1alpha1.Source{&v1alpha1.GitSource{ObjectMeta: named("fleet"), Spec: v1alpha1.GitSourceSpec{URL: "https://git.example.com/fleet.git"}}}
+	w.Sources[0].View().Status.CommonStatus = because(v1alpha1.ReasonSucceeded, "")
 	for i := range clusters {
 		c := v1alpha1.SpokeCluster{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("c-%04d", i), Labels: map[string]string{"env": "prod"}}}
 		if c.Status.CommonStatus = because(v1alpha1.ReasonSucceeded, ""); i%4 == 0 {

@@ -27,8 +27,9 @@ type fleetPage struct {
 	// Namespaces says that the Syncs are in more than one.
 	Namespaces bool
 	Tasks      []task
-	// Sources are those that are not ready.
+	// Sources and Sets are those that are not ready.
 	Sources []fleet.Source
+	Sets    []fleet.Set
 }
 
 type row struct {
@@ -44,6 +45,7 @@ func fleetScreen(s *survey, r *http.Request) page {
 		p.Namespaces = p.Namespaces || sync.Namespace != s.syncs[0].Namespace
 	}
 	p.Sources = slices.DeleteFunc(slices.Clone(s.Sources), func(source fleet.Source) bool { return source.State == reasons.Ready })
+	p.Sets = slices.DeleteFunc(slices.Clone(s.Sets), func(set fleet.Set) bool { return set.State == reasons.Ready })
 	if p.Query.Problem != "" {
 		return page{status: http.StatusBadRequest, Title: "Fleet", template: "fleet", content: p}
 	}

@@ -20,22 +20,28 @@ const longMessage = 60
 func (p *Printer) syncDetail(scope fleet.Scope, r fleet.Report) {
 	sync := r.Syncs[0]
 	p.Verdict(fleet.Scope{Namespace: sync.Namespace, Sync: sync.Name}.String(), sync.Verdict)
+	if sync.Set != "" {
+		p.Linef("SyncSet:   %s", sync.Set)
+	}
 	switch {
+	case sync.Source == "":
 	case len(r.Sources) > 0:
 		source := r.Sources[0]
 		p.Linef("Source:    %s (%s), path %s", sync.Source, source.URL, sync.Path)
 		if source.State != reasons.Ready {
-			p.Verdict("           GitSource "+source.Name, source.Verdict)
+			p.Verdict("           "+string(source.Kind)+" "+source.Name, source.Verdict)
 		}
 		if source.Revision != "" && source.Revision != sync.Revision {
-			p.Linef("           GitSource %s is at %s", source.Name, fleet.Short(source.Revision))
+			p.Linef("           %s %s is at %s", source.Kind, source.Name, fleet.Short(source.Revision))
 		}
 	case r.Sources != nil:
 		p.Linef("Source:    %s (does not exist), path %s", sync.Source, sync.Path)
 	default:
 		p.Linef("Source:    %s, path %s", sync.Source, sync.Path)
 	}
-	p.Linef("Revision:  %s", cmp.Or(sync.Revision, "none yet"))
+	if sync.Source != "" {
+		p.Linef("Revision:  %s", cmp.Or(sync.Revision, "none yet"))
+	}
 	for _, chart := range sync.Charts {
 		if chart.AppVersion == "" {
 			p.Linef("Chart:     %s", chart)

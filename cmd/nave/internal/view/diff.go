@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 	"github.com/nave-gitops/nave/controllers/preview"
@@ -119,7 +120,10 @@ func on(clusters []string) string {
 }
 
 func origin(sync preview.Sync) string {
-	return strings.TrimSuffix("GitSource "+sync.Source+", "+sync.Ref, ", ")
+	if sync.Source == "" {
+		return "no source"
+	}
+	return strings.TrimSuffix(v1alpha1.SourceRef{Kind: sync.SourceKind, Name: sync.Source}.String()+", "+sync.Ref, ", ")
 }
 
 // effect says what happens to an object. Text from the repository or a cluster goes through quote.

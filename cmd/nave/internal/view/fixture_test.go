@@ -54,10 +54,10 @@ func target(cluster string, s v1alpha1.SyncTargetStatus, conditions ...string) v
 	return v1alpha1.SyncTarget{ObjectMeta: named(cluster), Spec: v1alpha1.SyncTargetSpec{SyncName: "shop", ClusterName: cluster}, Status: s}
 }
 
-func source(name, condition string) v1alpha1.GitSource {
-	return v1alpha1.GitSource{
+func source(name, condition string) *v1alpha1.GitSource {
+	return &v1alpha1.GitSource{
 		ObjectMeta: named(name), Spec: v1alpha1.GitSourceSpec{URL: "https://example.com/" + name + ".git"},
-		Status: v1alpha1.GitSourceStatus{CommonStatus: status(condition), Revision: commit},
+		Status: v1alpha1.SourceStatus{CommonStatus: status(condition), Revision: commit},
 	}
 }
 
@@ -79,7 +79,7 @@ func overview() *fleet.Snapshot {
 	behind.Generation, paused.Spec.Suspend = 2, true
 	return &fleet.Snapshot{
 		Scope:    fleet.Scope{Namespace: "team"},
-		Sources:  []v1alpha1.GitSource{source("fleet", ready), source("vendor", "Ready False AuthenticationFailed remote: \x1b[31mno\nReady")},
+		Sources:  []v1alpha1.Source{source("fleet", ready), source("vendor", "Ready False AuthenticationFailed remote: \x1b[31mno\nReady")},
 		Clusters: []v1alpha1.SpokeCluster{cluster("eu-1", ready), cluster("us-1", "Ready False Unreachable connection refused")},
 		Syncs: []v1alpha1.Sync{
 			sync("base", v1alpha1.ClusterCounts{Total: 2, Ready: 2}, ready, "SourceReady False FetchFailed no such host"),
@@ -98,7 +98,7 @@ func detail() *fleet.Snapshot {
 	unrendered.Spec.Decision = v1alpha1.Decision{Reason: "RenderFailed", Message: "apps/shop/ap: does not exist"}
 	return &fleet.Snapshot{
 		Scope:   fleet.Scope{Namespace: "team", Sync: "shop"},
-		Sources: []v1alpha1.GitSource{source("fleet", ready)},
+		Sources: []v1alpha1.Source{source("fleet", ready)},
 		Syncs:   []v1alpha1.Sync{shop()},
 		Releases: []v1alpha1.SyncRelease{
 			{ObjectMeta: named("shop-1"), Spec: v1alpha1.SyncReleaseSpec{Number: 1, Revision: "0123456789", Subject: "Open the shop"}},

@@ -54,6 +54,7 @@ func nextSteps(r fleet.Report) (lines []string) {
 	)
 	for _, ofKind := range [][]fleet.Verdict{
 		collect(r.Sources, func(s fleet.Source) fleet.Verdict { return s.Verdict }),
+		collect(r.Sets, func(s fleet.Set) fleet.Verdict { return s.Verdict }),
 		collect(r.Clusters, func(c fleet.Cluster) fleet.Verdict { return c.Verdict }),
 		verdicts,
 	} {
@@ -96,7 +97,7 @@ func (p *Printer) overview(scope fleet.Scope, r fleet.Report) {
 		}))
 		p.line()
 	} else if r.Sources != nil {
-		p.Linef("No GitSources %s.", where)
+		p.Linef("No sources %s.", where)
 		p.line()
 	}
 	if len(r.Clusters) > 0 {
@@ -104,6 +105,10 @@ func (p *Printer) overview(scope fleet.Scope, r fleet.Report) {
 		p.line()
 	} else if r.Clusters != nil {
 		p.Linef("No clusters. Add one with `nave join`.")
+		p.line()
+	}
+	if len(r.Sets) > 0 {
+		p.table([]string{"SET", "STATE", "REVISION", "SYNCS"}, collect(r.Sets, func(s fleet.Set) row { return setRow(scope, s) }))
 		p.line()
 	}
 	if len(r.Syncs) == 0 {
@@ -122,6 +127,20 @@ func (p *Printer) overview(scope fleet.Scope, r fleet.Report) {
 		}
 		return row{cells: append(cells, cell(counts(s.Clusters))), notes: syncNotes(s)}
 	}))
+}
+
+func setRow(scope fleet.Scope, s fleet.Set) row {
+	notes := cause(s.Verdict)
+	if notes == nil && s.Message != count(int(s.Syncs), "Sync") && s.Message != "" {
+		notes = []string{s.Message}
+	}
+	if len(s.Problems) > 1 {
+		notes = append(notes, s.Problems[1:]...)
+	}
+	return row{
+		cells: []span{nameCell(scope, s.Namespace, s.Name), stateCell(s.State), cell(fleet.Short(s.Revision)), cell(fmt.Sprint(s.Syncs))},
+		notes: notes,
+	}
 }
 
 func (p *Printer) clusters(clusters []fleet.Cluster) {
@@ -148,7 +167,7 @@ func syncNotes(s fleet.Sync) []string {
 	}
 	if source := meta.FindStatusCondition(s.Conditions, v1alpha1.ConditionSourceReady); source != nil &&
 		source.Status == metav1.ConditionFalse && !strings.Contains(s.Message, source.Message) {
-		notes = append(notes, fmt.Sprintf("GitSource %s is not ready: %s", s.Source, source.Message))
+		notes = append(notes, fmt.Sprintf("%s is not ready: %s", v1alpha1.SourceRef{Kind: s.SourceKind, Name: s.Source}, source.Message))
 	}
 	if s.Clusters.Held > 0 && !slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, "nave approve") }) {
 		notes = append(notes, fmt.Sprintf("to review what is held: nave approve %s -n %s", s.Name, s.Namespace))

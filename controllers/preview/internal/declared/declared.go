@@ -32,7 +32,7 @@ var Scheme = sync.OnceValue(func() *runtime.Scheme {
 	return scheme
 })
 
-// Read returns the GitSources, Syncs, SpokeClusters, Tenants and Secrets in YAML
+// Read returns the sources, Syncs, SyncSets, SpokeClusters, Tenants and Secrets in YAML
 // or JSON, and passes over other kinds. Those that need a namespace and lack one get namespace.
 func Read(data []byte, namespace string) (all []client.Object, _ error) {
 	data, err := charset.Decode(data)
@@ -107,7 +107,7 @@ func admitAll(manifest map[string]any, namespace string) (all []client.Object, _
 	return []client.Object{obj}, nil
 }
 
-// Admit returns a GitSource, Sync, SpokeCluster or Tenant, or nil for another kind. It changes manifest.
+// Admit returns a source, Sync, SyncSet, SpokeCluster or Tenant, or nil for another kind. It changes manifest.
 func Admit(manifest map[string]any) (client.Object, error) {
 	u := &unstructured.Unstructured{Object: manifest}
 	gvk := u.GroupVersionKind()

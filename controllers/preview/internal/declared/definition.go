@@ -20,6 +20,7 @@ import (
 // definitions are by kind.
 var definitions = map[string]func() *definition{
 	"GitSource": define("gitsources"), "Sync": define("syncs"), "SpokeCluster": define("spokeclusters"), "Tenant": define("tenants"),
+	"OCISource": define("ocisources"), "SyncSet": define("syncsets"),
 }
 
 // definition is a CRD, as an API server holds it.

@@ -25,6 +25,10 @@ type Job struct {
 	Patches   []v1alpha1.Patch `json:"patches,omitempty"`
 	Images    []v1alpha1.Image `json:"images,omitempty"`
 
+	Components       []string `json:"components,omitempty"`
+	DefaultNamespace string   `json:"defaultNamespace,omitempty"`
+	OwnNamespace     string   `json:"ownNamespace,omitempty"`
+
 	Helm        *v1alpha1.Helm `json:"helm,omitempty"`
 	ReleaseName string         `json:"releaseName,omitempty"`
 	// Literal is that of the Needs of its render with stand-in answers.
@@ -92,6 +96,9 @@ func (p project) noteMentions(job Job) {
 func build(p project, parts []divide.Part) ([][]byte, error) {
 	built, err := kustomize(p, parts)
 	if err != nil {
+		return nil, err
+	}
+	if built, err = p.namespaces.apply(built); err != nil {
 		return nil, err
 	}
 	if err := checkCount(p.root, len(built), p.maxObjects); err != nil {

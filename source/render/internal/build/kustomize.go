@@ -65,7 +65,7 @@ func runKustomize(files *fileSystem, dir string) (_ []*resource.Resource, err er
 // split returns the parts of a large project, or nil if it has to be built whole.
 func split(p project, options divide.Options) []divide.Part {
 	manifests, ok := replaceableManifests(p.files)
-	if !ok || len(p.releases)+len(p.remoteBases) > 0 {
+	if !ok || len(p.releases)+len(p.remoteBases) > 0 || p.overlay.base == "" && len(p.overlay.Components) > 0 {
 		return nil
 	}
 	patches := map[string][]*yaml.Node{}

@@ -33,6 +33,8 @@ type scope struct {
 	namespace string   // that of the innermost one that has any
 	// pluginsFor is the folder whose plugins the resources configure. It is empty if they are for the cluster.
 	pluginsFor string
+	// components are the Job's, which only its own kustomization gets.
+	components []string
 }
 
 func newLoader(job Job, repo repository, root position) *loader {
@@ -52,7 +54,12 @@ func (l *loader) kustomization(folder tree.Answer, outer scope) (kustomization, 
 	if err := k.resolveLiterals(l.repo.site.variables); err != nil {
 		return k, inputs{}, err
 	}
-	inner := scope{append(slices.Clip(outer.parents), k.dir), cmp.Or(k.Namespace, outer.namespace), outer.pluginsFor}
+	if len(outer.components) > 0 {
+		k.Components, k.rewritten = slices.Concat(k.Components, outer.components), true
+	}
+	inner := scope{
+		parents: append(slices.Clip(outer.parents), k.dir), namespace: cmp.Or(k.Namespace, outer.namespace), pluginsFor: outer.pluginsFor,
+	}
 	all, err := l.objectsOf(k, inner)
 	if err != nil {
 		return k, inputs{}, err

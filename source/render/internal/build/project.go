@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"strconv"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
@@ -21,6 +22,7 @@ type project struct {
 	root       position // the kustomization at the Job's path, or else that folder
 	plain      bool
 	overlay    overlay
+	namespaces namespaces
 	contents   map[string][]byte
 	maxObjects int
 }
@@ -42,7 +44,7 @@ func load(job Job, repo repository) (project, error) {
 	loadFolder := loadKustomizationFolder
 	switch {
 	case job.Helm != nil && job.Helm.Chart != nil, folder.Kustomization == "" && hasChart(repo, folder.Path):
-		loadFolder = loadChartFolder
+		loadFolder, job.Namespace = loadChartFolder, cmp.Or(job.Namespace, job.DefaultNamespace)
 	case folder.Kustomization == "":
 		loadFolder = loadPlainFolder
 	}
@@ -54,7 +56,12 @@ func load(job Job, repo repository) (project, error) {
 		return project{}, p.root.errorf("exclude is for plain folders, and would leave nothing out here; " +
 			"remove it, and change the kustomization or the chart's values")
 	}
-	p.repo, p.maxObjects = repo, job.Objects
+	p.repo, p.maxObjects, p.namespaces = repo, job.Objects, namespaces{job.DefaultNamespace, job.OwnNamespace}
+	if p.overlay.base == "" {
+		if p, err = p.withComponents(job, folder.Path); err != nil {
+			return project{}, err
+		}
+	}
 	if p.contents, err = p.inputs.contents(); err != nil {
 		return project{}, err
 	}
@@ -64,9 +71,28 @@ func load(job Job, repo repository) (project, error) {
 	return p, err
 }
 
+// withComponents gives the Job's components to the overlay, for a folder that has no kustomization to list them.
+func (p project) withComponents(job Job, dir string) (project, error) {
+	l, from := newLoader(job, p.repo, p.root), kustomization{yamlFile: yamlFile{file: dir, dir: dir}}
+	for _, ref := range job.Components {
+		t, err := p.repo.resolve(from.yamlFile, ref, true)
+		if err != nil {
+			return p, err
+		}
+		found, err := l.base(from, ref, t, scope{namespace: job.Namespace}, true)
+		if err != nil {
+			return p, err
+		}
+		p.inputs = merge(p.inputs, found)
+		p.overlay.Components = append(p.overlay.Components, strconv.Itoa(len(p.overlay.entries)))
+		p.overlay.entries = append(p.overlay.entries, t.name)
+	}
+	return p, nil
+}
+
 func loadKustomizationFolder(job Job, repo repository, folder tree.Answer) (project, error) {
 	root := position{file: path.Join(folder.Path, folder.Kustomization)}
-	k, found, err := newLoader(job, repo, root).kustomization(folder, scope{namespace: job.Namespace})
+	k, found, err := newLoader(job, repo, root).kustomization(folder, scope{namespace: job.Namespace, components: job.Components})
 	return project{inputs: found, root: root, overlay: overlayOnBase(k)}, err
 }
 

@@ -1,17 +1,16 @@
-package gitsource
+package sources
 
 import (
 	"testing"
 	"testing/synctest"
 	"time"
 
-	"k8s.io/apimachinery/pkg/types"
+	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
 func TestAwaitTakesOnlyAnAttemptThatBeganLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store, key := NewStore(), types.NamespacedName{Name: "fleet"}
-		store.Changed = func(types.NamespacedName) {}
+		store, key := NewStore(), KeyOf("", v1alpha1.SourceRef{Name: "fleet"})
 		since, returned := time.Now(), make(chan struct{}, 2)
 		for range 2 {
 			go func() {

@@ -1,4 +1,4 @@
-package gitsource
+package sources
 
 import (
 	"context"
@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -31,6 +30,10 @@ func (r *keysReader) Get(_ context.Context, key client.ObjectKey, into client.Ob
 	}
 	into.(*corev1.Secret).Data = map[string][]byte{"keys": []byte(r.keys)}
 	return nil
+}
+
+func newGitPoller(secrets client.Reader) poller[*v1alpha1.GitSource] {
+	return poller[*v1alpha1.GitSource]{&gitKind{api: secrets, own: git.NewFetcher(git.Limits{})}, NewStore(), time.Minute}
 }
 
 // signedSource follows a repository with one commit, which key verifies.
@@ -53,25 +56,24 @@ func signedSource(t *testing.T) (source *v1alpha1.GitSource, key string) {
 	_, err = repo.SignHead(t.Context(), dev)
 	check(err)
 	source = &v1alpha1.GitSource{Spec: v1alpha1.GitSourceSpec{URL: repo.URL(), Verify: &v1alpha1.Verification{}}}
-	source.Spec.Interval.Duration = time.Hour
+	source.Name, source.Spec.Interval.Duration = "fleet", time.Hour
 	return source, dev.PublicKey()
 }
 
 func TestASuspendedSourceGoesOnJudgingItsCommit(t *testing.T) {
 	source, key := signedSource(t)
 	secrets := &keysReader{}
-	r := &reconciler{Options: Options{Store: NewStore(), Timeout: time.Minute}, secrets: secrets, own: git.NewFetcher(git.Limits{})}
-	r.Store.Changed = func(types.NamespacedName) {}
+	p := newGitPoller(secrets)
 	want := func(keys, reason string, offered bool, pause time.Duration) {
 		t.Helper()
 		secrets.keys = keys
-		state := r.poll(t.Context(), source)
-		r.Store.put(client.ObjectKeyFromObject(source), state)
-		if state.Ready.Reason != reason || (state.Snapshot != nil) != offered {
-			t.Fatalf("got %+v and the commit %v, want %s", state.Ready, state.Snapshot, reason)
+		state, next := p.poll(t.Context(), source)
+		p.store.put(KeyOf("", source.View().Ref), state)
+		if state.Ready.Reason != reason || (state.Artifact != nil) != offered {
+			t.Fatalf("got %+v and the commit %v, want %s", state.Ready, state.Artifact, reason)
 		}
-		if got := nextPoll(source, state); got < pause || got > pause+pause/10 {
-			t.Errorf("with %s the next poll is in %s, want %s", reason, got, pause)
+		if next < pause || next > pause+pause/10 {
+			t.Errorf("with %s the next poll is in %s, want %s", reason, next, pause)
 		}
 	}
 	want(key, v1alpha1.ReasonSucceeded, true, time.Hour)
@@ -95,16 +97,16 @@ func TestNoPollReachesAServerThatHasAskedToBeLeftAlone(t *testing.T) {
 	}))
 	defer server.Close()
 	source := &v1alpha1.GitSource{Spec: v1alpha1.GitSourceSpec{URL: server.URL + "/fleet.git"}}
-	r := &reconciler{Options: Options{Store: NewStore(), Timeout: time.Minute}, own: git.NewFetcher(git.Limits{})}
-	r.Store.Changed = func(types.NamespacedName) {}
+	source.Name = "fleet"
+	p := newGitPoller(nil)
 	want := func(n int32, when string) {
 		t.Helper()
-		state := r.poll(t.Context(), source)
-		r.Store.put(client.ObjectKeyFromObject(source), state)
+		state, next := p.poll(t.Context(), source)
+		p.store.put(KeyOf("", source.View().Ref), state)
 		if got := requests.Load(); got != n || !strings.Contains(state.Ready.Message, "429") {
 			t.Errorf("%s, the server has had %d requests, want %d; the source says %q", when, got, n, state.Ready.Message)
 		}
-		if next := nextPoll(source, state); next < 5*time.Minute {
+		if next < 5*time.Minute {
 			t.Errorf("%s, the next poll is in %s", when, next)
 		}
 	}

@@ -1,4 +1,4 @@
-package gitsource
+package sources
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/source/artifact"
 	"github.com/nave-gitops/nave/source/git"
 )
 
@@ -21,7 +22,7 @@ var depths = []int{8, 128, git.WholeHistory}
 
 // origin is a source as it was last polled, with what it takes to fetch it.
 type origin struct {
-	*reconciler
+	*gitKind
 	source *v1alpha1.GitSource
 }
 
@@ -42,12 +43,16 @@ func newHistory() *history { return &history{created: time.Now(), turn: make(cha
 
 // Between returns the commits of a range: at least the first n, or else all. It
 // downloads history if it must, but not from a source that fails or is suspended.
+// Only Git has any.
 func (s State) Between(ctx context.Context, r git.Range, n int) (git.Between, error) {
-	if s.Snapshot == nil {
+	switch {
+	case s.Artifact == nil:
 		return git.Between{}, s.unavailable()
+	case s.git.history == nil:
+		return git.Between{}, nil
 	}
 	for {
-		commits := s.history.commits.Load()
+		commits := s.git.history.commits.Load()
 		if commits != nil {
 			if between := commits.Between(r); !between.Shallow || len(between.Commits) >= n {
 				return between, nil
@@ -64,7 +69,7 @@ func (s State) deepen(ctx context.Context, known *git.History) error {
 	if !s.Ready.IsTrue() {
 		return s.unavailable()
 	}
-	h := s.history
+	h := s.git.history
 	select {
 	case h.turn <- struct{}{}:
 		defer func() { <-h.turn }()
@@ -77,8 +82,8 @@ func (s State) deepen(ctx context.Context, known *git.History) error {
 	if time.Now().Before(h.retryAt) {
 		return h.err
 	}
-	err := s.origin.with(ctx, func(ctx context.Context, fetcher *git.Fetcher, remote git.Remote) error {
-		commits, err := fetcher.History(ctx, remote, s.Snapshot, depths[h.fetches])
+	err := s.git.origin.with(ctx, func(ctx context.Context, fetcher *git.Fetcher, remote git.Remote) error {
+		commits, err := fetcher.History(ctx, remote, s.Artifact.(*git.Snapshot), depths[h.fetches])
 		if err == nil {
 			h.commits.Store(commits)
 			h.fetches++
@@ -101,25 +106,36 @@ func pauseAfter(err error, failures int) time.Duration {
 	return max(min(lastRetry, time.Second<<min(failures-1, 10)), git.RetryAfter(err))
 }
 
-// Checkout returns the Snapshot, or a commit that Between has named or has found
+// Checkout returns the Artifact, or a commit that Between has named or has found
 // as a range's tip. Last, which may be nil, lends its submodules.
-func (s State) Checkout(ctx context.Context, commit string, last *git.Snapshot) (snapshot *git.Snapshot, err error) {
+func (s State) Checkout(ctx context.Context, commit string, last artifact.Artifact) (artifact.Artifact, error) {
 	switch {
-	case s.Snapshot == nil:
+	case s.Artifact == nil:
 		return nil, s.unavailable()
-	case s.Snapshot.Commit().Hash == commit:
-		return s.Snapshot, nil
+	case s.Artifact.Revision() == commit:
+		return s.Artifact, nil
+	case s.git.history == nil:
+		return nil, ErrNoCommit
 	}
-	commits, source := s.history.commits.Load(), s.origin.source
+	lender, _ := last.(*git.Snapshot)
+	snapshot, err := s.checkout(ctx, commit, lender)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot, nil
+}
+
+func (s State) checkout(ctx context.Context, commit string, last *git.Snapshot) (snapshot *git.Snapshot, err error) {
+	commits, source := s.git.history.commits.Load(), s.git.origin.source
 	switch {
 	case commits == nil || !commits.Has(commit):
 		return nil, ErrNoCommit
 	case !source.Spec.Submodules:
-		return s.origin.fetcherFor(source).Checkout(ctx, git.Remote{}, commits, commit)
+		return s.git.origin.fetcherFor(source).Checkout(ctx, git.Remote{}, commits, commit)
 	case !s.Ready.IsTrue():
 		return nil, s.unavailable()
 	}
-	err = s.origin.with(ctx, func(ctx context.Context, fetcher *git.Fetcher, remote git.Remote) (err error) {
+	err = s.git.origin.with(ctx, func(ctx context.Context, fetcher *git.Fetcher, remote git.Remote) (err error) {
 		snapshot, err = fetcher.Checkout(ctx, remote, commits, commit, last)
 		return err
 	})
@@ -142,7 +158,7 @@ func (o origin) with(ctx context.Context, fetch func(context.Context, *git.Fetch
 		err = fetch(limited, o.fetcherFor(o.source), remote)
 	}
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
-		return o.timedOut()
+		return timedOut(o.Timeout)
 	}
 	return err
 }
