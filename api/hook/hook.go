@@ -2,6 +2,8 @@
 package hook
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,4 +82,10 @@ func (h Hook) IsTest() bool { return h.On(tests...) }
 func (h Hook) Runs() bool {
 	unknown := func(event Event) bool { return !slices.Contains(run, event) && !slices.Contains(tests, event) }
 	return h.On(run...) && !slices.ContainsFunc(h.Events, unknown)
+}
+
+// LastingName returns a name for a hook that has only a generateName. It is short enough for a Job, whose name becomes a label.
+func LastingName(stem, seed string) string {
+	sum := sha256.Sum256([]byte(stem + " " + seed))
+	return fmt.Sprintf("%s-%x", strings.TrimRight(stem[:min(len(stem), 56)], "-."), sum[:3])
 }

@@ -9,10 +9,13 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
+// Argo CD's annotations.
 const (
-	argoWave = "argocd.argoproj.io/sync-wave"
-	argoHook = "argocd.argoproj.io/hook"
+	ArgoWave = "argocd.argoproj.io/sync-wave"
+	ArgoHook = "argocd.argoproj.io/hook"
+)
 
+const (
 	// phaseOffset puts each of Argo CD's hook phases beyond all waves of the next.
 	phaseOffset = 1 << 29
 	maxWave     = phaseOffset/2 - 1
@@ -25,12 +28,12 @@ func Of(annotations map[string]string) (int, error) {
 	}
 	var stage int
 	var err error
-	if annotations[argoWave] != "" {
-		stage, err = integer(annotations, argoWave)
+	if annotations[ArgoWave] != "" {
+		stage, err = integer(annotations, ArgoWave)
 		stage = min(max(stage, -maxWave), maxWave)
 	}
 	// A hook of several phases runs once, in the first.
-	switch phases := strings.ToLower(annotations[argoHook]); {
+	switch phases := strings.ToLower(annotations[ArgoHook]); {
 	case has(phases, "presync"):
 		stage -= phaseOffset
 	case has(phases, "postsync") && !has(phases, "sync"):
@@ -40,7 +43,7 @@ func Of(annotations map[string]string) (int, error) {
 }
 
 // IsArgoHook reports whether an object is one of Argo CD's hooks.
-func IsArgoHook(annotations map[string]string) bool { return annotations[argoHook] != "" }
+func IsArgoHook(annotations map[string]string) bool { return annotations[ArgoHook] != "" }
 
 func integer(annotations map[string]string, key string) (int, error) {
 	n, err := strconv.Atoi(annotations[key])

@@ -10,14 +10,14 @@ import (
 func TestStagesAscend(t *testing.T) {
 	// The objects of one row have the same stage.
 	rows := [][]map[string]string{
-		{{argoHook: "PreSync", argoWave: "-1"}},
-		{{argoHook: "PreSync"}, {argoHook: "PostSync, PreSync"}},
-		{{argoHook: "PreSync", argoWave: "2147483647"}},
-		{{argoWave: "-2147483648"}},
-		{{argoWave: "-1"}, {v1alpha1.StageAnnotation: "-1", argoHook: "PostSync", argoWave: "5"}},
-		{nil, {argoWave: ""}, {argoHook: "Sync"}, {argoHook: "Sync,PostSync"}},
-		{{argoWave: "1"}, {argoWave: "+1"}, {argoWave: "01"}},
-		{{argoHook: "PostSync", argoWave: "-100"}},
+		{{ArgoHook: "PreSync", ArgoWave: "-1"}},
+		{{ArgoHook: "PreSync"}, {ArgoHook: "PostSync, PreSync"}},
+		{{ArgoHook: "PreSync", ArgoWave: "2147483647"}},
+		{{ArgoWave: "-2147483648"}},
+		{{ArgoWave: "-1"}, {v1alpha1.StageAnnotation: "-1", ArgoHook: "PostSync", ArgoWave: "5"}},
+		{nil, {ArgoWave: ""}, {ArgoHook: "Sync"}, {ArgoHook: "Sync,PostSync"}},
+		{{ArgoWave: "1"}, {ArgoWave: "+1"}, {ArgoWave: "01"}},
+		{{ArgoHook: "PostSync", ArgoWave: "-100"}},
 	}
 	var last int
 	for i, row := range rows {
@@ -32,7 +32,7 @@ func TestStagesAscend(t *testing.T) {
 }
 
 func TestAStageThatIsNoIntegerIsNamed(t *testing.T) {
-	for _, key := range []string{v1alpha1.StageAnnotation, argoWave} {
+	for _, key := range []string{v1alpha1.StageAnnotation, ArgoWave} {
 		if _, err := Of(map[string]string{key: "first"}); err == nil || !strings.Contains(err.Error(), key) {
 			t.Errorf("%s: got %v", key, err)
 		}

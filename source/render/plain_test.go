@@ -120,3 +120,27 @@ func TestAWordStaysTextWhereOnlyTextFits(t *testing.T) {
 	wantField(t, result.Objects[0], "on", "data", "debug")
 	wantField(t, result.Objects[0], true, "immutable")
 }
+
+func TestAHookWithOnlyAGenerateNameGetsALastingName(t *testing.T) {
+	job := func(annotation string) string {
+		return "---\napiVersion: batch/v1\nkind: Job\nmetadata: {generateName: migrate-, annotations: {" + annotation + "}}\n"
+	}
+	hooks := job("argocd.argoproj.io/hook: PreSync") + job("argocd.argoproj.io/hook: PostSync") + job("helm.sh/hook: pre-install")
+	for name, tree := range map[string]files{
+		"plain":     {"app/a.yaml": hooks},
+		"kustomize": {"app/a.yaml": hooks, "app/kustomization.yaml": "resources: [a.yaml]"},
+		"chart":     {"app/templates/a.yaml": job("argocd.argoproj.io/hook: PreSync"), "app/Chart.yaml": "{apiVersion: v2, name: a, version: 1.0.0}"},
+	} {
+		in := render.Input{Path: "app", ReleaseName: "a"}
+		first := mustRender(t, tree.snapshot(), in)
+		for _, obj := range first.Objects {
+			if !strings.HasPrefix(obj.GetName(), "migrate-") || obj.GetGenerateName() != "" {
+				t.Errorf("%s: the name is %q, and the generateName %q", name, obj.GetName(), obj.GetGenerateName())
+			}
+		}
+		if want := strings.Count(tree["app/a.yaml"]+tree["app/templates/a.yaml"], "kind:"); len(first.Objects) != want {
+			t.Errorf("%s: %d objects, want %d", name, len(first.Objects), want)
+		}
+		wantNames(t, mustRender(t, tree.with(files{"README.md": "x"}).snapshot(), in), names(first)...)
+	}
+}

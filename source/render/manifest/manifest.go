@@ -69,6 +69,7 @@ func Parse(data []byte, budget int64) (File, error) {
 		if err := checkInstructions(root); err != nil {
 			return File{}, err
 		}
+		rewrite = nameHook(root) || rewrite
 		file.Documents = append(file.Documents, root)
 	}
 	// Of a kustomization or a JSON patch kustomize reads the first document, even if it is empty.

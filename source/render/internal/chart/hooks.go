@@ -2,7 +2,6 @@ package chart
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nave-gitops/nave/api/hook"
+	"github.com/nave-gitops/nave/api/stage"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
@@ -29,23 +29,17 @@ func nameHooks(releaseName string, objects []Object) {
 		}
 	}
 	for i, o := range objects {
+		if o.GetName() == "" && (o.hook().Is() || o.GetAnnotations()[stage.ArgoHook] != "") {
+			o.SetName(hook.LastingName(cmp.Or(o.GetGenerateName(), releaseName), fmt.Sprint(releaseName, o.File)))
+			o.SetGenerateName("")
+		}
 		if !o.hook().Is() {
 			continue
-		}
-		if o.GetName() == "" {
-			o.SetName(lastingName(cmp.Or(o.GetGenerateName(), releaseName), fmt.Sprint(releaseName, o.File)))
-			o.SetGenerateName("")
 		}
 		if seen[id(o)]++; seen[id(o)] > 1 {
 			o.SetName(fmt.Sprint(o.GetName(), "-nave-twin-", i))
 		}
 	}
-}
-
-// lastingName is short enough for a Job, whose name becomes a label.
-func lastingName(stem, seed string) string {
-	sum := sha256.Sum256([]byte(stem + " " + seed))
-	return fmt.Sprintf("%s-%x", strings.TrimRight(stem[:min(len(stem), 56)], "-."), sum[:3])
 }
 
 func (o Object) hook() hook.Hook { return hook.Of(o.GetAnnotations()) }
