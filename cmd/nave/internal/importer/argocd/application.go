@@ -1,0 +1,177 @@
+package argocd
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/nave-gitops/nave/api/hook"
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/cmd/nave/internal/importer"
+)
+
+var applicationLosses = func() importer.Losses {
+	losses := importer.Losses{
+		"info":                                importer.Minor("Nave does not show it"),
+		"revisionHistoryLimit":                importer.Minor("Nave keeps its own releases"),
+		"syncPolicy.retry":                    importer.Minor("Nave retries with backoff, without end"),
+		"syncPolicy.automated.allowEmpty":     importer.Minor("a prune of everything waits for an approval"),
+		"syncPolicy.managedNamespaceMetadata": importer.Minor("the Namespace keeps its labels, but a new one gets none; put it in Git"),
+		"ignoreDifferences.jqPathExpressions": importer.Grave("Nave would repair these fields; write them as paths of drift.ignore"),
+	}
+	for field, loss := range sourceLosses {
+		losses["source."+field], losses["sources."+field] = loss, loss
+	}
+	return losses
+}()
+
+// optionLosses are by the name of a sync option. One that is not listed only changes how Argo CD goes about it.
+var optionLosses = map[string]importer.Loss{
+	"Replace=true":              importer.Minor("Nave applies on the server side, and replaces nothing"),
+	"Force=true":                importer.Minor(`a change to an immutable field fails, unless the object has nave.dev/recreate: "true"`),
+	"Validate=false":            importer.Minor("an unknown field is an error"),
+	"FailOnSharedResource=true": importer.Minor("between Syncs, the first owner always keeps an object"),
+}
+
+// application gives an Application its Syncs, and reports whether it applies other Applications.
+func (t *translator) application(ctx context.Context, s *importer.Subject, name string) (parent bool) {
+	selector := t.destination(s)
+	namespace := t.projects.namespaceOf(s)
+	parts := t.parts(ctx, s, namespace, name)
+	parts = slices.DeleteFunc(parts, func(p *part) bool {
+		own, others := t.survey(ctx, p)
+		if parent = parent || own; own {
+			p.spec.Patches = append(p.spec.Patches, importer.Removal(v1alpha1.Selector{Group: regexp.QuoteMeta(group), Kind: "Application|ApplicationSet|AppProject"}))
+		}
+		return own && !others // The Syncs of what it applies take its place.
+	})
+	if s.Dropped() || len(parts) == 0 {
+		return parent
+	}
+	t.settle(s, parts)
+	for _, p := range parts {
+		sync := t.Output.NewSync(namespace, importer.Ref{Namespace: s.Namespace, Name: name})
+		if sync.Name != name && p.mayBeChart && p.spec.Helm == nil {
+			s.Lose("", importer.Grave("its Sync has another name, so if it is a chart, set helm.releaseName to the Application's"))
+		}
+		sync.Spec = p.spec
+		sync.Spec.ClusterSelector = selector
+		t.Output.AddSync(s, sync)
+	}
+	return parent
+}
+
+// settle gives the parts of an Application what they share, and reports what has not been read.
+func (t *translator) settle(s *importer.Subject, parts []*part) {
+	for _, p := range parts {
+		readPolicy(s, &p.spec)
+		p.spec.Drift.Ignore = ignoreRules(s)
+		if p.spec.Helm != nil {
+			t.Output.SetValues(s, p.namespace, p.spec.Helm, p.values, nil)
+		}
+	}
+	s.LoseUnread(applicationLosses)
+}
+
+func (t *translator) destination(s *importer.Subject) metav1.LabelSelector {
+	server, name := s.Spec.At("destination.server").Text(), s.Spec.At("destination.name").Text()
+	c, found := t.clusters.find(server, name)
+	if !found {
+		if c.spoke = importer.Slug(cmp.Or(name, importer.Host(server))); c.spoke == "" {
+			s.Drop("destination", "it names no cluster")
+			return metav1.LabelSelector{}
+		} else if _, taken := t.clusters.find("", c.spoke); taken || c.spoke == t.Cluster && name != c.spoke {
+			s.Drop("destination", "its cluster was not found, and would have the name of another")
+			return metav1.LabelSelector{}
+		}
+		s.Lose("destination", importer.Minor("no Secret was found for its cluster; join that as "+c.spoke))
+	}
+	return t.Output.Cluster(c.spoke, c.labels)
+}
+
+// survey reports whether a part applies Argo CD's own kinds, and whether it applies others.
+func (t *translator) survey(ctx context.Context, p *part) (own, others bool) {
+	var kinds []schema.GroupKind
+	for _, resource := range importer.NewField(p.Object.Object["status"]).At("resources").Items() {
+		kinds = append(kinds, schema.GroupKind{Group: resource.At("group").Text(), Kind: resource.At("kind").Text()})
+	}
+	if len(kinds) == 0 {
+		objects, err := t.render(ctx, p)
+		if err != nil {
+			t.Unrendered(p.Subject, err)
+		}
+		for _, obj := range objects {
+			if obj.GetAnnotations()[hook.Annotation] != "" && p.spec.Helm == nil {
+				p.Lose("", importer.Minor("outside a chart, Helm's hooks are applied once and in no order; give them Argo CD's annotations"))
+			}
+			kinds = append(kinds, obj.GroupVersionKind().GroupKind())
+		}
+	}
+	for _, kind := range kinds {
+		isOwn := t.Catalog.Owns(kind)
+		own, others = own || isOwn, others || !isOwn
+	}
+	return own, others
+}
+
+// render returns the objects of a part whose files are at hand, and else none.
+func (t *translator) render(ctx context.Context, p *part) ([]*unstructured.Unstructured, error) {
+	if !p.readable || p.Dropped() {
+		return nil, nil
+	}
+	template := p.spec.Template.DeepCopy()
+	if template.Helm != nil {
+		template.Helm.Values = importer.Raw(p.values)
+	}
+	return t.Repositories.Render(ctx, p.source, *template)
+}
+
+func readPolicy(s *importer.Subject, spec *v1alpha1.SyncSpec) {
+	automated := s.Spec.At("syncPolicy.automated")
+	enabled := automated.Exists() && automated.At("enabled").Peek() != false
+	automated.At("enabled").Skip()
+	if !automated.At("prune").Bool() || !enabled {
+		spec.Prune.Enabled = new(false)
+	}
+	if !automated.At("selfHeal").Bool() || !enabled {
+		spec.Drift.Mode = v1alpha1.DriftReport
+	}
+	if !enabled {
+		spec.Rollout = &v1alpha1.Rollout{Waves: []v1alpha1.Wave{{Name: "manual", Approval: true}}}
+		s.Lose("syncPolicy", importer.Minor("it is synced by hand, so each release of its Sync, the first too, waits for nave approve"))
+	}
+	for _, option := range importer.Read[[]string](s.Spec.At("syncPolicy.syncOptions")) {
+		switch loss, listed := optionLosses[option]; {
+		case option == "CreateNamespace=true":
+			spec.CreateNamespace = spec.DefaultNamespace != "" || spec.TargetNamespace != ""
+		case option == "Prune=false" || option == "Prune=confirm" || option == "Delete=false" || option == "Delete=confirm":
+			spec.Prune.Enabled = new(false)
+		case listed:
+			s.Lose("syncOptions "+option, loss)
+		case option != "ServerSideApply=true":
+			name, _, _ := strings.Cut(option, "=")
+			s.Lose("syncOptions "+name, importer.Minor("Nave applies what has changed, and prunes afterwards"))
+		}
+	}
+}
+
+func ignoreRules(s *importer.Subject) (rules []v1alpha1.IgnoreRule) {
+	for _, f := range s.Spec.At("ignoreDifferences").Items() {
+		pattern := func(key string) string { return strings.ReplaceAll(regexp.QuoteMeta(f.At(key).Text()), `\*`, ".*") }
+		rule := v1alpha1.IgnoreRule{
+			Target: &v1alpha1.Selector{Group: pattern("group"), Kind: pattern("kind"), Name: f.At("name").Text(), Namespace: f.At("namespace").Text()},
+			Paths:  importer.Read[[]string](f.At("jsonPointers")), Managers: importer.Read[[]string](f.At("managedFieldsManagers")),
+		}
+		if len(rule.Paths)+len(rule.Managers) > 0 {
+			rules = append(rules, rule)
+			s.Lose("ignoreDifferences", importer.Minor("a commit does not change an ignored field either, as with RespectIgnoreDifferences"))
+		}
+	}
+	return rules
+}

@@ -1,0 +1,259 @@
+package argocd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"helm.sh/helm/v4/pkg/strvals"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/cmd/nave/internal/importer"
+)
+
+var (
+	toKustomization = importer.Grave("objects would differ; move it to the kustomization")
+	oneVersion      = importer.Minor("Nave has one version of Helm and of kustomize")
+	clusterTells    = importer.Minor("a chart sees its cluster's own version")
+
+	sourceLosses = importer.Losses{
+		"name":                              importer.Minor("Nave does not show it"),
+		"kustomize":                         toKustomization,
+		"kustomize.version":                 oneVersion,
+		"kustomize.kubeVersion":             clusterTells,
+		"kustomize.ignoreMissingComponents": importer.Minor("a missing component fails the render"),
+		"helm.version":                      oneVersion,
+		"helm.kubeVersion":                  clusterTells,
+		"helm.passCredentials":              importer.Minor("credentials do not follow a chart to another host"),
+		"helm.skipSchemaValidation":         importer.Minor("values are checked against the chart's schema"),
+		"helm.skipCrds":                     importer.Grave("Nave applies the chart's crds/; leave them out with a patch if something else delivers them"),
+		"helm.fileParameters":               importer.Grave("these values are missing; move them to a values file"),
+		"directory.include":                 importer.Grave("every manifest of the folder would be delivered; list the others in exclude"),
+	}
+)
+
+// A part is one source of an Application, which makes one Sync.
+type part struct {
+	*importer.Subject
+	namespace string
+	spec      v1alpha1.SyncSpec
+	source    v1alpha1.Source
+	values    importer.Values
+	// readable says that its files are at hand, and mayBeChart that nothing tells what they are.
+	readable, mayBeChart bool
+}
+
+// parts reads the sources of an Application. Name is that of the Application, and so of its Helm release.
+func (t *translator) parts(ctx context.Context, s *importer.Subject, namespace, name string) (all []*part) {
+	fields := s.Spec.At("sources").Items()
+	if len(fields) == 0 {
+		fields = []importer.Field{s.Spec.At("source")}
+	} else {
+		s.Spec.At("source").Skip() // Argo CD ignores it too.
+	}
+	if s.Spec.At("sourceHydrator").Exists() {
+		s.Drop("sourceHydrator", "Nave writes nothing to Git; point a Sync at the dry source")
+		return nil
+	}
+	for _, f := range fields {
+		if f.At("ref").Text() != "" && !f.At("path").Exists() && !f.At("chart").Exists() {
+			f.Skip()
+			continue
+		}
+		p := &part{Subject: s, namespace: namespace}
+		p.spec.DefaultNamespace = s.Spec.At("destination.namespace").Text()
+		if t.read(ctx, p, f, name); p.spec.Helm != nil {
+			t.readValuesFiles(p, f.At("helm.valueFiles"), fields)
+		}
+		all = append(all, p)
+	}
+	if len(all) > 1 {
+		s.Lose("sources", importer.Minor("each source has a Sync of its own, and an object that two of them hold is a Conflict"))
+	}
+	return all
+}
+
+func (t *translator) read(ctx context.Context, p *part, f importer.Field, name string) {
+	tool := toolOf(p.Subject, f)
+	if chart := f.At("chart").Text(); chart != "" {
+		tool, p.spec.Helm = "Helm", &v1alpha1.Helm{Chart: t.chart(p, f, chart)}
+	} else if tool != "Plugin" && tool != "Jsonnet" {
+		p.source, p.spec.SourceRef = t.source(p, f)
+		p.spec.Path = path.Join(".", f.At("path").Text())
+		tool = t.inspect(ctx, p, tool, f.At("directory.recurse").Bool())
+	}
+	switch tool {
+	case "Plugin":
+		p.Drop("plugin", "Nave runs no plugin; commit its output")
+	case "Jsonnet":
+		p.Drop("", "Nave does not render Jsonnet; commit its output")
+	case "Helm":
+		readHelm(p, f.At("helm"), name)
+	case "Kustomize":
+		t.readKustomize(p, f.At("kustomize"))
+	case "Directory":
+		if pattern := f.At("directory.exclude").Text(); pattern != "" {
+			p.spec.Exclude = append(p.spec.Exclude, pattern)
+		}
+	}
+}
+
+// toolOf returns what an Application's spec or status says of a source, or "".
+func toolOf(s *importer.Subject, f importer.Field) string {
+	for _, tool := range []string{"Plugin", "Helm", "Kustomize"} {
+		if f.At(strings.ToLower(tool)).Exists() {
+			return tool
+		}
+	}
+	if len(f.At("directory.jsonnet").Keys()) > 0 {
+		return "Jsonnet"
+	} else if f.At("directory").Exists() {
+		return "Directory"
+	}
+	return importer.NewField(s.Object.Object["status"]).At("sourceType").Text()
+}
+
+// inspect returns the tool that renders a part's folders, as far as their files tell.
+func (t *translator) inspect(ctx context.Context, p *part, tool string, recurse bool) string {
+	tree, err := t.Repositories.Open(ctx, p.source)
+	var found folders
+	if err == nil {
+		found, err = survey(tree, p.spec.Path, recurse)
+	}
+	if p.readable = err == nil && !strings.Contains(p.spec.Path, "${"); err != nil && tool == "" {
+		p.mayBeChart = true
+		p.Lose("path", importer.Grave("it may hold Jsonnet, Applications, or subfolders that only Nave would deliver, and "+t.Output.Secrets.Mask(err.Error())))
+	}
+	if tool == "" && len(found.tools) == 1 {
+		tool = found.tools[0]
+	}
+	switch {
+	case found.overridden:
+		p.Lose("path", importer.Grave("Nave does not read .argocd-source.yaml; move its settings to the Sync"))
+	case tool == "" && slices.Contains(found.tools, "Helm"):
+		p.mayBeChart = true
+	}
+	switch {
+	case slices.Contains(found.tools, "Jsonnet") && len(found.tools) == 1 && (tool == "Directory" || tool == "Jsonnet"):
+		return "Jsonnet"
+	case slices.Contains(found.tools, "Jsonnet") && tool != "Helm" && tool != "Kustomize":
+		p.Lose("path", importer.Grave("some of its folders hold Jsonnet, which Nave does not render; exclude them"))
+	case tool == "Directory" && !recurse && (found.nested || !p.readable):
+		p.spec.Exclude = []string{"*/*"}
+	case tool == "" && !recurse && found.nested:
+		p.Lose("path", importer.Grave("Nave would deliver the subfolders of its plain folders too; give those a kustomization"))
+	}
+	return tool
+}
+
+func readHelm(p *part, f importer.Field, name string) {
+	if p.spec.Helm == nil {
+		p.spec.Helm = &v1alpha1.Helm{}
+	}
+	helm := p.spec.Helm
+	helm.ReleaseName, helm.APIVersions = cmp.Or(f.At("releaseName").Text(), name), importer.Read[[]string](f.At("apiVersions"))
+	if namespace := f.At("namespace"); namespace.Peek() == p.spec.DefaultNamespace {
+		namespace.Skip()
+	}
+	if f.At("ignoreMissingValueFiles").Bool() {
+		helm.IgnoreMissingValuesFiles = new(true)
+	}
+	f.At("skipTests").Skip()
+	values, err := importer.ParseValues([]byte(f.At("values").Text()))
+	if object := f.At("valuesObject"); object.Exists() {
+		values, err = importer.Read[importer.Values](object), nil // Argo CD then ignores values.
+	}
+	if p.values = importer.Merge(nil, values); err != nil {
+		p.Drop(f.At("values").Path(), err.Error())
+	}
+	for _, parameter := range f.At("parameters").Items() {
+		key, value, parse := parameter.At("name").Text(), parameter.At("value").Text(), strvals.ParseInto
+		if parameter.At("forceString").Bool() {
+			parse = strvals.ParseIntoString
+		}
+		// Argo CD takes a comma for text, except in a list.
+		if !strings.HasPrefix(value, "{") || !strings.HasSuffix(value, "}") {
+			value = strings.ReplaceAll(strings.ReplaceAll(value, `\,`, ","), ",", `\,`)
+		}
+		if strings.Contains(value, "$ARGOCD_") || strings.Contains(value, "${ARGOCD_") {
+			p.Lose(f.Path()+".parameters", importer.Grave(key+" uses Argo CD's build environment, which Nave lacks"))
+		} else if strings.Contains(key, "[") {
+			p.Lose(f.Path()+".parameters", importer.Grave(key+" now replaces a list of the values files, where it changed one item"))
+		}
+		if parse(key+"="+value, p.values) != nil {
+			p.Lose(f.Path()+".parameters", importer.Grave(key+" could not be set, and is missing"))
+		}
+	}
+}
+
+// readValuesFiles resolves $REF/PATH among the other sources, one of which may become the source of a chart from a repository.
+func (t *translator) readValuesFiles(p *part, f importer.Field, sources []importer.Field) {
+	for _, file := range importer.Read[[]string](f) {
+		alias, below, _ := strings.Cut(file, "/")
+		i := slices.IndexFunc(sources, func(source importer.Field) bool { return "$"+source.At("ref").Text() == alias })
+		switch {
+		case i >= 0:
+			source, ref := t.source(p, sources[i])
+			if p.source == nil {
+				p.source, p.spec.SourceRef, p.spec.Path = source, ref, "."
+			} else if !ref.Is(p.spec.SourceRef) {
+				p.Lose(f.Path(), importer.Grave("a Sync has one source, so the files of another are missing"))
+				continue
+			}
+			file = fromRoot(p.spec.Path, below)
+		case p.spec.Helm.Chart != nil && file == "values.yaml":
+			continue
+		case p.spec.Helm.Chart != nil, strings.Contains(file, "://"), strings.Contains(file, "$ARGOCD_"), strings.ContainsAny(file, "*?["):
+			p.Lose(f.Path(), importer.Grave("a file within a chart, at a URL or with a pattern is missing; name it in the source"))
+			continue
+		case strings.HasPrefix(file, "/"):
+			file = fromRoot(p.spec.Path, file)
+		}
+		p.spec.Helm.ValuesFiles = append(p.spec.Helm.ValuesFiles, file)
+	}
+}
+
+// fromRoot returns the way from a folder to a file, both of which count from the root.
+func fromRoot(folder, file string) string {
+	if folder == "." {
+		return path.Join(".", file)
+	}
+	return path.Join(strings.Repeat("../", strings.Count(folder, "/")+1), file)
+}
+
+func (t *translator) readKustomize(p *part, f importer.Field) {
+	p.spec.Patches, p.spec.Components = t.Output.Patches(p.Subject, f.At("patches")), importer.Read[[]string](f.At("components"))
+	if namespace := f.At("namespace").Text(); namespace != "" {
+		p.spec.TargetNamespace, p.spec.DefaultNamespace = namespace, ""
+	}
+	for _, text := range importer.Read[[]string](f.At("images")) {
+		p.spec.Images = append(p.spec.Images, parseImage(text))
+	}
+	for _, replicas := range f.At("replicas").Items() {
+		count := replicas.At("count")
+		count.Skip()
+		p.spec.Patches = append(p.spec.Patches, v1alpha1.Patch{
+			Patch:  fmt.Sprintf("- {op: add, path: /spec/replicas, value: %v}\n", count.Peek()),
+			Target: &v1alpha1.Selector{Kind: "Deployment|StatefulSet|ReplicaSet|ReplicationController", Name: replicas.At("name").Text()},
+		})
+	}
+}
+
+// parseImage reads [NAME=]IMAGE[:TAG][@DIGEST].
+func parseImage(text string) (image v1alpha1.Image) {
+	name, target, renamed := strings.Cut(text, "=")
+	if !renamed {
+		target = text
+	}
+	target, image.Digest, _ = strings.Cut(target, "@")
+	if i := strings.LastIndex(target, ":"); i > strings.LastIndex(target, "/") {
+		target, image.NewTag = target[:i], target[i+1:]
+	}
+	if image.Name = target; renamed {
+		image.Name, image.NewName = name, target
+	}
+	return image
+}

@@ -1,0 +1,236 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"helm.sh/helm/v4/pkg/strvals"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/apply"
+	"github.com/nave-gitops/nave/controllers/preview"
+	"github.com/nave-gitops/nave/source/artifact"
+)
+
+// FetchTimeout bounds each download.
+const FetchTimeout = 2 * time.Minute
+
+// A Comparison says how what Nave would deliver differs from the live objects. It names fields, and holds no value.
+type Comparison struct {
+	Lines []string
+	// Differs is true if an object would change, or something could not be compared.
+	Differs bool
+}
+
+func (c *Comparison) addf(differs bool, format string, args ...any) {
+	c.Lines, c.Differs = append(c.Lines, fmt.Sprintf(format, args...)), c.Differs || differs
+}
+
+// Check makes dry runs of the Output on its clusters. Reach returns the way to one of them.
+func (j *Job) Check(ctx context.Context, hubName string, reach func(cluster string) (*rest.Config, error)) Comparison {
+	var c Comparison
+	for _, cluster := range j.Output.clusters {
+		groups := j.Output.bySource(cluster)
+		if len(groups) == 0 {
+			continue
+		}
+		c.addf(false, "")
+		c.addf(false, "Compared with the cluster %s:", cluster.Name)
+		config, err := reach(cluster.Name)
+		if err != nil {
+			c.addf(true, "  not compared: %v", err)
+			continue
+		}
+		for _, g := range groups {
+			report, err := j.preview(ctx, g, cluster, preview.Options{HubName: hubName, Spoke: config})
+			if err != nil {
+				c.addf(true, "  %s: not compared: %v", strings.Join(g.names, ", "), err)
+				continue
+			}
+			c.add(report)
+		}
+	}
+	for i, line := range c.Lines {
+		if strings.Contains(line, "not compared: ") || strings.Contains(line, "would fail: ") {
+			subject, cause, _ := strings.Cut(line, ": ")
+			c.Lines[i] = subject + ": " + j.Output.Secrets.Mask(cause)
+		}
+	}
+	return c
+}
+
+// A group is what one preview can compare, since that reads one source.
+type group struct {
+	source  v1alpha1.Source
+	names   []string
+	objects []client.Object
+}
+
+func (o *Output) bySource(cluster *v1alpha1.SpokeCluster) (groups []*group) {
+	add := func(obj client.Object, spec *v1alpha1.SyncSpec) {
+		if selector, err := metav1.LabelSelectorAsSelector(&spec.ClusterSelector); err == nil && !selector.Matches(labels.Set(cluster.Labels)) {
+			return
+		}
+		source := o.source(obj.GetNamespace(), spec.SourceRef)
+		i := slices.IndexFunc(groups, func(g *group) bool { return g.source == source })
+		if i < 0 {
+			i, groups = len(groups), append(groups, &group{source: source})
+		}
+		// What is delivered counts here, and not when.
+		spec.Suspend, spec.DependsOn, spec.Rollout = false, nil, nil
+		o.inlineValues(obj.GetNamespace(), spec.Helm)
+		groups[i].names, groups[i].objects = append(groups[i].names, obj.GetName()), append(groups[i].objects, obj)
+	}
+	for _, sync := range o.syncs {
+		sync = sync.DeepCopy()
+		add(sync, &sync.Spec)
+	}
+	for _, set := range o.sets {
+		set = set.DeepCopy()
+		add(set, &set.Spec.Template.Spec)
+	}
+	return groups
+}
+
+// inlineValues puts secret values in the place of their references if all are known, since a preview reads none.
+func (o *Output) inlineValues(namespace string, helm *v1alpha1.Helm) {
+	if helm == nil || len(helm.ValuesFrom) == 0 {
+		return
+	}
+	var values, own Values
+	var assignments []string
+	for _, ref := range helm.ValuesFrom {
+		data, found := o.Secrets.Data(namespace, &v1alpha1.LocalRef{Name: ref.Name})[ref.Key()]
+		file, err := ParseValues(data)
+		switch {
+		case !found && ref.Optional:
+		case found && ref.TargetPath != "":
+			assignments = append(assignments, ref.TargetPath+"="+string(data))
+			o.Secrets.Learn(map[string][]byte{"": data})
+		case found && err == nil:
+			values = Merge(values, file)
+			o.Secrets.learnLeaves(file)
+		default:
+			return
+		}
+	}
+	if helm.Values != nil {
+		own, _ = ParseValues(helm.Values.Raw) // SetValues wrote it.
+	}
+	values = Merge(values, own)
+	for _, assignment := range assignments {
+		if strvals.ParseLiteralInto(assignment, values) != nil {
+			return
+		}
+	}
+	helm.Values, helm.ValuesFrom = Raw(values), nil
+}
+
+func (d *Detector) learnLeaves(value any) {
+	switch value := value.(type) {
+	case string:
+		d.Learn(map[string][]byte{"": []byte(value)})
+	case []any:
+		for _, item := range value {
+			d.learnLeaves(item)
+		}
+	case map[string]any:
+		for _, child := range value {
+			d.learnLeaves(child)
+		}
+	}
+}
+
+func (j *Job) preview(ctx context.Context, g *group, cluster *v1alpha1.SpokeCluster, opts preview.Options) (_ *preview.Report, err error) {
+	if slices.ContainsFunc(g.objects, func(obj client.Object) bool {
+		set, isSet := obj.(*v1alpha1.SyncSet)
+		return isSet && set.Spec.PullRequests != nil && len(g.objects) == 1
+	}) {
+		return nil, errors.New("its items are pull requests")
+	}
+	var tree preview.Tree = artifact.None
+	all := slices.Concat([]client.Object{cluster}, objects(j.Output.tenants), j.Output.Secrets.Known(), g.objects)
+	if g.source != nil {
+		all = append(all, g.source)
+		if tree, err = j.Repositories.Open(ctx, g.source); err != nil {
+			return nil, err
+		}
+	}
+	file, err := YAML(all)
+	if err != nil {
+		return nil, err
+	}
+	opts.Head = preview.Commit{Tree: func(bool) preview.Tree { return tree }, Files: []preview.File{{Name: "the output", Data: file}}}
+	opts.Uses = func(string, v1alpha1.SourceRef, v1alpha1.Source) bool { return true }
+	opts.Namespace, opts.RemoteHosts, opts.TrustCharts, opts.Live = j.Output.Namespace, j.Repositories.Hosts, true, true
+	return preview.Run(ctx, opts)
+}
+
+func (c *Comparison) add(report *preview.Report) {
+	for _, sync := range report.Syncs {
+		same := 0
+		var details []string
+		for _, change := range sync.Changes {
+			if line := describe(change); line != "" {
+				details = append(details, line)
+			} else if change.Action == apply.Adopt {
+				same++
+			}
+		}
+		for _, problem := range sync.Problems {
+			details = append(details, "not compared: "+problem.Message)
+		}
+		if sync.Unforeseen != "" {
+			details = append(details, "not compared: "+sync.Unforeseen)
+		}
+		c.addf(false, "  Sync %s adopts %d of its objects without a change.", sync.Name, same)
+		for _, line := range details {
+			c.addf(true, "      %s", line)
+		}
+	}
+	for _, warning := range report.Warnings {
+		c.addf(true, "  not compared: %s", warning)
+	}
+}
+
+// describe returns "" for a change that only makes an object Nave's.
+func describe(change preview.Change) string {
+	var fields []string
+	for _, field := range change.Fields {
+		if field.To != nil || !isOwnerMark(field.Path) {
+			fields = append(fields, field.Path)
+		}
+	}
+	switch object := change.Object.String(); {
+	case change.Fails():
+		return object + " would fail: " + change.Note
+	case change.Action == apply.Create && change.Object.Kind == "Namespace" && change.Note != "":
+		return "" // It is created only if it is missing, and then its objects show.
+	case change.Action == apply.Create:
+		return object + " would be created"
+	case change.Action != apply.Adopt:
+		return strings.TrimSuffix(fmt.Sprintf("%s: %s, %s", object, change.Action, change.Note), ", ")
+	case len(fields) == 0:
+		return ""
+	case slices.ContainsFunc(fields, func(path string) bool { return strings.HasPrefix(path, ".spec.template.") }):
+		return object + " would replace its Pods, for " + strings.Join(fields, ", ")
+	default:
+		return object + " would change in " + strings.Join(fields, ", ")
+	}
+}
+
+// isOwnerMark reports whether a path is that of a label or an annotation by which the old tool knows its objects.
+func isOwnerMark(path string) bool {
+	return strings.HasPrefix(path, ".metadata.") && slices.ContainsFunc([]string{
+		"toolkit.fluxcd.io/name", "meta.helm.sh/", "app.kubernetes.io/managed-by", "app.kubernetes.io/instance",
+		"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance", "kubectl.kubernetes.io/last-applied-configuration",
+	}, func(mark string) bool { return strings.Contains(path, mark) })
+}

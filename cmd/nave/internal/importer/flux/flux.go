@@ -1,0 +1,216 @@
+// Package flux translates Flux's Kustomizations and HelmReleases, with their sources.
+package flux
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/cmd/nave/internal/importer"
+	"github.com/nave-gitops/nave/cmd/nave/internal/importer/helm"
+)
+
+const (
+	kustomizeGroup = "kustomize.toolkit.fluxcd.io"
+	helmGroup      = "helm.toolkit.fluxcd.io"
+	sourceGroup    = "source.toolkit.fluxcd.io"
+)
+
+// Tool is the importer.
+var Tool = importer.Tool{
+	Name: "Flux",
+	Kinds: []schema.GroupKind{
+		{Group: kustomizeGroup, Kind: "Kustomization"},
+		{Group: helmGroup, Kind: "HelmRelease"},
+		{Group: sourceGroup, Kind: "GitRepository"},
+		{Group: sourceGroup, Kind: "OCIRepository"},
+		{Group: sourceGroup, Kind: "HelmRepository"},
+		{Group: "source.extensions.fluxcd.io", Kind: "ArtifactGenerator"},
+		{Group: "notification.toolkit.fluxcd.io", Kind: "Alert"},
+		{Group: "notification.toolkit.fluxcd.io", Kind: "Receiver"},
+		{Group: "image.toolkit.fluxcd.io", Kind: "ImageUpdateAutomation"},
+		{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"},
+	},
+	Translate: translate,
+}
+
+// untranslated are the kinds that are only named, with what to do about them.
+var untranslated = [][2]string{
+	{"Alert", "nobody is told of failures; set commitStatus on the GitSource, and install Nave's alerts"},
+	{"Receiver", "sources are only polled until they have a webhookSecretRef"},
+	{"ImageUpdateAutomation", "Nave writes nothing to Git; keep Flux's image controllers, or let CI commit the tags"},
+	{"ResourceSet", "it would undo the handover of what it generates; write a SyncSet, and suspend it"},
+}
+
+// A unit is a Kustomization or a HelmRelease.
+type unit struct {
+	*importer.Subject
+	// namespace is that on the hub, and spec that of its Sync.
+	namespace string
+	spec      v1alpha1.SyncSpec
+	// sync is nil if it has none.
+	sync *v1alpha1.Sync
+
+	// parent is the Kustomization that applies it.
+	parent    importer.Ref
+	dependsOn []importer.Ref
+	// waits says that it is Ready only once the units that it applies are.
+	waits bool
+	holds contents
+	// release names the Helm release of a HelmRelease, in the namespace that stores it.
+	release importer.Ref
+}
+
+type translator struct {
+	*importer.Job
+	sources *sources
+	tenants map[tenantKey]string
+	// parents are those of the units that were found in a Kustomization's files.
+	parents map[importer.Ref]importer.Ref
+}
+
+func translate(ctx context.Context, job *importer.Job) error {
+	t := &translator{job, &sources{job}, map[tenantKey]string{}, map[importer.Ref]importer.Ref{}}
+	var units []*unit
+	for done := map[importer.Ref]bool{}; ; {
+		pending := t.pending(done)
+		if len(pending) == 0 {
+			break
+		}
+		for _, obj := range pending {
+			u, err := t.kustomization(ctx, obj)
+			if err != nil {
+				return err
+			}
+			units, done[u.Ref] = append(units, u), true
+		}
+	}
+	for _, obj := range job.Catalog.All("HelmRelease") {
+		units = append(units, t.helmRelease(obj))
+	}
+	g := newGraph(units)
+	for _, u := range units {
+		if u.sync != nil {
+			u.sync.Spec = u.spec
+			u.sync.Spec.DependsOn = g.dependencies(u, job.Output.Namespace)
+			job.Output.AddSync(u.Subject, u.sync)
+		}
+	}
+	for _, kind := range untranslated {
+		for _, obj := range job.Catalog.All(kind[0]) {
+			job.Report.Subject(obj).Drop("", kind[1])
+		}
+	}
+	handOver(job.Report, g.parentsFirst(), job.Catalog.Live())
+	return nil
+}
+
+// pending returns the Kustomizations to translate next. One whose source is missing waits, since another may apply that.
+func (t *translator) pending(done map[importer.Ref]bool) []*unstructured.Unstructured {
+	all := slices.DeleteFunc(t.Catalog.All("Kustomization"), func(obj *unstructured.Unstructured) bool { return done[importer.RefOf(obj)] })
+	ready := slices.DeleteFunc(slices.Clone(all), func(obj *unstructured.Unstructured) bool {
+		s := t.Report.Subject(obj)
+		ref, _, err := t.sources.locate(reference(s, s.Spec.At("sourceRef"), ""), s.Spec.At("path").Text())
+		return err != nil || t.sources.object(ref) == nil
+	})
+	if len(ready) == 0 {
+		return all
+	}
+	return ready
+}
+
+// reference reads one to an object of some kind, unless it names its own.
+func reference(s *importer.Subject, f importer.Field, kind string) importer.Ref {
+	f.At("apiVersion").Skip()
+	return importer.Ref{Kind: cmp.Or(f.At("kind").Text(), kind), Namespace: cmp.Or(f.At("namespace").Text(), s.Namespace), Name: f.At("name").Text()}
+}
+
+// begin reads what both kinds have in common.
+func (t *translator) begin(obj *unstructured.Unstructured) *unit {
+	s := t.Report.Subject(obj)
+	u := &unit{Subject: s, namespace: t.Output.Namespace}
+	u.parent = cmp.Or(t.parents[s.Ref], importer.Ref{
+		Kind: "Kustomization", Namespace: obj.GetLabels()[kustomizeGroup+"/namespace"], Name: obj.GetLabels()[kustomizeGroup+"/name"],
+	})
+	for _, dependency := range s.Spec.At("dependsOn").Items() {
+		u.dependsOn = append(u.dependsOn, reference(s, dependency, s.Kind))
+	}
+	cluster := t.Cluster
+	if remote := cmp.Or(s.Spec.At("kubeConfig.secretRef.name").Text(), s.Spec.At("kubeConfig.configMapRef.name").Text()); remote != "" {
+		cluster = importer.Slug(strings.TrimSuffix(remote, "-kubeconfig"))
+		s.Spec.At("kubeConfig").Skip()
+		s.Lose("kubeConfig", importer.Minor("its credentials are not copied; join that cluster as "+cluster))
+	}
+	u.spec.ClusterSelector = t.Output.Cluster(cluster, nil)
+	if account := s.Spec.At("serviceAccountName").Text(); account != "" {
+		u.namespace = t.tenant(tenantKey{v1alpha1.ServiceAccountRef{Namespace: s.Namespace, Name: account}, cluster})
+	}
+	if s.Spec.At("suspend").Bool() {
+		s.Lose("suspend", importer.Grave("it is suspended in Flux"))
+	}
+	u.spec.Health = v1alpha1.HealthSettings{
+		Timeout: duration(s.Spec.At("timeout")), Rules: importer.Read[[]v1alpha1.HealthRule](s.Spec.At("healthCheckExprs")),
+	}
+	return u
+}
+
+type tenantKey struct {
+	account v1alpha1.ServiceAccountRef
+	cluster string
+}
+
+// tenant returns the hub namespace whose Syncs act as an account of a cluster.
+func (t *translator) tenant(key tenantKey) string {
+	if t.tenants[key] == "" {
+		spec := v1alpha1.TenantSpec{ClusterSelector: t.Output.Cluster(key.cluster, nil), ServiceAccount: key.account}
+		t.tenants[key] = t.Output.Tenant(importer.Ref{Name: key.account.Namespace}, spec)
+	}
+	return t.tenants[key]
+}
+
+// commonLosses are those of both kinds.
+var commonLosses = importer.Losses{
+	"interval":            importer.Minor("Nave watches for drift, and needs none"),
+	"dependsOn.readyExpr": importer.Minor("a dependency counts as ready when its objects are healthy"),
+}
+
+// handOver says how Flux lets go. It deletes nothing for a Kustomization or a HelmRelease that is suspended.
+func handOver(report *importer.Report, units []*unit, live bool) {
+	suspend := importer.Step{Text: "Suspend these in this order, so that no parent resumes a child. Flux goes on with the others."}
+	if !live {
+		suspend.Text += " Begin with any Kustomization that applies the files given here, such as flux-system, and leave that suspended."
+	}
+	remove := importer.Step{Text: "Delete them while they are suspended. Flux then leaves their objects."}
+	resume := importer.Step{Text: "Create again what you have deleted, from Git or from the copy, and resume it. Flux takes its objects back."}
+	var releases []importer.Ref
+	for _, u := range units {
+		group := map[string]string{"Kustomization": kustomizeGroup, "HelmRelease": helmGroup}[u.Kind]
+		object := fmt.Sprintf("%ss.%s -n %s %s", strings.ToLower(u.Kind), group, u.Namespace, u.Name)
+		if !u.Whole() && !u.holds.flux {
+			continue
+		}
+		suspend.Commands = append(suspend.Commands, "kubectl patch "+object+` --type merge -p '{"spec":{"suspend":true}}'`)
+		if !u.Whole() {
+			continue
+		}
+		remove.Commands = append(remove.Commands, "kubectl delete "+object)
+		if u.release.Name != "" {
+			releases = append(releases, u.release)
+		}
+	}
+	resume.Commands = []string{"kubectl create -f flux.yaml", "flux resume kustomization|helmrelease NAME -n NAMESPACE"}
+	report.Release = []importer.Step{{
+		Text:     "Keep a copy of Flux's resources, out of Git.",
+		Commands: []string{"kubectl get kustomizations." + kustomizeGroup + ",helmreleases." + helmGroup + " -A -o yaml > flux.yaml"},
+	}, suspend}
+	report.Forget, report.Back = []importer.Step{remove}, []importer.Step{resume}
+	if len(releases) > 0 {
+		report.Forget, report.Back = append(report.Forget, helm.Forget(releases)), []importer.Step{helm.Restore, resume}
+	}
+}

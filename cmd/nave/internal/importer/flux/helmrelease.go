@@ -1,0 +1,242 @@
+package flux
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+	"helm.sh/helm/v4/pkg/strvals"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/utils/ptr"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/cmd/nave/internal/importer"
+	"github.com/nave-gitops/nave/cmd/nave/internal/importer/helm"
+)
+
+var (
+	ownWay     = importer.Minor("Nave applies, waits and retries in one way; rollout.onFailure: Rollback returns to the last healthy release")
+	hooksRun   = importer.Grave("Nave runs the chart's hooks")
+	crdsGo     = importer.Grave("Nave applies the chart's crds/; leave them out with a patch if something else delivers them")
+	digestGoes = importer.Minor("Flux adds a digest to the chart's version and Nave does not, so Pods with the label helm.sh/chart are replaced once")
+
+	releaseLosses = with(commonLosses, importer.Losses{
+		"install": ownWay, "upgrade": ownWay, "rollback": ownWay, "waitStrategy": ownWay, "persistentClient": ownWay,
+		"install.disableHooks": hooksRun, "upgrade.disableHooks": hooksRun, "install.skipCRDs": crdsGo, "install.crds": crdsGo,
+
+		"upgrade.preserveValues": importer.Grave("values of earlier revisions are lost; compare with helm get values"),
+		"upgrade.force":          importer.Minor(`a change to an immutable field fails, unless the object has nave.dev/recreate: "true"`),
+		"uninstall":              importer.Minor("deleting a Sync waits for an approval, and nave delete has --orphan and --no-hooks"),
+		"test":                   importer.Minor("Nave runs no test hooks"),
+		"maxHistory":             importer.Minor("Nave keeps its own releases"),
+		"postRenderStrategy":     importer.Minor("patches apply to hooks too"),
+		"chart.metadata":         importer.Minor("Nave makes no HelmChart"),
+		"chart.spec.valuesFiles": importer.Grave("Nave reads values files from a source, and not from within a chart; copy them there"),
+	})
+)
+
+func (t *translator) helmRelease(obj *unstructured.Unstructured) *unit {
+	u := t.begin(obj)
+	f, spec := u.Spec, &u.spec
+	spec.Helm = &v1alpha1.Helm{ReleaseName: releaseName(u.Subject)}
+	if f.At("chartRef").Exists() {
+		t.chartByReference(u, reference(u.Subject, f.At("chartRef"), ""))
+	} else {
+		t.chartByName(u, f.At("chart.spec"))
+	}
+	u.release = importer.Ref{Namespace: cmp.Or(f.At("storageNamespace").Text(), u.Namespace), Name: spec.Helm.ReleaseName}
+	if len(validation.IsDNS1123Subdomain(u.release.Name))+len(validation.IsDNS1123Label(u.release.Namespace)) > 0 {
+		u.Drop("", "its release has no valid name or namespace")
+	}
+	if u.Dropped() {
+		return u
+	}
+	spec.TargetNamespace, spec.CreateNamespace = cmp.Or(f.At("targetNamespace").Text(), u.Namespace), f.At("install.createNamespace").Bool()
+	if crds := f.At("install.crds"); crds.Peek() != "Skip" {
+		crds.Skip()
+	}
+	for _, renderer := range f.At("postRenderers").Items() {
+		spec.Patches = append(spec.Patches, t.Output.Patches(u.Subject, renderer.At("kustomize.patches"))...)
+		spec.Images = append(spec.Images, importer.Read[[]v1alpha1.Image](renderer.At("kustomize.images"))...)
+	}
+	spec.Patches = append(spec.Patches, commonMetadata(f)...)
+	if spec.Drift.Ignore = ignoreRules(u, f.At("driftDetection.ignore")); f.At("driftDetection.mode").Text() != "enabled" {
+		spec.Drift.Mode = v1alpha1.DriftReport // Flux has left these objects to whoever changes them.
+	}
+	t.Output.SetValues(u.Subject, u.namespace, spec.Helm, t.values(u), t.renderedSecrets(u))
+	if u.LoseUnread(releaseLosses); !u.Dropped() {
+		u.sync = t.Output.NewSync(u.namespace, u.Ref)
+	}
+	return u
+}
+
+// releaseName returns the name that Flux gives the release.
+func releaseName(s *importer.Subject) string {
+	name := s.Name
+	if namespace := s.Spec.At("targetNamespace").Text(); namespace != "" {
+		name = namespace + "-" + name
+	}
+	// Helm takes 53 characters, so Flux ends a longer name in 12 digits of its hash.
+	if name = cmp.Or(s.Spec.At("releaseName").Text(), name); len(name) > 53 {
+		sum := sha256.Sum256([]byte(name))
+		return fmt.Sprintf("%s-%x", name[:40], sum[:6])
+	}
+	return name
+}
+
+func (t *translator) chartByName(u *unit, f importer.Field) {
+	ref, name, version := reference(u.Subject, f.At("sourceRef"), ""), f.At("chart").Text(), cmp.Or(f.At("version").Text(), "*")
+	interval, revisions := duration(f.At("interval")), f.At("reconcileStrategy").Text() == "Revision"
+	if ref.Kind != "HelmRepository" {
+		t.chartInFiles(u, ref, name, revisions)
+		for _, file := range importer.Read[[]string](f.At("valuesFiles")) {
+			// Flux counts from the source's root.
+			relative, _ := filepath.Rel(path.Join("/", u.spec.Path), path.Join("/", file))
+			u.spec.Helm.ValuesFiles = append(u.spec.Helm.ValuesFiles, filepath.ToSlash(relative))
+		}
+		if f.At("ignoreMissingValuesFiles").Bool() {
+			u.spec.Helm.IgnoreMissingValuesFiles = new(true)
+		}
+		return
+	}
+	s := t.sources.find(u, ref)
+	if s == nil {
+		return
+	}
+	s.Spec.At("type").Skip()
+	repository := t.sources.oci(s, u.namespace)
+	repository.Verify, repository.Interval = t.sources.cosign(u.Subject, f.At("verify"), u.namespace), cmp.Or(interval, repository.Interval)
+	u.useChart(s, repository, name, version)
+}
+
+func (t *translator) chartInFiles(u *unit, ref importer.Ref, folder string, revisions bool) {
+	switch {
+	case t.sources.files(u, ref, folder) == nil:
+	case strings.HasSuffix(folder, ".tgz"):
+		u.Drop("chart", "Nave reads no packaged chart from a source; unpack it")
+	case revisions:
+		u.Lose("chart", digestGoes)
+	default:
+		u.Lose("chart", importer.Minor("each commit to the chart is delivered, also without a new version"))
+	}
+}
+
+func (t *translator) chartByReference(u *unit, ref importer.Ref) {
+	if ref.Kind != "OCIRepository" {
+		t.chartInFiles(u, ref, ".", true)
+		return
+	}
+	s := t.sources.find(u, ref)
+	if s == nil {
+		return
+	}
+	s.Spec.At("layerSelector").Skip()
+	repository := t.sources.oci(s, u.namespace)
+	at := ptr.Deref(repository.Ref, v1alpha1.OCIRef{})
+	// A registry's tags have no plus sign.
+	version := cmp.Or(at.SemVer, strings.ReplaceAll(s.Spec.At("ref.tag").Text(), "_", "+"))
+	if _, err := semver.NewConstraint(version); err != nil {
+		u.Drop("chartRef", "Nave needs a chart's version or a range, which "+ref.String()+" does not give")
+		return
+	}
+	url, name := path.Split(repository.URL)
+	repository.URL = strings.TrimSuffix(url, "/")
+	u.useChart(s, repository, name, version)
+	u.spec.Helm.Chart.Digest = at.Digest
+	u.Lose("chartRef", digestGoes)
+}
+
+func (u *unit) useChart(s *importer.Subject, repository v1alpha1.OCISourceSpec, name, version string) {
+	chart := &v1alpha1.HelmChart{
+		URL: repository.URL, Name: name, Version: version,
+		SecretRef: repository.SecretRef, CloudIdentity: repository.CloudIdentity, Verify: repository.Verify,
+	}
+	_, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v"))
+	if ranged := err != nil; ranged && repository.Interval.Duration > 0 {
+		chart.Interval = &repository.Interval
+	}
+	if u.spec.Helm.Chart = chart; s.Spec.At("suspend").Bool() {
+		s.Lose("suspend", importer.Grave("it is suspended in Flux, and Nave would fetch what is newest"))
+	}
+	s.LoseUnread(sourceLosses)
+	u.Needs(s)
+}
+
+// values returns the release's own over those of its ConfigMaps. Those of Secrets stay references.
+func (t *translator) values(u *unit) importer.Values {
+	var values importer.Values
+	var assignments []func(importer.Values) error
+	for _, from := range u.Spec.At("valuesFrom").Items() {
+		ref, literal := reference(u.Subject, from, ""), from.At("literal").Bool()
+		to := v1alpha1.ValuesReference{ValuesKey: from.At("valuesKey").Text(), TargetPath: from.At("targetPath").Text(), Optional: from.At("optional").Bool()}
+		text, found := t.Catalog.Data(ref)[to.Key()]
+		file, err := importer.ParseValues(text)
+		switch {
+		case ref.Kind == "Secret":
+			to.Name = t.Output.Secrets.Copy(u.namespace, t.Catalog, nil, ref).Name
+			u.spec.Helm.ValuesFrom = append(u.spec.Helm.ValuesFrom, to)
+			// In Nave a Sync's own values win, and those of earlier ConfigMaps have become such.
+			if to.TargetPath == "" && found {
+				subtract(values, file)
+			} else if to.TargetPath == "" && len(values) > 0 {
+				u.Lose("valuesFrom", importer.Grave("the values of earlier ConfigMaps now win over those of "+ref.String()+"; remove any that both set"))
+			}
+		case !found && to.Optional && t.Catalog.Live():
+		case !found || err != nil && to.TargetPath == "":
+			u.Lose("valuesFrom", importer.Grave("the values of "+ref.String()+" could not be read, and are missing"))
+		case to.TargetPath != "":
+			assignments = append(assignments, assignment(to.TargetPath, string(text), literal))
+		default:
+			values = importer.Merge(values, file)
+		}
+		if ref.Kind == "ConfigMap" && found {
+			u.Lose("valuesFrom", importer.Minor("a ConfigMap's values are copied into the Sync, and later changes to it do not count"))
+		}
+	}
+	values = importer.Merge(values, importer.Read[importer.Values](u.Spec.At("values")))
+	for _, assign := range assignments {
+		if assign(values) != nil {
+			u.Lose("valuesFrom", importer.Grave("a value with a targetPath could not be set, and is missing"))
+		}
+	}
+	return values
+}
+
+// assignment sets a value as Flux does, for which one in quotes is text.
+func assignment(target, text string, literal bool) func(importer.Values) error {
+	parse := strvals.ParseInto
+	if literal {
+		parse = strvals.ParseLiteralInto
+	} else if len(text) > 1 && text[0] == text[len(text)-1] && strings.ContainsAny(text[:1], `'"`) {
+		parse, text = strvals.ParseIntoString, text[1:len(text)-1]
+	}
+	return func(values importer.Values) error { return parse(target+"="+text, values) }
+}
+
+// subtract removes the values that others override.
+func subtract(values, others importer.Values) {
+	for key, other := range others {
+		inner, isMap := values[key].(importer.Values)
+		if otherInner, bothMaps := other.(importer.Values); isMap && bothMaps {
+			subtract(inner, otherInner)
+		} else {
+			delete(values, key)
+		}
+	}
+}
+
+// renderedSecrets returns the values of the Secrets in the release's last revision, if that can be read.
+func (t *translator) renderedSecrets(u *unit) []string {
+	history := importer.NewField(u.Object.Object["status"]).At("history").Items()
+	if len(history) == 0 {
+		return nil
+	}
+	name := fmt.Sprintf("sh.helm.release.v1.%s.v%d", u.release.Name, importer.Read[int](history[0].At("version")))
+	release, _ := helm.Decode(t.Catalog.Data(importer.Ref{Kind: "Secret", Namespace: u.release.Namespace, Name: name})) // Names and forms still tell.
+	return release.Secrets()
+}
