@@ -19,6 +19,7 @@ var yamlExample = regexp.MustCompile("(?ms)^```yaml\n(.*?)^```")
 // exampleBases complete the examples that show only some fields of a kind.
 var exampleBases = map[string]string{
 	"GitSource": `{"apiVersion": "nave.dev/v1alpha1", "spec": {"url": "https://git.example.com/fleet.git"}}`,
+	"OCISource": `{"apiVersion": "nave.dev/v1alpha1", "spec": {"url": "oci://registry.example.com/fleet"}}`,
 	"Sync":      `{"apiVersion": "nave.dev/v1alpha1", "spec": {"sourceRef": {"name": "fleet"}, "clusterSelector": {}}}`,
 }
 

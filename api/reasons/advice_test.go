@@ -13,7 +13,7 @@ import (
 func TestEveryReasonForTroubleHasANextStep(t *testing.T) {
 	needNone := []string{
 		v1alpha1.ReasonSucceeded, v1alpha1.ReasonRemoved, v1alpha1.ReasonNoDrift, v1alpha1.ReasonDriftDisabled,
-		v1alpha1.ReasonApproved, v1alpha1.ReasonNothingHeld, v1alpha1.ReasonCommitStatusFailed,
+		v1alpha1.ReasonApproved, v1alpha1.ReasonNothingHeld, v1alpha1.ReasonCommitStatusFailed, v1alpha1.ReasonNoItems,
 	}
 	paths, _ := filepath.Glob("../v1alpha1/*.go")
 	declared := 0
@@ -25,7 +25,9 @@ func TestEveryReasonForTroubleHasANextStep(t *testing.T) {
 		for _, constant := range regexp.MustCompile(`\bReason\w+ += "(\w+)"`).FindAllSubmatch(text, -1) {
 			declared++
 			reason := string(constant[1])
-			if NextStep(GitSource, reason)+NextStep(SpokeCluster, reason)+NextStep(ClusterImport, reason)+NextStep(Sync, reason) == "" && !slices.Contains(needNone, reason) {
+			advice := NextStep(GitSource, reason) + NextStep(OCISource, reason) + NextStep(SpokeCluster, reason) +
+				NextStep(ClusterImport, reason) + NextStep(Sync, reason) + NextStep(SyncSet, reason)
+			if advice == "" && !slices.Contains(needNone, reason) {
 				t.Errorf("%s has no advice", reason)
 			}
 		}

@@ -218,8 +218,15 @@ spec:
       for: 15m
       labels: {severity: warning}
       annotations:
-        summary: The GitSource {{ $labels.namespace }}/{{ $labels.source }} cannot be fetched.
+        summary: The source {{ $labels.namespace }}/{{ $labels.source }} cannot be fetched.
         runbook_url: https://github.com/nave-gitops/nave/blob/main/docs/runbooks.md#navesourcenotready
+    - alert: NaveSyncSetNotReady
+      expr: max by (namespace, set) (last_over_time(nave_set_ready[5m])) == 0
+      for: 15m
+      labels: {severity: warning}
+      annotations:
+        summary: The SyncSet {{ $labels.namespace }}/{{ $labels.set }} lacks some of its Syncs, or cannot list its items.
+        runbook_url: https://github.com/nave-gitops/nave/blob/main/docs/runbooks.md#navesyncsetnotready
     - record: sync:nave_held_deletions:last
       expr: min by (namespace, sync) (last_over_time(nave_held_deletions[5m]))
     - alert: NaveDeletionHeld

@@ -90,7 +90,8 @@ func TestUnusableHelmSettingsAreAnError(t *testing.T) {
 		"helm.releaseName: a variable leaves it empty": `helm: {releaseName: "${cluster.labels.env}"}`,
 		"helm.valuesFiles: ${vars.f} is not set":       `helm: {valuesFiles: ["${vars.f}"]}`,
 		"helm.chart: needs url, name and version":      override("version: 1.0.0"),
-		`helm.chart.version: "1.x" is not an exact`:    chart + override(`version: "${vars.v:-1.x}"`),
+		`helm.chart.version: "latest" is neither`:      chart + override(`version: "${vars.v:-latest}"`),
+		"helm.chart.digest: goes only with an exact":   chart + override(`version: 1.x, digest: "sha256:0"`),
 		"helm.chart.url: must be":                      chart + override(`url: "${vars.u:-https://me:sesame@example.com}"`),
 	} {
 		_, err := InputFor(templateOf(t, text), spoke("eu", ""))

@@ -39,6 +39,7 @@ var parts = []part{
 	{"distance", (*bench).distance},
 	{"objects", (*bench).moreObjects},
 	{"syncs", (*bench).moreSyncs},
+	{"set", (*bench).set},
 	{"files", (*bench).moreFiles},
 	{"fleet", (*bench).fleet},
 	{"agents", (*bench).agents},

@@ -122,3 +122,18 @@ func (d *Detector) split(values map[string]any, prefix string, below bool) (secr
 	}
 	return secret, paths
 }
+
+func (d *Detector) learnLeaves(value any) {
+	switch value := value.(type) {
+	case string:
+		d.Learn(map[string][]byte{"": []byte(value)})
+	case []any:
+		for _, item := range value {
+			d.learnLeaves(item)
+		}
+	case map[string]any:
+		for _, child := range value {
+			d.learnLeaves(child)
+		}
+	}
+}

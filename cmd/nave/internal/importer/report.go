@@ -85,9 +85,9 @@ func (r *Report) Handover(o *Output) []string {
 		prepare.Commands = append(prepare.Commands, fmt.Sprintf("nave join %s %s --label %s=%[1]s", cluster.Name, how, clusterLabel))
 	}
 	check := Step{Text: "Run this import with --check, until it shows no change that you do not want."}
-	apply := Step{"Apply the output to the hub, and wait for each Sync that is not suspended.", []string{"kubectl apply --server-side -f FILE", "nave status"}}
+	apply := Step{"Apply the output to the hub, and wait for each Sync that is not suspended.", []string{"kubectl apply --server-side -f FILE", "nave wait"}}
 	orphan := Step{
-		"Delete the Syncs and keep their objects. For those of a SyncSet, first delete it with kubectl and --cascade=orphan.",
+		"Delete the Syncs and keep their objects. For those of a SyncSet, first delete that with kubectl, which holds them.",
 		[]string{"nave delete SYNC --orphan"},
 	}
 	return slices.Concat(

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -111,3 +112,6 @@ func (r *Repositories) note(report *Report) {
 		report.add(note{level: differs, text: "the working tree has stood for this source, whichever ref it follows"}, source)
 	}
 }
+
+// FetchTimeout bounds each download.
+const FetchTimeout = 2 * time.Minute

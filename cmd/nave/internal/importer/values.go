@@ -1,11 +1,8 @@
 package importer
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
-	"net/url"
-	"slices"
 	"strings"
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -57,39 +54,4 @@ func Raw(values Values) *runtime.RawExtension {
 	}
 	text, _ := json.Marshal(values) // They came from JSON.
 	return &runtime.RawExtension{Raw: text}
-}
-
-// Patches reads kustomize's patches, but for those that may hold a secret.
-func (o *Output) Patches(s *Subject, f Field) []v1alpha1.Patch {
-	return slices.DeleteFunc(Read[[]v1alpha1.Patch](f), func(p v1alpha1.Patch) bool {
-		onSecret := p.Target != nil && p.Target.Kind == "Secret" && strings.Contains(strings.ToLower(p.Patch), "data")
-		secret := onSecret || secretPatch.MatchString(p.Patch) || o.Secrets.Text(p.Patch)
-		if secret {
-			s.Lose(f.Path(), Grave("a patch that may hold a secret is left out; copy it if it holds none, and else encrypt it with SOPS"))
-		}
-		return secret
-	})
-}
-
-// URL returns a repository's address without the credentials that it may hold, and those as the keys of a Secret.
-func URL(location string) (string, map[string][]byte) {
-	u, err := url.Parse(location)
-	if err != nil {
-		// The text may have a password that needs escaping.
-		scheme, rest, _ := strings.Cut(location, "://")
-		return strings.TrimSuffix(scheme+"://"+rest[strings.LastIndex(rest, "@")+1:], "://"), nil
-	}
-	password, hasPassword := u.User.Password()
-	if u.RawQuery = ""; u.User == nil || u.Scheme == "ssh" && !hasPassword {
-		return u.String(), nil
-	}
-	user := u.User.Username()
-	u.User = nil
-	// A name without a password is a token.
-	return u.String(), map[string][]byte{"username": []byte(user), "password": []byte(cmp.Or(password, user))}
-}
-
-// Removal returns a patch that leaves out the objects that a selector matches.
-func Removal(target v1alpha1.Selector) v1alpha1.Patch {
-	return v1alpha1.Patch{Target: &target, Patch: "$patch: delete\napiVersion: v1\nkind: Any\nmetadata: {name: any}\n"}
 }

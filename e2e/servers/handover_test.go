@@ -1,0 +1,85 @@
+//go:build servers
+
+package servers
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/nave-gitops/nave/e2e/internal/harness"
+	"github.com/nave-gitops/nave/e2e/local/chartserver"
+)
+
+var cacheChart = harness.Files{
+	"Chart.yaml": "{apiVersion: v2, name: cache, version: 1.0.0}",
+	"templates/secret.yaml": `
+apiVersion: v1
+kind: Secret
+metadata: {name: cache}
+data:
+  given: {{ .Values.motto | b64enc }}
+  drawn: {{ dig "data" "drawn" (randAlphaNum 16 | b64enc) (lookup "v1" "Secret" .Release.Namespace "cache") }}
+`,
+	"templates/deployment.yaml": `
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: cache
+  labels: {app.kubernetes.io/managed-by: {{ .Release.Service }}}
+spec:
+  replicas: {{ .Values.replicas }}
+  selector: {matchLabels: {app: {{ .Release.Name }}}}
+  template:
+    metadata:
+      labels: {app: {{ .Release.Name }}, app.kubernetes.io/managed-by: {{ .Release.Service }}}
+      annotations: {checksum: "{{ .Values.motto | sha256sum }}"}
+    spec: {containers: [{name: cache, image: "example.com/cache:{{ .Chart.Version }}"}]}
+`,
+}
+
+func TestAHandoverFromHelmAndBackChangesNoObject(t *testing.T) {
+	f := harness.NewFleet(t, harness.Options{Spokes: 1})
+	spoke, dir := f.Spokes[0], t.TempDir()
+	charts := chartserver.StartRepository(chartserver.Options{})
+	t.Cleanup(charts.Close)
+	must(charts.Publish(cacheChart))(t)
+	shell := func(line string) harness.Result {
+		path := strings.Join([]string{filepath.Dir(os.Getenv("HELM")), os.Getenv("PATH")}, string(os.PathListSeparator))
+		return harness.Run(t, "env", "--chdir", dir, "HOME="+dir, "PATH="+path, "KUBECONFIG="+spoke.KubeconfigPath(), "sh", "-c", line).OK()
+	}
+	release := "own cache --repo " + charts.URL() + " -n cache "
+	shell("helm install " + release + "--create-namespace --set replicas=1,motto=open-sesame")
+	shell("helm upgrade " + release + "--reuse-values --set replicas=2")
+	deployment, secret := spoke.Object("Deployment", "cache", "cache"), spoke.Object("Secret", "cache", "cache")
+	state := func() string {
+		return fmt.Sprint(deployment.UID(), deployment.Get().Object["spec"], secret.UID(), secret.Get().Object["data"])
+	}
+	before := state()
+
+	spoke.Nave("import", "helm", "--cluster", spoke.Name).Exits(1, "pass --repository cache=URL")
+	secrets := filepath.Join(dir, "secrets.yaml")
+	imported := spoke.Nave("import", "helm", "--cluster", spoke.Name, "--repository", "cache="+charts.URL(), "--secrets", secrets, "--check").
+		OK("adopts 2 of its objects without a change")
+	if strings.Contains(imported.String(), "sesame") {
+		t.Errorf("a value that went into a Secret is printed: %s", imported)
+	}
+	f.Hub.Kubectl("create", "-f", secrets).OK()
+	f.Hub.KubectlWith(imported.Stdout, "apply", "--server-side", "-f", "-").OK()
+	f.Nave("wait", "own-"+spoke.Name).OK()
+	check(t, os.WriteFile(filepath.Join(dir, "copy.yaml"), []byte(spoke.Kubectl("get", "secrets", "-n", "cache", "-l", "owner=helm,name=own", "-o", "yaml").OK().Stdout), 0o600))
+	spoke.Kubectl("delete", "secrets", "-n", "cache", "-l", "owner=helm,name=own").OK()
+	if after := state(); after != before {
+		t.Errorf("the handover changed\n%s\nto\n%s", before, after)
+	}
+
+	f.Nave("delete", "own-"+spoke.Name, "--orphan", "--yes").OK()
+	spoke.Kubectl("create", "-f", filepath.Join(dir, "copy.yaml")).OK()
+	shell("helm upgrade " + release + "--reuse-values --take-ownership --server-side=false")
+	deployment.WantValue(`metadata.annotations.meta\.helm\.sh/release-name`, "own")
+	if after := state(); after != before {
+		t.Errorf("the way back changed\n%s\nto\n%s", before, after)
+	}
+}

@@ -1,0 +1,51 @@
+package render_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/nave-gitops/nave/source/render"
+)
+
+func TestComponentsApplyToEveryKindOfFolder(t *testing.T) {
+	for name, tree := range map[string]files{
+		"plain":         {"app/a.yaml": configMap("a")},
+		"kustomization": {"app/a.yaml": configMap("a"), "app/kustomization.yaml": "resources: [a.yaml]"},
+		"chart":         chartOf(configMap("a")),
+	} {
+		t.Run(name, func(t *testing.T) {
+			tree["backup/b.yaml"] = configMap("b")
+			tree["backup/kustomization.yaml"] = "kind: Component\nresources: [b.yaml]\ncommonAnnotations: {backup: daily}"
+			in := render.Input{Path: "app", ReleaseName: "app", TargetNamespace: "shop", Components: []string{"../backup"}}
+			result := mustRender(t, tree.snapshot(), in)
+			wantNames(t, result, "a", "b")
+			for _, obj := range result.Objects {
+				wantField(t, obj, "daily", "metadata", "annotations", "backup")
+			}
+			in.Components = []string{"../missing"}
+			if refusal := mustRefuse(t, tree.snapshot(), in, render.Limits{}); !strings.Contains(refusal, "missing") {
+				t.Errorf("a missing component gives %q", refusal)
+			}
+		})
+	}
+}
+
+func TestADefaultNamespaceGoesOnlyWhereNoneIsNamed(t *testing.T) {
+	tree := files{"app/a.yaml": configMap("bare") + `
+---
+{apiVersion: v1, kind: ConfigMap, metadata: {name: placed, namespace: other}}
+---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: role}}
+---
+{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: zones.example.com}, spec: {group: example.com, scope: Cluster, names: {kind: Zone}}}
+---
+{apiVersion: example.com/v1, kind: Zone, metadata: {name: zone}}
+`}.snapshot()
+	result := mustRender(t, tree, render.Input{Path: "app", DefaultNamespace: "shop"})
+	wantNames(t, result, "bare", "placed", "role", "zone", "zones.example.com")
+	for _, obj := range result.Objects {
+		if want := map[string]string{"bare": "shop", "placed": "other"}[obj.GetName()]; obj.GetNamespace() != want {
+			t.Errorf("%s is in %q, want %q", obj.GetName(), obj.GetNamespace(), want)
+		}
+	}
+}
