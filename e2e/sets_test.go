@@ -145,6 +145,10 @@ func TestASyncSetInDoubtRemovesNothing(t *testing.T) {
 		t.Errorf("the set has taken %+v", s)
 	}
 
+	t.Log("The label hands that Sync over.")
+	taken.Edit(func(s *v1alpha1.Sync) { s.Labels = map[string]string{v1alpha1.SetLabel: set.Name} })
+	f.Hub.Object("Sync", harness.Namespace, taken.Name).WaitValue("spec.targetNamespace", set.Name)
+
 	t.Log("An edit by hand is undone.")
 	a.Edit(func(s *v1alpha1.Sync) { s.Spec.Prune.MaxPercent = new(int32(100)) })
 	f.Hub.Object("Sync", harness.Namespace, a.Name).WaitValue("spec.prune.maxPercent", "50")
@@ -162,6 +166,9 @@ func TestASyncSetInDoubtRemovesNothing(t *testing.T) {
 	}
 	a.WaitReady()
 	wantKept()
+	// The set would bring back the Sync that was handed to it.
+	set.Object().Delete()
+	set.Object().WaitGone()
 }
 
 // A commit that changes both a SyncSet and a folder must reach a cluster whole.
