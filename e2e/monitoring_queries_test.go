@@ -156,7 +156,7 @@ func (d promData) lacksFor(names []string, matchers string) (lacking []string) {
 func TestRulesDashboardsAndDocsNameWhatIsExported(t *testing.T) {
 	f := harness.Exclusive(t)
 	f.Spokes[0].Dial()
-	// Some series need a release, a shard, or a Sync that is being deleted.
+	// Some series need a release, a shard, a SyncSet, or a Sync that is being deleted.
 	app, _ := readyOnOneSpoke(f, colour("red"))
 	app.Push(colour("blue"))
 	app.WaitReady()
@@ -164,6 +164,8 @@ func TestRulesDashboardsAndDocsNameWhatIsExported(t *testing.T) {
 	suspendApp(app, true)
 	app.SettlePlan()
 	app.Remove()
+	app.Source.NewSet()
+	waitSeries(f, "nave_set_ready")
 	waitSeries(f, "nave_shard_running")
 	waitSeries(f, "nave_sync_deleting_seconds")
 

@@ -41,7 +41,7 @@ spec:
 }
 
 func TestAHandoverFromHelmAndBackChangesNoObject(t *testing.T) {
-	f := harness.NewFleet(t, harness.Options{Spokes: 1})
+	f := harness.NewFleet(t, harness.Options{Spokes: 1, Workloads: true})
 	spoke, dir := f.Spokes[0], t.TempDir()
 	charts := chartserver.StartRepository(chartserver.Options{})
 	t.Cleanup(charts.Close)
