@@ -158,7 +158,12 @@ func (d dryRunner) tryApply(
 	if live == nil || it.atBaseline() {
 		return nil, err
 	}
-	return it.comparison(live, result), err
+	comparison := it.comparison(live, result)
+	// No earlier manifest tells what an adoption changes.
+	if paths := it.changedFields(live, result); comparison == nil && step.Action == Adopt && len(paths) > 0 {
+		step.Note = strings.TrimPrefix(step.Note+"; changes "+firstPaths(paths), "; ")
+	}
+	return comparison, err
 }
 
 // ruledOutPaths names the fields that have to go before an apply that was refused can succeed.

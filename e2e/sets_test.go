@@ -1,10 +1,14 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
 	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -31,6 +35,10 @@ func setOn(spokes ...*harness.Cluster) func(*v1alpha1.SyncSet) {
 		harness.Only(spokes...)(&sync)
 		set.Spec.Template.Spec.ClusterSelector = sync.Spec.ClusterSelector
 	}
+}
+
+func goingUnasked(set *v1alpha1.SyncSet) {
+	set.Spec.Template.Metadata.Annotations = map[string]string{v1alpha1.PruneAnnotation: v1alpha1.PruneAllow}
 }
 
 func unlistedAndHeld(words ...string) harness.Condition {
@@ -114,9 +122,7 @@ func TestAFolderIsAnApp(t *testing.T) {
 func TestASyncSetInDoubtRemovesNothing(t *testing.T) {
 	f := harness.Shared(t)
 	spoke, source := f.Spokes[0], f.NewSource(folders("a", "b", "c", "d"))
-	set := source.NewSet(setOn(spoke), func(set *v1alpha1.SyncSet) {
-		set.Spec.Template.Metadata.Annotations = map[string]string{v1alpha1.PruneAnnotation: v1alpha1.PruneAllow}
-	})
+	set := source.NewSet(setOn(spoke), goingUnasked)
 	pattern := func(pattern string) { set.Edit(func(set *v1alpha1.SyncSet) { set.Spec.Paths.Pattern = pattern }) }
 	f.Nave("wait", set.Name).OK()
 	a := set.App("a")
@@ -136,7 +142,9 @@ func TestASyncSetInDoubtRemovesNothing(t *testing.T) {
 	a.WaitReady()
 
 	t.Log("A folder with a bad name, or with the name of another's Sync, holds up no other.")
-	taken := source.NewApp(harness.Only(spoke), harness.Path("apps/taken"), func(s *v1alpha1.Sync) { s.Name = set.Name + "-taken" })
+	taken := source.NewApp(harness.Only(spoke), harness.Path("apps/taken"), func(s *v1alpha1.Sync) {
+		s.Name, s.Spec.Vars = set.Name+"-taken", map[string]string{"old": "yes"}
+	})
 	source.Push(folders("e", "taken"))
 	source.Push(harness.Files{"apps/No_Name/a.yaml": manifest.ConfigMap("no-name")})
 	set.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonItemFailed, "apps/No_Name", "and 1 more"))
@@ -148,6 +156,9 @@ func TestASyncSetInDoubtRemovesNothing(t *testing.T) {
 	t.Log("The label hands that Sync over.")
 	taken.Edit(func(s *v1alpha1.Sync) { s.Labels = map[string]string{v1alpha1.SetLabel: set.Name} })
 	f.Hub.Object("Sync", harness.Namespace, taken.Name).WaitValue("spec.targetNamespace", set.Name)
+	if vars := taken.Get().Spec.Vars; len(vars) > 0 {
+		t.Errorf("it keeps %v of its old spec", vars)
+	}
 
 	t.Log("An edit by hand is undone.")
 	a.Edit(func(s *v1alpha1.Sync) { s.Spec.Prune.MaxPercent = new(int32(100)) })
@@ -169,6 +180,62 @@ func TestASyncSetInDoubtRemovesNothing(t *testing.T) {
 	// The set would bring back the Sync that was handed to it.
 	set.Object().Delete()
 	set.Object().WaitGone()
+}
+
+func TestWhatMovesToAFolderWithoutASyncIsHeld(t *testing.T) {
+	f := harness.Shared(t)
+	files := folders("a", "b", "c")
+	files["apps/b/more.yaml"], files["apps/b/other.yaml"] = manifest.ConfigMap("more"), manifest.ConfigMap("other")
+	spoke, source := f.Spokes[0], f.NewSource(files)
+	set := source.NewSet(setOn(spoke), goingUnasked)
+	f.Nave("wait", set.Name).OK()
+	a, b := set.App("a"), set.App("b")
+	wantKept := harness.Objects{a.Object(spoke, "ConfigMap", "a"), a.Object(spoke, "ConfigMap", "more")}.Remember()
+
+	source.Git("mv", "apps/a", "apps/No_Name")
+	source.Git("mv", "apps/b/more.yaml", "apps/No_Name")
+	source.Nave("diff").Exits(2, "cannot give each item a Sync")
+	source.Push(nil)
+	b.Wait(harness.Is(v1alpha1.ConditionHeld).Because(v1alpha1.ReasonPruneHeld, "cannot give each item a Sync"))
+	waitAnyCommit(a, harness.Is(v1alpha1.ConditionHeld))
+
+	source.Git("mv", "apps/No_Name", "apps/named")
+	source.Push(nil)
+	a.WaitGone()
+	f.Nave("wait", set.Name).OK()
+	wantKept()
+}
+
+func TestASyncSetThatCannotWriteSaysSoAndStillHoldsMostOfItsSyncs(t *testing.T) {
+	f := harness.NewFleet(t, harness.Options{Spokes: 1})
+	source := f.NewSource(folders("a", "b"))
+	set := source.NewSet(goingUnasked)
+	f.Nave("wait", set.Name).OK()
+	f.Hub.Apply(`
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: down}
+webhooks:
+- name: down.example.com
+  sideEffects: None
+  admissionReviewVersions: [v1]
+  clientConfig: {service: {namespace: default, name: absent}}
+  matchConditions: [{name: z, expression: "object.metadata.name.endsWith('-z')"}]
+  rules: [{apiGroups: [nave.dev], apiVersions: ["*"], operations: [CREATE], resources: [syncs]}]`)
+	f.Eventually(func() error {
+		probe := set.App("a").Get()
+		probe.ObjectMeta = metav1.ObjectMeta{Namespace: harness.Namespace, Name: "probe-z"}
+		if f.Hub.Client.Create(f.Context(), probe, client.DryRunAll) == nil {
+			return errors.New("the webhook is not in force")
+		}
+		return nil
+	})
+
+	source.Push(folders("x", "y", "z"), "apps/a/a.yaml", "apps/b/a.yaml")
+	set.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonProgressing, "down.example.com"))
+	f.Hub.Object("ValidatingWebhookConfiguration", "", "down").Delete()
+	set.App("z").WaitReady()
+	waitAnyCommit(set.App("a"), unlistedAndHeld("most"))
 }
 
 // A commit that changes both a SyncSet and a folder must reach a cluster whole.

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -10,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
@@ -68,18 +71,31 @@ func (s *syncRender) run(cmd *cobra.Command, root string) (objects []*unstructur
 	}
 	if err == nil && failed > 0 {
 		err = fmt.Errorf("%d of %d Syncs cannot be rendered", failed, len(all))
+	} else if err == nil && len(objects) == 0 {
+		err = errors.New("no Sync gives the cluster an object")
 	}
 	return objects, err
 }
 
 // uses takes the checkout for the source that --source names, else for the only one, else for those with a remote's URL.
 func (s *syncRender) uses(ctx context.Context, root string) (preview.Uses, error) {
-	if len(s.sources) > 0 {
-		return usesSources(s.sources, nil, false), nil
+	named, err := preview.SourcesIn(s.Head.Files, s.Namespace)
+	if err != nil {
+		return nil, err
 	}
-	sources, err := preview.SourcesIn(s.Head.Files, s.Namespace)
-	if err != nil || len(sources) <= 1 {
-		return func(string, v1alpha1.SourceRef, v1alpha1.Source) bool { return true }, err
+	names, urls := sets.New[string](), sets.New[string]()
+	for key, url := range named {
+		names.Insert(key.Name, key.String())
+		urls.Insert(url)
+	}
+	sources := sets.List(urls)
+	switch unknown := sets.New(s.sources...).Difference(names); {
+	case len(unknown) > 0:
+		return nil, fmt.Errorf("--source %s: no Sync of the files uses it", sets.List(unknown)[0])
+	case len(s.sources) > 0:
+		return usesSources(s.sources, nil, false), nil
+	case len(sources) <= 1:
+		return func(string, v1alpha1.SourceRef, v1alpha1.Source) bool { return true }, nil
 	}
 	var remotes []string
 	if repository, err := checkout.Open(ctx, root); err == nil {

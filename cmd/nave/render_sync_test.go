@@ -42,6 +42,7 @@ func TestRenderOfSyncsNeedsNoHub(t *testing.T) {
 		warns("Sync cache: has stand-in answers for", "lookup")
 	nave(t, "render", "--sync", ".", "--cluster", "bare").fails(1, "1 of 2 Syncs").warns("Sync shop fails", "cluster.vars.region")
 	nave(t, "render", "--sync", ".").fails(1, "bare, eu-1")
+	nave(t, "render", "--sync", ".", "--cluster", "eu-1", "--source", "feet").fails(1, "--source feet")
 	nave(t, "render", "--sync", "apps.yaml").fails(1, "no SpokeCluster")
 	nave(t, "render", "--sync", "gone.yaml").fails(1, "gone.yaml: there is no such file")
 

@@ -70,10 +70,12 @@ func (x Index) AddUnknown(p Peer, release *v1alpha1.SyncReleaseSpec) {
 	}
 }
 
-// AddUnlisted enters a SyncSet whose Syncs are not known.
+// AddUnlisted enters a SyncSet of which some Syncs are not known.
 func (x Index) AddUnlisted(set *v1alpha1.SyncSet) {
-	if source := set.Spec.SourceRef().Key(); source != "" && x.unknown[source] == "" {
-		x.unknown[source] = "the folders of SyncSet " + set.Name + " cannot be listed, and may want some of them"
+	for _, ref := range []v1alpha1.SourceRef{set.Spec.SourceRef(), set.Spec.Template.Spec.SourceRef} {
+		if source := ref.Key(); source != "" && x.unknown[source] == "" {
+			x.unknown[source] = "SyncSet " + set.Name + " cannot give each item a Sync, and one may want some of them"
+		}
 	}
 }
 

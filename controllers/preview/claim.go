@@ -81,6 +81,10 @@ func (s *site) protect(plans plans) {
 	for _, name := range sorted(plans) {
 		p := plans[name]
 		index, exists := indexes[name.Namespace]
+		if exists && p.unlisted != nil {
+			index.AddUnlisted(p.unlisted)
+			continue
+		}
 		if !exists || ordered.Has(name) || p.unforeseen != "" || !p.Access.Selects(p.Sync, s.cluster) {
 			continue
 		}

@@ -79,17 +79,18 @@ func Admit(manifest []byte) error {
 	return err
 }
 
-// SourcesIn returns the URL of each source that the Syncs and SyncSets in some files use, or its name if the files lack it.
-func SourcesIn(files []File, namespace string) ([]string, error) {
+// SourcesIn returns the sources that the Syncs and SyncSets in some files use, with the URL of each, or else its name.
+func SourcesIn(files []File, namespace string) (map[client.ObjectKey]string, error) {
 	f, _ := readFleet(context.Background(), nil, namespace, nil) // Without a hub, it reads nothing.
 	objects, err := read(files, namespace, &secrets{})
 	f.change(nil, objects, nil)
-	used := sets.New[string]()
+	used := map[key]string{}
 	add := func(namespace string, ref v1alpha1.SourceRef) {
+		name := key{Namespace: namespace, Name: ref.Name}
 		if source := f.source(namespace, ref); source != nil {
-			used.Insert(source.View().URL)
+			used[name] = source.View().URL
 		} else if !ref.IsZero() {
-			used.Insert(ref.Name)
+			used[name] = ref.Name
 		}
 	}
 	for _, sync := range f.syncs {
@@ -99,5 +100,5 @@ func SourcesIn(files []File, namespace string) ([]string, error) {
 		add(set.Namespace, set.Spec.SourceRef())
 		add(set.Namespace, set.Spec.Template.Spec.SourceRef)
 	}
-	return sets.List(used), err
+	return used, err
 }

@@ -58,10 +58,11 @@ func (p planner) planAll(ctx context.Context, f *fleet, commit Commit, origins m
 		}
 	}
 	for name, failure := range failures {
+		set := f.sets[name]
 		// No Sync has a name like this, and the Report has a place for the faults of each.
 		name.Name = "SyncSet/" + name.Name
 		sync := &v1alpha1.Sync{ObjectMeta: metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}}
-		all[name] = &syncPlan{Snapshot: plan.Snapshot{Sync: sync}, refusal: failure}
+		all[name] = &syncPlan{Snapshot: plan.Snapshot{Sync: sync}, refusal: failure, unlisted: set}
 	}
 	return all, nil
 }

@@ -28,6 +28,8 @@ type syncPlan struct {
 	refusal, held status.Verdict
 	// unforeseen says why there are no orders, although the Sync may change.
 	unforeseen string
+	// unlisted is set if the plan stands for a SyncSet of which some Syncs are not known.
+	unlisted *v1alpha1.SyncSet
 	// orders are by cluster.
 	orders map[string]order
 }

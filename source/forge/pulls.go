@@ -113,6 +113,9 @@ func (a *access) addMissed(ctx context.Context, found map[int]PullRequest, known
 		} else if err != nil {
 			return err
 		}
+		if !entry.isClosed() && entry.IID > 0 && entry.SHA == "" {
+			return newError(fmt.Errorf("%s has no commit for merge request %d for now", a.api.Host, number))
+		}
 		pulls, err := a.pullRequests(entry)
 		if err != nil {
 			return err

@@ -29,6 +29,9 @@ type pullEntry struct {
 	TargetProject int64  `json:"target_project_id"`
 }
 
+// isClosed is false for GitLab's state locked, which a merge that fails ends again.
+func (e pullEntry) isClosed() bool { return e.State == "closed" || e.State == "merged" }
+
 // A label is a name on GitLab, and an object elsewhere.
 type label struct{ Name string }
 
@@ -45,7 +48,7 @@ func (a *access) pullRequests(entries ...pullEntry) (pulls []PullRequest, _ erro
 		pull := PullRequest{Number: cmp.Or(e.Number, e.IID), Branch: cmp.Or(e.Head.Ref, e.SourceBranch), Commit: cmp.Or(e.Head.SHA, e.SHA)}
 		from, into := cmp.Or(e.Head.Repo.ID, e.SourceProject), cmp.Or(e.Base.Repo.ID, e.TargetProject)
 		// On Gitea, anybody who may read can push to refs/for/BRANCH, which opens one that has no branch.
-		if e.State != "" && e.State != "open" && e.State != "opened" || from != into || strings.HasPrefix(pull.Branch, "refs/pull/") {
+		if e.isClosed() || from != into || strings.HasPrefix(pull.Branch, "refs/pull/") {
 			continue
 		}
 		// GitLab has no commit for one that it is still preparing.

@@ -73,10 +73,10 @@ func TestOnlyOpenOnesOfTheRepositoryItselfCount(t *testing.T) {
 	for _, provider := range providers {
 		list := listingAt(t, provider, func(w http.ResponseWriter, r *http.Request) {
 			switch r.URL.Path[strings.LastIndex(r.URL.Path, "/")+1:] {
-			case "4": // It was on a page that shifted.
-				fmt.Fprint(w, entry(provider, 4, 1))
+			case "4": // It was on a page that shifted, or is being merged.
+				fmt.Fprint(w, strings.Replace(entry(provider, 4, 1), "opened", "locked", 1))
 			case "5":
-				fmt.Fprint(w, strings.Replace(entry(provider, 5, 1), `"open`, `"clos`, 1))
+				fmt.Fprint(w, strings.NewReplacer(`"opened"`, `"merged"`, `"open"`, `"closed"`).Replace(entry(provider, 5, 1)))
 			case "6":
 				http.NotFound(w, r)
 			default:

@@ -29,3 +29,6 @@ func (f *Fetcher) CloudLogin(ctx context.Context, in v1alpha1.Cloud, url string)
 	}
 	return map[string][]byte{"username": []byte(login.User), "password": []byte(login.Password)}, nil
 }
+
+// ErrTenantIdentity refuses a cloud login to a tenant.
+var ErrTenantIdentity = errors.New("cloudIdentity is the controller's, and works only in Nave's own namespace")

@@ -2,7 +2,9 @@ package vars
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -28,6 +30,23 @@ func (item Item) Resolve(text string, quote func(string) string) (any, error) {
 		values["item."+key] = quote(value)
 	}
 	return expandMatches(itemPlaceholder, text, values.resolver(maxAddedToValues))
+}
+
+// ResolveAsText is Resolve for a text in which other variables are resolved later. No value may start or end one.
+func (item Item) ResolveAsText(text string) (any, error) {
+	resolved, err := item.Resolve(text, Escape)
+	if err != nil || !UsesItem(text) {
+		return resolved, err
+	}
+	inert, _ := item.Resolve(text, func(value string) string { return strings.ReplaceAll(value, "$", "") })
+	if !slices.Equal(unescaped(resolved), unescaped(inert)) {
+		return nil, errors.New("the $ in an item's value would change the variables beside it")
+	}
+	return resolved, nil
+}
+
+func unescaped(text any) []string {
+	return slices.DeleteFunc(placeholder.FindAllString(fmt.Sprint(text), -1), func(m string) bool { return m[1] == '$' })
 }
 
 // UsesItem reports whether a text holds a variable of an item.

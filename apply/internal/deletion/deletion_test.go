@@ -167,6 +167,26 @@ func TestOneRuleCoversEveryWayOfDeleting(t *testing.T) {
 	}
 }
 
+func TestADisposableSyncTakesWhatItCreated(t *testing.T) {
+	crd := object("CustomResourceDefinition.apiextensions.k8s.io", "a", taking(database()))
+	crd.Defines = schema.GroupKind{Group: "example.com", Kind: "Database"}
+	for name, test := range map[string]struct {
+		object Object
+		want   string
+	}{
+		"a claim":                         {claim(), "delete"},
+		"a Namespace with a claim":        {namespace(taking(claim())), "delete"},
+		"what it adopted long ago":        {configMap("a", adoptedAgo(1000*time.Hour)), "orphan"},
+		"a keep":                          {claim(kept), "orphan"},
+		"a Namespace that it cannot list": {namespace(unsurveyed), "orphan"},
+		"a CRD with somebody's resources": {crd, "orphan"},
+	} {
+		if got := actions(Decide(Change{Purpose: Empty, Now: now, Disposable: true, Objects: []Object{test.object}})); got != test.want {
+			t.Errorf("%s: got %s, want %s", name, got, test.want)
+		}
+	}
+}
+
 func TestPrunes(t *testing.T) {
 	a, b, c := configMap("a"), configMap("b"), configMap("c")
 	web := deployment("web")

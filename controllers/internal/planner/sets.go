@@ -54,8 +54,10 @@ func (e setExpander) adjust(s snapshot, stored []*v1alpha1.Sync, all []declaredS
 			continue
 		}
 		x, err := e.expand(set, files)
-		if err != nil {
+		if err != nil || len(x.Problems) > 0 {
 			index.AddUnlisted(set.SyncSet)
+		}
+		if err != nil {
 			continue
 		}
 		if set.digest == "" {

@@ -3,7 +3,6 @@ package renders
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 
@@ -36,7 +35,7 @@ func (c *Cache) credentials(ctx context.Context, owner *v1alpha1.Sync, helm *v1a
 	case chart.CloudIdentity != "":
 		add(chart.URL, func() (map[string][]byte, error) {
 			if owner.Namespace != c.runner.slots.own {
-				return nil, errors.New("cloudIdentity is the controller's, and works only in Nave's own namespace")
+				return nil, remote.ErrTenantIdentity
 			}
 			return c.remotes.CloudLogin(ctx, chart.CloudIdentity, chart.URL)
 		})

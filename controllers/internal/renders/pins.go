@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -38,8 +37,8 @@ type pinSlot struct {
 	sync.Mutex
 	pin
 	doubted atomic.Bool
-	// terms are the policy and the keys under which it was made.
-	terms string
+	// policy and keys are digests of those under which it was made.
+	policy, keys string
 }
 
 // chartOf returns an input's chart if that has a range or a signature, with what tells it from the Sync's others.
@@ -60,8 +59,8 @@ func (c *Cache) pin(ctx context.Context, owner *v1alpha1.Sync, in plan.Input) pi
 	slot.Lock()
 	defer slot.Unlock()
 	allowed, err := c.egress(ctx, owner.Namespace)
-	doubted := slot.doubted.Swap(false)
-	if err == nil && !doubted && time.Now().Before(slot.due) && strings.HasPrefix(slot.terms, digest.Of(allowed)) {
+	doubted, policy := slot.doubted.Swap(false), digest.Of(allowed)
+	if err == nil && !doubted && time.Now().Before(slot.due) && slot.policy == policy {
 		return slot.pin
 	}
 	interval := cmp.Or(chart.Interval, &metav1.Duration{Duration: defaultChartInterval}).Duration
@@ -70,39 +69,40 @@ func (c *Cache) pin(ctx context.Context, owner *v1alpha1.Sync, in plan.Input) pi
 	if doubted || interval < time.Minute {
 		session = session.Fresh()
 	}
-	next, terms := pin{err: err}, ""
+	next, keys := pin{err: err}, ""
 	if err == nil {
-		next, terms = c.look(ctx, session, owner.Namespace, chart)
+		next, keys = c.look(ctx, session, owner.Namespace, chart)
 	}
-	if terms = digest.Of(allowed) + terms; ctx.Err() != nil {
+	if ctx.Err() != nil {
 		return next
 	}
 	if next.err != nil {
 		interval = min(interval, failureStands)
 	}
 	// An outage leaves the last pin in force.
-	if remote.IsTemporary(next.err) && slot.err == nil && slot.terms == terms {
+	if remote.IsTemporary(next.err) && slot.err == nil && slot.policy == policy && slot.keys == keys {
 		next = slot.pin
 	}
 	next.due = time.Now().Add(interval)
-	slot.pin, slot.terms = next, terms
+	slot.pin, slot.policy, slot.keys = next, policy, keys
 	return next
 }
 
 // look also returns a digest of the keys.
-func (c *Cache) look(ctx context.Context, session *remote.Session, namespace string, chart *v1alpha1.HelmChart) (p pin, terms string) {
+func (c *Cache) look(ctx context.Context, session *remote.Session, namespace string, chart *v1alpha1.HelmChart) (p pin, signers string) {
 	var keys remote.Keys
 	if chart.Verify != nil {
 		data, err := readSecret(ctx, c.secrets, namespace, chart.Verify.SecretRef)
 		if err == nil {
 			keys, err = remote.ParseKeys(data)
 		}
-		if terms = digest.Of(data); err != nil {
-			return pin{err: fmt.Errorf("helm.chart.verify: %w", err)}, terms
+		signers = digest.Of(data)
+		if err != nil {
+			return pin{err: fmt.Errorf("helm.chart.verify: %w", err)}, signers
 		}
 	}
 	p.Pin, p.err = session.Pin(ctx, chart.URL, chart.Name, versionOf(chart), keys)
-	return p, terms
+	return p, signers
 }
 
 // versionOf returns the version by which a render asks for a chart.

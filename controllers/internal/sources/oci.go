@@ -64,7 +64,7 @@ func (k *ociKind) fetch(ctx context.Context, source *v1alpha1.OCISource, v verif
 	case source.Namespace == k.namespace:
 		pull.Secret, err = fetcher.CloudLogin(ctx, source.Spec.CloudIdentity, pull.URL)
 	default:
-		err = errTenantIdentity
+		err = remote.ErrTenantIdentity
 	}
 	if err != nil {
 		return nil, err

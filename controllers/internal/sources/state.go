@@ -102,8 +102,6 @@ func (s State) fetched(ctx context.Context, key Key, found artifact.Artifact, si
 	return s
 }
 
-var errTenantIdentity = errors.New("cloudIdentity is the controller's, and works only in Nave's own namespace")
-
 func reasonFor(err error) string {
 	is := func(targets ...error) bool {
 		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
@@ -111,7 +109,7 @@ func reasonFor(err error) string {
 	switch {
 	case is(git.ErrUnverified, remote.ErrUnverified):
 		return v1alpha1.ReasonUnverified
-	case is(egress.ErrNotAllowed, errTenantIdentity):
+	case is(egress.ErrNotAllowed, remote.ErrTenantIdentity):
 		return v1alpha1.ReasonNotPermitted
 	case is(ErrSecret):
 		return v1alpha1.ReasonSecretUnavailable

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -69,23 +71,39 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	before, asked := set.DeepCopy(), r.asked(set)
 	l := r.list(ctx, set, syncs, asked)
-	var changes expand.Changes
-	if l.failure == (status.Verdict{}) {
-		if changes, err = r.writer.carryOut(ctx, set, expand.Decide(set, l.Expansion, syncs), syncs, l.repository); err != nil {
-			return ctrl.Result{}, err
-		}
+	changes, failure := r.carryOut(ctx, set, l, syncs)
+	if errors.Is(failure, errOutdated) {
+		return ctrl.Result{}, nil
 	}
-	if err := r.writer.collect(ctx, req.NamespacedName, syncs, l.Expansion); err != nil {
-		return ctrl.Result{}, err
-	}
-	if describe(set, l, changes, syncs); !l.began.Before(asked) {
+	describe(set, l, changes, syncs, failure)
+	if !l.began.Before(asked) {
 		set.Status.LastHandledReconcileAt = trigger.Requested(set)
 	}
 	if err := r.sets.Write(ctx, before, set); err != nil {
 		return ctrl.Result{}, err
 	}
 	r.events.Ready(ctx, set, before.Status.CommonStatus, set.Status.CommonStatus)
+	if failure != nil {
+		return ctrl.Result{}, failure
+	}
+	// No event says that the hub would now take what it has refused.
+	if len(changes.Problems) > len(l.Problems) && l.next.IsZero() {
+		l.next = time.Now().Add(time.Minute)
+	}
 	return requeue.At(l.next), nil
+}
+
+// carryOut changes no Sync for a listing that has failed.
+func (r *reconciler) carryOut(
+	ctx context.Context, set *v1alpha1.SyncSet, l listing, syncs map[string]*v1alpha1.Sync,
+) (changes expand.Changes, err error) {
+	if l.failure == (status.Verdict{}) {
+		changes, err = r.writer.carryOut(ctx, set, expand.Decide(set, l.Expansion, syncs), syncs, l.repository)
+	}
+	if err != nil {
+		return changes, err
+	}
+	return changes, r.writer.collect(ctx, client.ObjectKeyFromObject(set), syncs, l.Expansion)
 }
 
 // syncsIn returns the cache's own copies, by name.
@@ -147,7 +165,9 @@ func (r *reconciler) finalize(ctx context.Context, key types.NamespacedName, set
 	if set != nil && controllerutil.ContainsFinalizer(set, v1alpha1.Finalizer) {
 		// The cache may lack a Sync that has just been made, and nothing would mark it later.
 		var list v1alpha1.SyncList
-		if err := r.writer.api.List(ctx, &list, client.InNamespace(key.Namespace), client.MatchingLabels{v1alpha1.SetLabel: key.Name}); err != nil {
+		err := r.writer.api.List(ctx, &list, client.InNamespace(key.Namespace), client.MatchingLabels{v1alpha1.SetLabel: key.Name})
+		// When Nave is uninstalled, the kind Sync goes first.
+		if client.IgnoreNotFound(err) != nil && !meta.IsNoMatchError(err) {
 			return err
 		}
 		for i := range list.Items {

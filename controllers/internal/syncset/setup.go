@@ -83,5 +83,6 @@ func Setup(mgr ctrl.Manager, opts Options) error {
 var memberChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld.(*v1alpha1.Sync), e.ObjectNew.(*v1alpha1.Sync)
 	return before.Generation != after.Generation || before.Leaves() || after.Leaves() || !maps.Equal(before.Labels, after.Labels) ||
-		before.Annotations[v1alpha1.SpecAnnotation] != after.Annotations[v1alpha1.SpecAnnotation]
+		before.Annotations[v1alpha1.SpecAnnotation] != after.Annotations[v1alpha1.SpecAnnotation] ||
+		before.Annotations[v1alpha1.PruneAnnotation] != after.Annotations[v1alpha1.PruneAnnotation]
 }}

@@ -12,7 +12,7 @@ import (
 )
 
 // describe takes the namespace's Syncs as they were before the changes.
-func describe(set *v1alpha1.SyncSet, l listing, c expand.Changes, syncs map[string]*v1alpha1.Sync) {
+func describe(set *v1alpha1.SyncSet, l listing, c expand.Changes, syncs map[string]*v1alpha1.Sync, unwritten error) {
 	s := &set.Status
 	// A restart must not take back what is still true, only because the source has yet to be fetched again.
 	if l.failure.Reason == v1alpha1.ReasonProgressing && s.ObservedGeneration == set.Generation {
@@ -27,6 +27,8 @@ func describe(set *v1alpha1.SyncSet, l listing, c expand.Changes, syncs map[stri
 	case l.failure.IsFalse():
 		s.Syncs, ready = staying, l.failure
 		ready.Message += "; no Sync is changed"
+	case unwritten != nil:
+		s.Syncs, ready = staying, status.False(v1alpha1.ReasonProgressing, "writing its Syncs has failed, and is retried: "+unwritten.Error())
 	case len(c.Problems) > 0:
 		ready = status.False(v1alpha1.ReasonItemFailed, status.AndMore(c.Problems[0], len(c.Problems)))
 	case len(c.Awaited) > 0:

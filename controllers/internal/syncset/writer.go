@@ -27,6 +27,9 @@ const (
 	parallelWrites = 16
 )
 
+// errOutdated means that the cache lags. The event that it lacks brings another reconcile.
+var errOutdated = errors.New("a Sync has changed meanwhile")
+
 // A writer makes a set's changes on the hub.
 type writer struct {
 	hub client.Client
@@ -44,11 +47,14 @@ type refusalError struct {
 
 func (e *refusalError) Error() string { return e.problem }
 
-// carryOut returns the changes with what the hub has refused among their problems. New Syncs come
-// first, since they may take the objects of those that go. Repository is nil except for pull requests.
+// carryOut returns the changes with what the hub has refused among their problems. Repository is nil except for pull
+// requests. Removals come first: if a later pass counted the new Syncs, it would not see that most of the set has gone.
 func (w writer) carryOut(
 	ctx context.Context, set *v1alpha1.SyncSet, c expand.Changes, syncs map[string]*v1alpha1.Sync, repository *v1alpha1.GitSource,
 ) (expand.Changes, error) {
+	if err := w.remove(ctx, set, c); err != nil {
+		return c, err
+	}
 	failures := make([]error, len(c.Apply))
 	var writes errgroup.Group
 	writes.SetLimit(parallelWrites)
@@ -60,22 +66,24 @@ func (w writer) carryOut(
 	}
 	_ = writes.Wait() // The failures have it.
 	for _, err := range failures {
-		if refusal, ok := errors.AsType[*refusalError](err); ok {
-			if c.Problems = append(c.Problems, refusal.problem); !refusal.exists {
-				c.Listed--
-			}
+		refusal, refused := errors.AsType[*refusalError](err)
+		if refused {
+			c.Problems = append(c.Problems, refusal.problem)
 		} else if err != nil {
 			return c, err
 		}
+		if refused && !refusal.exists {
+			c.Listed--
+		}
 	}
-	return c, errors.Join(w.refreshSources(ctx, set, c, syncs, repository), w.remove(ctx, set, c))
+	return c, w.refreshSources(ctx, set, c, syncs, repository)
 }
 
 // put makes or changes one Sync, of which have is the cache's copy or nil.
 func (w writer) put(ctx context.Context, set *v1alpha1.SyncSet, wanted, have *v1alpha1.Sync, repository *v1alpha1.GitSource) error {
 	exists := have != nil && !have.Leaves()
 	refuse := func(kind string, err error) error {
-		if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) {
+		if apierrors.IsInvalid(err) || apierrors.IsForbidden(err) || apierrors.IsBadRequest(err) {
 			return &refusalError{fmt.Sprintf("the hub refuses %s %s: %v", kind, wanted.Name, err), exists}
 		}
 		return err
@@ -94,6 +102,9 @@ func (w writer) put(ctx context.Context, set *v1alpha1.SyncSet, wanted, have *v1
 			return refuse("GitSource", err)
 		}
 	}
+	if err := w.replaceSpec(ctx, have, wanted); err != nil {
+		return refuse("Sync", err)
+	}
 	if err := w.apply(ctx, wanted); err != nil || have == nil {
 		return refuse("Sync", err)
 	}
@@ -101,6 +112,24 @@ func (w writer) put(ctx context.Context, set *v1alpha1.SyncSet, wanted, have *v1
 		return nil
 	}
 	return w.hub.Patch(ctx, have.DeepCopy(), patch.For(have).RemoveAnnotation(v1alpha1.UnlistedAnnotation), manager)
+}
+
+// replaceSpec removes what others have put in a Sync's spec, which an apply would keep. A suspension stays.
+// The digest then matches no commit, so nothing is planned until the apply has brought the metadata too.
+func (w writer) replaceSpec(ctx context.Context, have, wanted *v1alpha1.Sync) error {
+	if have == nil {
+		return nil
+	}
+	spec := wanted.Spec
+	spec.Suspend = have.Spec.Suspend
+	if equality.Semantic.DeepEqual(spec, have.Spec) {
+		return nil
+	}
+	err := w.hub.Patch(ctx, have.DeepCopy(), patch.For(have).IfGeneration().Set("/spec", spec).Annotate(v1alpha1.SpecAnnotation, "replacing"), manager)
+	if patch.Outdated(err) {
+		return errOutdated
+	}
+	return err
 }
 
 // checkName refuses to replace an object that is not the set's.

@@ -33,7 +33,8 @@ type Changes struct {
 func Decide(set *v1alpha1.SyncSet, x Expansion, existing map[string]*v1alpha1.Sync) Changes {
 	c := Changes{Problems: slices.Clone(x.Problems), Mark: v1alpha1.Unlisted}
 	for _, name := range slices.Sorted(maps.Keys(x.Syncs)) {
-		switch wanted, have := x.Syncs[name], existing[name]; {
+		have := existing[name]
+		switch wanted := sparing(x.Syncs[name], have); {
 		case have != nil && have.Labels[v1alpha1.SetLabel] != set.Name:
 			c.Problems = append(c.Problems, Taken("Sync", have, set))
 			continue
@@ -50,12 +51,13 @@ func Decide(set *v1alpha1.SyncSet, x Expansion, existing map[string]*v1alpha1.Sy
 		switch have := existing[name]; {
 		case have.Labels[v1alpha1.SetLabel] != set.Name:
 		case !x.Drops(have):
-			if stay++; x.Syncs[name] == nil && !have.Leaves() {
+			stay++
+			if x.Syncs[name] == nil && !have.Leaves() {
 				c.Listed++
 			}
 		case have.Leaves():
 			leave++
-		case have.Annotations[v1alpha1.PruneAnnotation] == v1alpha1.PruneKeep:
+		case isKept(have):
 			c.Release = append(c.Release, have)
 		case set.Spec.PullRequests != nil && have.Spec.Disposable:
 			c.Delete = append(c.Delete, have)
@@ -77,10 +79,26 @@ func Taken(kind string, have metav1.Object, set *v1alpha1.SyncSet) string {
 	return fmt.Sprintf("%s %s exists; to let the SyncSet replace its spec, label it %s=%s", kind, have.GetName(), v1alpha1.SetLabel, set.Name)
 }
 
-// conforms allows for what others have added, such as a finalizer or a default.
+func isKept(sync *v1alpha1.Sync) bool {
+	return sync.Annotations[v1alpha1.PruneAnnotation] == v1alpha1.PruneKeep
+}
+
+// sparing returns a wanted Sync that does not overwrite the keep of the one that exists, which may be nil.
+func sparing(wanted, have *v1alpha1.Sync) *v1alpha1.Sync {
+	if have == nil || !isKept(have) || wanted.Annotations[v1alpha1.PruneAnnotation] == "" {
+		return wanted
+	}
+	wanted = wanted.DeepCopy()
+	wanted.Annotations[v1alpha1.PruneAnnotation] = v1alpha1.PruneKeep
+	return wanted
+}
+
+// conforms allows for a suspension, and for the metadata that others have added.
 func conforms(have, wanted *v1alpha1.Sync) bool {
+	spec := have.Spec
+	spec.Suspend = spec.Suspend && wanted.Spec.Suspend
 	return equality.Semantic.DeepDerivative(wanted.Annotations, have.Annotations) &&
-		equality.Semantic.DeepDerivative(wanted.Labels, have.Labels) && equality.Semantic.DeepDerivative(wanted.Spec, have.Spec)
+		equality.Semantic.DeepDerivative(wanted.Labels, have.Labels) && equality.Semantic.DeepEqual(wanted.Spec, spec)
 }
 
 // Emptied reports whether an unlisted Sync has left all its clusters, and so can be deleted.

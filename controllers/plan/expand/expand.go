@@ -90,6 +90,11 @@ func syncFor(set *v1alpha1.SyncSet, template map[string]any, item Item) (*v1alph
 	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields.(map[string]any), sync); err != nil {
 		return nil, fmt.Errorf("a variable with |int or |bool stands where text belongs: %w", err)
 	}
+	for _, key := range []string{v1alpha1.UnlistedAnnotation, v1alpha1.RevisionAnnotation, v1alpha1.ItemAnnotation} {
+		if metav1.HasAnnotation(sync.ObjectMeta, key) {
+			return nil, fmt.Errorf("template.metadata.annotations: only Nave sets %s", key)
+		}
+	}
 	sync.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Sync"))
 	sync.Namespace = set.Namespace
 	metav1.SetMetaDataLabel(&sync.ObjectMeta, v1alpha1.SetLabel, set.Name)

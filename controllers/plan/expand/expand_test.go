@@ -79,14 +79,15 @@ func TestAnItemThatGivesNoSyncSaysWhy(t *testing.T) {
 	for _, c := range []struct{ name, spec, says string }{
 		{"${item.missing}", "{}", "item.missing"},
 		{"${items.slug}", "{}", "misspelt"},
-		{"${item.branch}", "{}", `"Fix/It" is no name`},
+		{"${item.branch}", "{}", `"Fix/It$" is no name`},
 		{"a", `{path: "${item.number|int}"}`, "where text belongs"},
+		{"a", `{path: "${item.branch}${cluster.name}"}`, "would change the variables"},
 		{"a", `{vars: {"${item.slug}": a}}`, "a key cannot hold"},
 		{"a", `{patches: [{patch: a, target: {labelSelector: "a=${item.branch}"}}]}`, "use ${item.slug}"},
 		{"a", `{patches: [{patch: "{a: ${item.slug}}"}]}`, "in quotes"},
 	} {
 		set := parseSet(t, fmt.Sprintf("template: {metadata: {name: %q}, spec: %s}", c.name, c.spec))
-		if x := mustExpand(t, set, PullRequest(7, "Fix/It", "abc")); len(x.Syncs) > 0 || !strings.Contains(fmt.Sprint(x.Problems), c.says) {
+		if x := mustExpand(t, set, PullRequest(7, "Fix/It$", "abc")); len(x.Syncs) > 0 || !strings.Contains(fmt.Sprint(x.Problems), c.says) {
 			t.Errorf("%s, %s gives %+v, want %q", c.name, c.spec, x, c.says)
 		}
 	}
@@ -94,7 +95,7 @@ func TestAnItemThatGivesNoSyncSaysWhy(t *testing.T) {
 
 func TestDecide(t *testing.T) {
 	type syncs = map[string]*v1alpha1.Sync
-	const template = `template: {metadata: {name: "${item.slug}"}, spec: {path: "${item.slug}"}}`
+	const template = `template: {metadata: {name: "${item.slug}", annotations: {nave.dev/prune: allow}}, spec: {path: "${item.slug}"}}`
 	for _, c := range []struct {
 		name string
 		// The set had the items a, b and c. These have the same IDs, in that order.
@@ -111,6 +112,9 @@ func TestDecide(t *testing.T) {
 		{"two items give one name, and both keep their Syncs", "a b b", nil, "1 problems; 3 listed"},
 		{"a Sync has a keep", "a b", func(_ *v1alpha1.SyncSet, s syncs) { s["c"].Annotations[v1alpha1.PruneAnnotation] = "keep" }, "release c; 2 listed"},
 		{"a Sync is edited", "a b c", func(_ *v1alpha1.SyncSet, s syncs) { s["a"].Spec.Path = "other" }, "apply a; 3 listed"},
+		{"a field is added to a Sync", "a b c", func(_ *v1alpha1.SyncSet, s syncs) { s["a"].Spec.Exclude = []string{"x"} }, "apply a; 3 listed"},
+		{"a Sync is suspended", "a b c", func(_ *v1alpha1.SyncSet, s syncs) { s["a"].Spec.Suspend = true }, "3 listed"},
+		{"a keep replaces the template's mark", "a b c", func(_ *v1alpha1.SyncSet, s syncs) { s["a"].Annotations[v1alpha1.PruneAnnotation] = "keep" }, "3 listed"},
 		{"somebody adds to a Sync", "a b c", func(_ *v1alpha1.SyncSet, s syncs) { s["a"].Labels["team"] = "x" }, "3 listed"},
 		{"Syncs are not the set's", "a b", func(_ *v1alpha1.SyncSet, s syncs) { s["b"].Labels, s["c"].Labels = nil, nil }, "1 problems; 1 listed"},
 		{"a pull request closes", "a b", func(set *v1alpha1.SyncSet, s syncs) {

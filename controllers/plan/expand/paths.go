@@ -102,7 +102,8 @@ type search struct {
 func (s *search) in(dir, name string, rest []segment, known vars.Item) error {
 	if len(rest) == 0 {
 		known["path"] = name
-		if s.found = append(s.found, Item{ID: name, Vars: known, name: "folder " + name}); len(s.found) > MaxItems {
+		s.found = append(s.found, Item{ID: name, Vars: known, name: "folder " + name})
+		if len(s.found) > MaxItems {
 			return fmt.Errorf("more than %d folders match", MaxItems)
 		}
 		return nil
@@ -120,7 +121,8 @@ func (s *search) in(dir, name string, rest []segment, known vars.Item) error {
 			continue
 		}
 		folder, err := s.follow(path.Join(dir, entry.Name()), entry.Type())
-		if maps.Copy(values, known); folder != "" {
+		if folder != "" {
+			maps.Copy(values, known)
 			err = s.in(folder, below, rest[1:], values)
 		}
 		if err != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -66,13 +65,13 @@ func fillText(text, field string, item vars.Item) (any, error) {
 	case under(".spec.patches.target.", ".spec.drift.ignore.target.") && !strings.HasSuffix(field, "Selector"):
 		return item.Resolve(text, regexp.QuoteMeta)
 	}
-	return item.Resolve(text, vars.Escape)
+	return item.ResolveAsText(text)
 }
 
 // fillPatch resolves variables in the scalars of a patch, so that no value can add to its structure.
 func fillPatch(text string, item vars.Item) (string, error) {
 	if !vars.UsesItem(text) {
-		_, misspelt := item.Resolve(text, vars.Escape)
+		_, misspelt := item.ResolveAsText(text)
 		return text, misspelt
 	}
 	var out strings.Builder
@@ -95,8 +94,9 @@ func fillNode(n *yaml.Node, item vars.Item) error {
 	// Kustomize reads a patch that starts with a bracket as JSON.
 	n.Style &^= yaml.FlowStyle
 	if n.Kind == yaml.ScalarNode && vars.UsesItem(n.Value) {
-		value, err := item.Resolve(n.Value, vars.Escape)
-		if n.Value, n.Tag, n.Style = fmt.Sprint(value), "", 0; reflect.TypeOf(value) == reflect.TypeFor[string]() {
+		value, err := item.ResolveAsText(n.Value)
+		n.Value, n.Tag, n.Style = fmt.Sprint(value), "", 0
+		if _, isText := value.(string); isText {
 			n.Style = yaml.DoubleQuotedStyle
 		}
 		return err
