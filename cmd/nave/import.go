@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -116,7 +118,7 @@ func (c *importCommand) run(ctx context.Context, from string, stdin io.Reader, s
 	if c.local {
 		local = c.cluster
 	}
-	job := &importer.Job{Cluster: c.cluster, Output: importer.NewOutput(c.connection.Namespace(), suffix, local), Report: &importer.Report{}}
+	job := &importer.Job{Cluster: c.cluster, Connection: c.flagsFor, Output: importer.NewOutput(c.connection.Namespace(), suffix, local), Report: &importer.Report{}}
 	job.Repositories = c.repositories(ctx, job.Output.Secrets)
 	var err error
 	if job.Catalog, err = c.read(ctx, tool, job.Repositories, stdin); err != nil {
@@ -193,6 +195,19 @@ func (c *importCommand) reach(cluster string) (*rest.Config, error) {
 	return c.connection.Config(c.stderr.Warning)
 }
 
+// flagsFor returns kubectl's flags for a cluster, with a word in capitals if its context is not known.
+func (c *importCommand) flagsFor(cluster string) string {
+	name := c.contexts[cluster]
+	if name == "" && cluster == c.cluster && len(c.files) == 0 {
+		name = c.connection.Context()
+	}
+	flags := []string{"--context", cmp.Or(name, strings.ToUpper(cluster))}
+	if path := c.connection.Kubeconfig(); path != "" {
+		flags = append(flags, "--kubeconfig", path)
+	}
+	return shellescape.QuoteCommand(flags)
+}
+
 func (c *importCommand) print(ctx context.Context, tool importer.Tool, job *importer.Job, stdout io.Writer) error {
 	lines := job.Report.Notes()
 	if job.Output.Empty() {
@@ -200,13 +215,13 @@ func (c *importCommand) print(ctx context.Context, tool importer.Tool, job *impo
 		return fmt.Errorf("found nothing of %s that gives a Sync", tool.Name)
 	}
 	file, err := importer.YAML(job.Output.Objects())
-	if err = cmp.Or(err, c.writeSecrets(job.Output.Secrets)); err != nil {
+	if err = cmp.Or(err, c.writeSecrets(job.Output)); err != nil {
 		return err
 	}
 	if _, err := stdout.Write(file); err != nil {
 		return err
 	}
-	c.say(slices.Concat([]string{"Wrote " + job.Output.Summary() + "."}, lines, job.Report.Handover(job.Output)))
+	c.say(slices.Concat([]string{"Wrote " + job.Output.Summary() + "."}, lines, job.Steps()))
 	if !c.check {
 		return nil
 	}
@@ -224,11 +239,11 @@ func (c *importCommand) say(lines []string) {
 }
 
 // writeSecrets never replaces a file, which others might be able to read.
-func (c *importCommand) writeSecrets(secrets *importer.Secrets) error {
+func (c *importCommand) writeSecrets(output *importer.Output) error {
 	if c.secrets == "" {
 		return nil
 	}
-	data, err := importer.YAML(secrets.Known())
+	data, err := importer.YAML(output.SecretObjects())
 	if err != nil {
 		return err
 	}

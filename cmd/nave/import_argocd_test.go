@@ -7,6 +7,8 @@ import (
 
 const (
 	inCluster = "destination: {server: 'https://kubernetes.default.svc', namespace: shop}"
+	// letGo stands between the names of two Applications in the steps of a handover.
+	letGo     = ` --type merge -p '{"metadata":{"finalizers":null},"spec":{"syncPolicy":{"automated":null}}}'` + "\n       kubectl --context EU patch applications.argoproj.io -n "
 	automated = "syncPolicy: {automated: {prune: true, selfHeal: true}}"
 )
 
@@ -40,7 +42,7 @@ func TestImportOfApplications(t *testing.T) {
 			given: argoApplication("shop", "path: apps/shop, targetRevision: main", automated),
 			want: `{GitSource/fleet: {ref: {branch: main}}, SpokeCluster/us-1: {kubeconfigRef: {name: us-1}},
   Sync/shop: {path: apps/shop, defaultNamespace: shop, clusterSelector: {matchLabels: {cluster: eu}}, prune: null, drift: null, rollout: null, suspend: null}}`,
-			says: []string{"credentials are not copied", `kubectl patch applications.argoproj.io -n argocd shop --type merge -p '{"metadata":{"finalizers":null}`},
+			says: []string{"credentials are not copied", `kubectl --context EU patch applications.argoproj.io -n argocd shop --type merge -p '{"metadata":{"finalizers":null}`},
 		},
 		"one that is synced by hand waits, and removes nothing": {
 			given: argoApplication("shop", "path: apps/shop", "syncPolicy: {syncOptions: [CreateNamespace=true]}"),
@@ -50,6 +52,23 @@ func TestImportOfApplications(t *testing.T) {
 			given: documents(argoApplication("a", "path: apps/shop", ""), argoApplication("b", "path: apps/shop, directory: {recurse: true}", "")),
 			files: map[string]string{"apps/shop/deep/er/b.yaml": "not: a manifest"},
 			want:  "{Sync/a: {exclude: ['*/*'], suspend: null}, Sync/b: {exclude: null, suspend: true}}",
+		},
+		"the files that Argo CD leaves out are excluded": {
+			given: argoApplication("shop", "path: plain, directory: {recurse: true, exclude: '{config.yaml,a*-test.yaml}'}", ""),
+			files: map[string]string{
+				"plain/config.yaml": "a: b", "plain/a/config.yaml": configMapNamed("a"), "plain/a/b/x-test.yaml": "a: b", "plain/v.yaml": "# +argocd:skip-file-rendering\na: b",
+			},
+			want: "Sync/shop: {suspend: null, exclude: [./a/b/x-test.yaml, ./config.yaml, ./v.yaml]}",
+		},
+		"what a chart puts into a Secret is secret": {
+			given: argoApplication("cache", "path: chart, helm: {values: 'motto: sesame'}", ""),
+			files: map[string]string{"chart/templates/b.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringData: {a: '{{ .Values.motto }}'}}"},
+			want:  "Sync/cache: {helm: {values: null}}",
+		},
+		"files that are not at hand suspend, and another project's login is not used": {
+			given: documents(argoSecret("repository", "login", "", "url: 'https://git.example.com/other', project: other, password: sesame"),
+				argo("Application", "shop", inCluster+", source: {repoURL: 'https://git.example.com/other', kustomize: {}}")),
+			want: "{Sync/shop: {suspend: true}, GitSource/other: {secretRef: null}}", says: []string{"not at hand"},
 		},
 		"a chart's parameters win over its values": {
 			given: argoApplication("cache", "path: chart, helm: {valueFiles: [/prod.yaml], values: '{a: 1, b: 1}', parameters: [{name: b, value: 'x,y'}, {name: db.password, value: sesame}]}", ""),
@@ -68,15 +87,19 @@ func TestImportOfApplications(t *testing.T) {
 		},
 		"an app of apps gives way to its children": {
 			given: argoApplication("root", "path: root", automated),
-			files: map[string]string{"root/a.yaml": argoApplication("mail", "path: apps/mail, kustomize: {images: ['web:v2']}", automated)},
-			want:  "{Sync/root: null, Sync/mail: {images: [{name: web, newTag: v2}]}}",
+			files: map[string]string{
+				"root/a.yaml":  argoApplication("infra", "path: infra", automated),
+				"infra/a.yaml": argoApplication("a", "path: apps/mail, kustomize: {images: ['web:v2']}", automated),
+			},
+			want: "{Sync/root: null, Sync/infra: null, Sync/a: {images: [{name: web, newTag: v2}]}}",
+			says: []string{"argocd root" + letGo + "shop infra" + letGo + "shop a "},
 		},
 		"a project with limits becomes a Tenant": {
 			given: documents(argo("AppProject", "team", "sourceRepos: ['*'], destinations: [{server: 'https://us.*', namespace: shop}], syncWindows: [{kind: deny}]"),
 				argo("Application", "shop", "project: team, destination: {name: us-1}, "+fromFleet("path: apps/shop"))),
 			want: `{Sync/shop: {suspend: true, clusterSelector: {matchLabels: {cluster: us-1}}},
   Tenant/team: {allowedHosts: [git.example.com], clusterSelector: {matchExpressions: [{key: cluster, operator: In, values: [us-1]}]}}}`,
-			says: []string{"make the ServiceAccount nave-system/team", "syncWindows: commits would be delivered at any time"},
+			says: []string{"give the ServiceAccount nave-system/team", "syncWindows: commits would be delivered at any time"},
 		},
 	})
 }
@@ -96,10 +119,10 @@ func TestImportOfApplicationSets(t *testing.T) {
 			given: argoSet("matrix: {generators: [{"+folders+"}, {"+clusters+"}]}", "{{.path.basename}}-{{.name}}", fromFleet("path: '{{.path.path}}'")+toEach),
 			want: `SyncSet/set: {paths: {pattern: 'apps/{app}', exclude: [./apps/old], sourceRef: {name: fleet}},
   template: {metadata: {name: '${item.app}'}, spec: {path: 'apps/${item.app}', clusterSelector: {matchLabels: {env: prod}}, suspend: null}}}`,
-			says: []string{"kubectl delete applicationsets.argoproj.io -n argocd set --cascade=orphan"},
+			says: []string{"delete applicationsets.argoproj.io -n argocd set --cascade=orphan"},
 		},
 		"a list is a SyncSet": {
-			given: argoSet("list: {elements: [{app: shop}, {app: mail}]}", "{{app}}", fromFleet("path: 'apps/{{app}}'")+", "+inCluster),
+			given: argoSet("list: {elements: [{app: shop, token: sesame}, {app: mail, token: sesame}]}", "{{app}}", fromFleet("path: 'apps/{{app}}'")+", "+inCluster),
 			want:  "SyncSet/set: {list: [{app: shop}, {app: mail}]}",
 		},
 		"a list of clusters is a Sync for each": {
@@ -110,6 +133,23 @@ func TestImportOfApplicationSets(t *testing.T) {
 			given: argoSet("pullRequest: {gitea: {owner: a, repo: b, labels: [preview], tokenRef: {secretName: token, key: t}}}", "pr-{{number}}",
 				fromFleet("path: apps/shop, targetRevision: '{{head_sha}}'")+", "+inCluster),
 			want: "SyncSet/set: {pullRequests: {provider: gitea, label: preview, sourceRef: {name: fleet}, secretRef: {name: token}}, template: {metadata: {name: 'pr-${item.number}'}}}",
+		},
+		"a selector that would match other clusters suspends": {
+			given: documents(argoSecret("cluster", "prod", "cluster: prod", "name: us-2, server: 'https://us-2.example.com'"),
+				argoSet("clusters: {selector: {matchExpressions: [{key: cluster, operator: NotIn, values: [prod]}]}}", "shop", fromFleet("path: apps/shop")+toEach)),
+			want: "Sync/shop: {suspend: true}", says: []string{"matches us-2 would change", "matches eu would change"},
+		},
+		"a release that would get another name suspends": {
+			given: argoSet("clusters: {}", "{{name}}-cache", "source: {repoURL: example.com/charts, chart: cache}"+toEach), want: "Sync/cache: {suspend: true}",
+		},
+		"a set is suspended as a whole": {
+			given: argoSet("list: {elements: [{app: a, key: one}, {app: b, key: 'two[0]'}]}", "{{app}}", fromFleet("path: chart, helm: {parameters: [{name: '{{key}}', value: x}]}")+", "+inCluster),
+			want:  "{Sync/a: {suspend: true}, Sync/b: {suspend: true}}",
+		},
+		"Nave delivers no Application": {
+			given: argoSet(folders, "{{path.basename}}", fromFleet("path: '{{path}}'")+", "+inCluster),
+			files: map[string]string{"apps/root/a.yaml": argoApplication("child", "path: chart", "")},
+			want:  "SyncSet/set: {template: {spec: {suspend: true}}}", says: []string{"it applies other Applications"},
 		},
 		"logic is named, and not guessed at": {
 			given: argoSet(folders, "{{.path.basename | lower}}", fromFleet("path: apps/shop")+", "+inCluster),

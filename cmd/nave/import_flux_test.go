@@ -44,7 +44,7 @@ func TestImportOfKustomizations(t *testing.T) {
   decryption: {provider: sops, secretRef: {name: age}}`),
 			want: `{GitSource/fleet-eu: {ref: {branch: main}}, Sync/shop-eu: {sourceRef: {name: fleet-eu}, path: shop, clusterSelector: {matchLabels: {cluster: eu}},
   targetNamespace: shop, images: [{name: web, newTag: v2}], health: {timeout: 2m0s}, decryption: {secretRef: {name: age-eu}}, prune: null, suspend: null}}`,
-			says: []string{"interval: Nave watches for drift", "Create these yourself", "The way back", "kubectl delete kustomizations.kustomize.toolkit.fluxcd.io -n flux-system shop"},
+			says: []string{"interval: Nave watches for drift", "Create these yourself", "The way back", "&& kubectl --context EU delete kustomizations.kustomize.toolkit.fluxcd.io -n flux-system shop"},
 		},
 		"what Flux does not prune stays": {given: fluxKustomization("shop", "path: shop, prune: false"), want: "Sync/shop-eu: {prune: {enabled: false}}"},
 		"a field that changes objects, or is unknown, suspends": {
@@ -68,12 +68,35 @@ func TestImportOfKustomizations(t *testing.T) {
 		},
 		"ignored files are excluded": {
 			given: fluxKustomization("shop", "path: shop"),
-			files: map[string]string{".sourceignore": "docs/\n", "shop/.sourceignore": "*.values.yaml\n", "shop/docs/a.yaml": "a: b", "shop/x.values.yaml": "a: b"},
-			want:  "Sync/shop-eu: {exclude: [./docs/a.yaml, ./x.values.yaml], suspend: null}",
+			files: map[string]string{".sourceignore": "docs/\n", "shop/.sourceignore": "*.values.yaml\n", "shop/docs/a.yaml": "a: b", "shop/x.values.yaml": "a: b", "shop/y.json": "{}"},
+			want:  "Sync/shop-eu: {exclude: [./docs/a.yaml, ./x.values.yaml, ./y.json], suspend: null}",
 		},
 		"a patch with a secret is left out": {
 			given: fluxKustomization("shop", "path: shop, patches: [{patch: '"+fluxData("Secret", "a", "b: sesame")+"'}]"),
+			files: map[string]string{"shop/b.yaml": fluxData("Secret", "a", "b: c")},
 			want:  "Sync/shop-eu: {suspend: true, patches: null}",
+		},
+		"a parent's patches reach its children, and so do its losses": {
+			given: documents(fluxKustomization("a", "path: a, patches: [{target: {name: cache}, patch: '[{op: add, path: /spec/values, value: {replicas: 5, password: sesame}}]'}]"),
+				fluxKustomization("b", "path: b, namePrefix: prod-")),
+			files: map[string]string{"a/a.yaml": fluxRelease("cache", ""), "b/a.yaml": fluxRelease("db", "")},
+			want:  "{Sync/cache-eu: {suspend: null, helm: {values: {replicas: 5}, valuesFrom: [{name: cache-values-eu}]}}, Sync/db-eu: {suspend: true}}",
+		},
+		"what only Flux reads or changes suspends": {
+			given: documents(fluxKustomization("a", "path: a"), fluxKustomization("b", "path: b, postBuild: {substitute: {A: b}}")),
+			files: map[string]string{"a/a.yaml": configMapNamed("a"), "a/.more/b.yaml": configMapNamed("b"), "b/a.yaml": fluxData("ConfigMap", "a", "run: $$HOME")},
+			want:  "{Sync/a-eu: {suspend: true}, Sync/b-eu: {suspend: true}}", says: []string{"a/.more/b.yaml", "makes $ of $$"},
+		},
+		"two remote clusters stay two": {
+			given: documents(fluxKustomization("a", "path: shop, kubeConfig: {secretRef: {name: eu-kubeconfig}}"),
+				strings.Replace(fluxRelease("b", "kubeConfig: {secretRef: {name: eu-kubeconfig}}"), "flux-system", "team", 1), strings.Replace(fluxCharts, "flux-system", "team", 1)),
+			want: "{Sync/a-eu: {clusterSelector: {matchLabels: {cluster: flux-system-eu}}}, Sync/b-eu: {clusterSelector: {matchLabels: {cluster: team-eu}}}}",
+			says: []string{"kubectl --context TEAM-EU delete secrets"},
+		},
+		"a controller's default account counts": {
+			given: documents(fluxKustomization("shop", "path: shop"), `{apiVersion: apps/v1, kind: Deployment, metadata: {name: kustomize-controller},
+  spec: {template: {spec: {containers: [{args: [--default-service-account=confined, --log-level=info]}]}}}}`),
+			want: "Tenant/flux-system-eu: {serviceAccount: {name: confined}}", says: []string{"nave wait --context HUB -n flux-system-eu shop-eu"},
 		},
 		"an account becomes a Tenant": {
 			given: fluxKustomization("shop", "path: shop, serviceAccountName: deployer"),
@@ -121,9 +144,19 @@ func TestImportOfHelmReleases(t *testing.T) {
 		"values that cannot be read suspend": {
 			given: fluxRelease("cache", "valuesFrom: [{kind: ConfigMap, name: gone}]"), want: "Sync/cache-eu: {suspend: true}", says: []string{"flux-system/gone could not be read"},
 		},
+		"entries without a name are named": {
+			given: documents(fluxRelease("a", "valuesFrom: [{kind: Secret}]"),
+				fluxRelease("b", "chart: {spec: {chart: b, verify: {secretRef: {name: ''}}, sourceRef: {kind: HelmRepository, name: charts}}}")),
+			want: "{Sync/a-eu: null, Sync/b-eu: {suspend: true}}", says: []string{"an entry has no name"},
+		},
+		"a secret value that Flux parses suspends": {
+			given: documents(fluxData("Secret", "more", "a: sesame, b: '{sesame,x}'"),
+				fluxRelease("a", "valuesFrom: [{kind: Secret, name: more, valuesKey: a, targetPath: x}]"), fluxRelease("b", "valuesFrom: [{kind: Secret, name: more, valuesKey: b, targetPath: x}]")),
+			want: "{Sync/a-eu: {suspend: null}, Sync/b-eu: {suspend: true}}",
+		},
 		"a chart in Git keeps its files": {
 			given: fluxRelease("cache", "chart: {spec: {chart: ./charts/cache, valuesFiles: [prod.yaml], sourceRef: {kind: GitRepository, name: fleet}}}"),
-			want:  "Sync/cache-eu: {path: charts/cache, helm: {chart: null, valuesFiles: [../../prod.yaml]}}",
+			want:  "Sync/cache-eu: {suspend: true, path: charts/cache, helm: {chart: null, valuesFiles: [../../prod.yaml]}}",
 		},
 		"a signature without a key is not passed over": {
 			given: documents(fluxSource("OCIRepository", "oci", "url: 'oci://example.com/charts/cache', ref: {tag: 1.0.0_2}, verify: {provider: cosign}"),

@@ -155,7 +155,8 @@ func TestImportFromAClusterComparesWithItsObjects(t *testing.T) {
 	}
 	onSpoke(t, "kustomize-controller", strings.ReplaceAll(documents(
 		web("kustomize.toolkit.fluxcd.io/name: shop, kustomize.toolkit.fluxcd.io/namespace: flux-system", "web:1"), login("sesame"),
-		fluxSource("GitRepository", "fleet", "url: "+fleetURL+", secretRef: {name: imported}"), fluxKustomization("shop", "path: shop, prune: true"),
+		fluxSource("GitRepository", "fleet", "url: "+fleetURL+", secretRef: {name: imported}"),
+		strings.Replace(fluxKustomization("shop", "path: shop, prune: true"), "spec:", "status: {inventory: {entries: [{id: default_imported__Secret}]}}, spec:", 1),
 	), "flux-system", "default"))
 	check := func(files map[string]string) *invocation {
 		enter(t, files)
@@ -166,4 +167,5 @@ func TestImportFromAClusterComparesWithItsObjects(t *testing.T) {
 		warns("shop-eu adopts 2 of its objects without a change", "nave-system/imported-eu, with the keys of Secret default/imported")
 	check(map[string]string{"shop/a.yaml": documents(web("", "web:2"), login("sesame2"), configMapNamed("more, namespace: default"))}).exits(1, "", nil).
 		warns("default/imported would replace its Pods", "Secret default/imported would change in .data", "default/more would be created")
+	check(map[string]string{"shop/a.yaml": web("", "web:1")}).exits(1, "", nil).warns("No Sync would apply Secret default/imported")
 }

@@ -52,7 +52,7 @@ func TestWaitForARevisionIgnoresTheSyncsOfOtherSources(t *testing.T) {
 	shop := newSync(t, ns, "shop", "fleet")
 	deliver(t, newSync(t, ns, "broken", "other"), commitC, is("Stalled", "RenderFailed", "bad YAML"))
 
-	w := start(t, "wait", "-n", ns, "--revision", commitB).awaitText("no Sync has a GitSource that has seen bbbbbbb")
+	w := start(t, "wait", "-n", ns, "--revision", commitB).awaitText("no Sync has a source that has seen bbbbbbb")
 	fetch(t, source, commitB)
 	deliver(t, shop, commitB, ready)
 	w.succeeds().omits("broken")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -47,8 +48,16 @@ func TestAHandoverFromHelmAndBackChangesNoObject(t *testing.T) {
 	t.Cleanup(charts.Close)
 	must(charts.Publish(cacheChart))(t)
 	shell := func(line string) harness.Result {
-		path := strings.Join([]string{filepath.Dir(os.Getenv("HELM")), os.Getenv("PATH")}, string(os.PathListSeparator))
+		path := strings.Join([]string{filepath.Dir(os.Getenv("HELM")), filepath.Dir(harness.Kubectl()), os.Getenv("PATH")}, string(os.PathListSeparator))
 		return harness.Run(t, "env", "--chdir", dir, "HOME="+dir, "PATH="+path, "KUBECONFIG="+spoke.KubeconfigPath(), "sh", "-c", line).OK()
+	}
+	// follow runs a command of a report as it is printed.
+	follow := func(report, words string) {
+		command := regexp.MustCompile(".*kubectl .*" + words + ".*").FindString(report)
+		if command == "" {
+			t.Fatalf("the report has no command with %q:\n%s", words, report)
+		}
+		shell(command)
 	}
 	release := "own cache --repo " + charts.URL() + " -n cache "
 	shell("helm install " + release + "--create-namespace --set replicas=1,motto=open-sesame")
@@ -60,6 +69,9 @@ func TestAHandoverFromHelmAndBackChangesNoObject(t *testing.T) {
 	before := state()
 
 	spoke.Nave("import", "helm", "--cluster", spoke.Name).Exits(1, "pass --repository cache=URL")
+	secret.Patch("kubectl-edit", "stringData: {given: edited}")
+	spoke.Nave("import", "helm", "--cluster", spoke.Name, "--repository", "cache="+charts.URL(), "--check").Exits(1, "changes .data.given")
+	secret.Patch("kubectl-edit", "stringData: {given: open-sesame}")
 	secrets := filepath.Join(dir, "secrets.yaml")
 	imported := spoke.Nave("import", "helm", "--cluster", spoke.Name, "--repository", "cache="+charts.URL(), "--secrets", secrets, "--check").
 		OK("adopts 2 of its objects without a change")
@@ -69,14 +81,13 @@ func TestAHandoverFromHelmAndBackChangesNoObject(t *testing.T) {
 	f.Hub.Kubectl("create", "-f", secrets).OK()
 	f.Hub.KubectlWith(imported.Stdout, "apply", "--server-side", "-f", "-").OK()
 	f.Nave("wait", "own-"+spoke.Name).OK()
-	check(t, os.WriteFile(filepath.Join(dir, "copy.yaml"), []byte(spoke.Kubectl("get", "secrets", "-n", "cache", "-l", "owner=helm,name=own", "-o", "yaml").OK().Stdout), 0o600))
-	spoke.Kubectl("delete", "secrets", "-n", "cache", "-l", "owner=helm,name=own").OK()
+	follow(imported.Stderr, "delete secrets")
 	if after := state(); after != before {
 		t.Errorf("the handover changed\n%s\nto\n%s", before, after)
 	}
 
 	f.Nave("delete", "own-"+spoke.Name, "--orphan", "--yes").OK()
-	spoke.Kubectl("create", "-f", filepath.Join(dir, "copy.yaml")).OK()
+	follow(imported.Stderr, "create -f")
 	shell("helm upgrade " + release + "--reuse-values --take-ownership --server-side=false")
 	deployment.WantValue(`metadata.annotations.meta\.helm\.sh/release-name`, "own")
 	if after := state(); after != before {

@@ -29,6 +29,7 @@ type story struct {
 func newStory(t *testing.T) *story {
 	t.Helper()
 	s := &story{fixture: newFixture(t), t: t, sync: &v1alpha1.Sync{}}
+	s.sync.Spec.SourceRef.Name = "fleet"
 	s.hub, s.source.Spec.CommitStatus.Provider, s.source.Spec.Ref = s, v1alpha1.ProviderGitLab, &v1alpha1.GitRef{Tag: "v1"}
 	return s
 }

@@ -39,8 +39,11 @@ func (c *Cluster) Kubectl(args ...string) Result { return c.KubectlWith("", args
 
 // KubectlWith is Kubectl with standard input, for `-f -`.
 func (c *Cluster) KubectlWith(stdin string, args ...string) Result {
-	return c.run(stdin, suite.provider.Kubectl(), args...)
+	return c.run(stdin, Kubectl(), args...)
 }
+
+// Kubectl returns the path of that program.
+func Kubectl() string { return suite.provider.Kubectl() }
 
 // Apply applies manifests with `kubectl apply`, which is client-side unless flags say otherwise.
 func (c *Cluster) Apply(manifests string, flags ...string) {

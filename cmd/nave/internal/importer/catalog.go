@@ -32,7 +32,10 @@ func (r Ref) Compare(other Ref) int {
 	return cmp.Or(cmp.Compare(r.Kind, other.Kind), cmp.Compare(r.Namespace, other.Namespace), cmp.Compare(r.Name, other.Name))
 }
 
-// A Catalog holds a tool's objects, and the Secrets and ConfigMaps beside them.
+// companions are the kinds in which a tool keeps data and settings.
+var companions = []schema.GroupKind{{Kind: "Secret"}, {Kind: "ConfigMap"}, {Group: "apps", Kind: "Deployment"}}
+
+// A Catalog holds a tool's objects, and their companions.
 type Catalog struct {
 	kinds   []schema.GroupKind
 	objects map[Ref]*unstructured.Unstructured
@@ -56,7 +59,7 @@ func (c *Catalog) Owns(kind schema.GroupKind) bool { return slices.Contains(c.ki
 // Add passes over other kinds, and over an object that it has. One that names no namespace gets namespace.
 func (c *Catalog) Add(obj *unstructured.Unstructured, namespace string) error {
 	kind := obj.GroupVersionKind().GroupKind()
-	if !c.Owns(kind) && (kind.Group != "" || kind.Kind != "Secret" && kind.Kind != "ConfigMap") {
+	if !c.Owns(kind) && !slices.Contains(companions, kind) {
 		return nil
 	}
 	obj.SetNamespace(cmp.Or(obj.GetNamespace(), namespace))
@@ -113,4 +116,18 @@ func (c *Catalog) Data(ref Ref) map[string][]byte {
 		}
 	}
 	return data
+}
+
+// SecretValues returns those of the Secrets among some objects.
+func SecretValues(objects []*unstructured.Unstructured) (values []string) {
+	all := NewCatalog(Tool{})
+	for _, obj := range objects {
+		_ = all.Add(obj, "") // It refuses only a tool's own kinds.
+	}
+	for _, secret := range all.All("Secret") {
+		for _, value := range all.Data(RefOf(secret)) {
+			values = append(values, string(value))
+		}
+	}
+	return values
 }

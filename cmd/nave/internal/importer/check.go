@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"helm.sh/helm/v4/pkg/strvals"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -18,36 +20,30 @@ import (
 )
 
 // Check makes dry runs of the Output on its clusters. Reach returns the way to one of them.
-func (j *Job) Check(ctx context.Context, hubName string, reach func(cluster string) (*rest.Config, error)) Comparison {
-	var c Comparison
+func (j *Job) Check(ctx context.Context, hubName string, reach func(cluster string) (*rest.Config, error)) (all Comparison) {
 	for _, cluster := range j.Output.clusters {
 		groups := j.Output.bySource(cluster)
 		if len(groups) == 0 {
 			continue
 		}
-		c.addf(false, "")
-		c.addf(false, "Compared with the cluster %s:", cluster.Name)
+		c := comparer{secrets: &j.Output.Secrets.Detector, wanted: sets.New[v1alpha1.ObjectRef]()}
 		config, err := reach(cluster.Name)
 		if err != nil {
-			c.addf(true, "  not compared: %v", err)
-			continue
+			c.notCompared("  ", err.Error())
+			groups = nil
 		}
 		for _, g := range groups {
-			report, err := j.preview(ctx, g, cluster, preview.Options{HubName: hubName, Spoke: config})
-			if err != nil {
-				c.addf(true, "  %s: not compared: %v", strings.Join(g.names, ", "), err)
-				continue
+			if report, err := j.preview(ctx, g, cluster, preview.Options{HubName: hubName, Spoke: config}); err != nil {
+				c.notCompared("  "+strings.Join(g.names, ", ")+": ", err.Error())
+			} else {
+				c.add(report)
 			}
-			c.add(report)
 		}
+		c.addLeftBehind(j.Output.delivered[cluster.Name])
+		all.Lines = slices.Concat(all.Lines, []string{"", "Compared with the cluster " + cluster.Name + ":"}, c.Lines)
+		all.Differs = all.Differs || c.Differs
 	}
-	for i, line := range c.Lines {
-		if strings.Contains(line, "not compared: ") || strings.Contains(line, "would fail: ") {
-			subject, cause, _ := strings.Cut(line, ": ")
-			c.Lines[i] = subject + ": " + j.Output.Secrets.Mask(cause)
-		}
-	}
-	return c
+	return all
 }
 
 // A group is what one preview can compare, since that reads one source.
@@ -72,13 +68,13 @@ func (o *Output) bySource(cluster *v1alpha1.SpokeCluster) (groups []*group) {
 		o.inlineValues(obj.GetNamespace(), spec.Helm)
 		groups[i].names, groups[i].objects = append(groups[i].names, obj.GetName()), append(groups[i].objects, obj)
 	}
-	for _, sync := range o.syncs {
-		sync = sync.DeepCopy()
-		add(sync, &sync.Spec)
-	}
-	for _, set := range o.sets {
-		set = set.DeepCopy()
-		add(set, &set.Spec.Template.Spec)
+	for _, d := range o.deliveries {
+		switch obj := d.DeepCopyObject().(type) {
+		case *v1alpha1.Sync:
+			add(obj, &obj.Spec)
+		case *v1alpha1.SyncSet:
+			add(obj, &obj.Spec.Template.Spec)
+		}
 	}
 	return groups
 }

@@ -40,15 +40,14 @@ func ReadCluster(ctx context.Context, config *rest.Config, tool Tool) (*Catalog,
 			return nil, fmt.Errorf("list the kind %s: %w", kind, err)
 		}
 	}
-	if tool.Secrets == "" {
-		return c, nil
-	}
-	selector, err := labels.Parse(tool.Secrets)
-	if err == nil {
-		err = c.list(ctx, cluster, schema.GroupKind{Kind: "Secret"}, selector)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("list the Secrets of %s: %w", tool.Name, err)
+	for kind, text := range map[schema.GroupKind]string{{Kind: "Secret"}: tool.Secrets, {Group: "apps", Kind: "Deployment"}: tool.Controllers} {
+		selector, err := labels.Parse(text)
+		if err == nil && text != "" {
+			err = c.list(ctx, cluster, kind, selector)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("list the %ss of %s: %w", kind.Kind, tool.Name, err)
+		}
 	}
 	return c, nil
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/controllers/preview"
 )
@@ -16,34 +19,56 @@ type Comparison struct {
 	Differs bool
 }
 
-func (c *Comparison) addf(differs bool, format string, args ...any) {
-	c.Lines, c.Differs = append(c.Lines, fmt.Sprintf(format, args...)), c.Differs || differs
+// A comparer makes the Comparison of one cluster.
+type comparer struct {
+	Comparison
+	secrets *Detector
+	// wanted holds Nave's objects, each also without its namespace. It lacks some if partial is set.
+	wanted  sets.Set[v1alpha1.ObjectRef]
+	partial bool
 }
 
-func (c *Comparison) add(report *preview.Report) {
+func (c *comparer) differs(line string) { c.Lines, c.Differs = append(c.Lines, line), true }
+
+func (c *comparer) notCompared(prefix, cause string) {
+	c.partial = true
+	c.differs(prefix + "not compared: " + c.secrets.Mask(cause))
+}
+
+func (c *comparer) add(report *preview.Report) {
+	const indent = "      "
 	for _, sync := range report.Syncs {
-		same := 0
-		var details []string
+		same, heading := 0, len(c.Lines)
+		c.Lines = append(c.Lines, "")
 		for _, change := range sync.Changes {
+			c.wanted.Insert(change.Object, v1alpha1.ObjectRef{Group: change.Object.Group, Kind: change.Object.Kind, Name: change.Object.Name})
+			change.Note = c.secrets.Mask(change.Note)
 			if line := describe(change); line != "" {
-				details = append(details, line)
+				c.differs(indent + line)
 			} else if change.Action == apply.Adopt {
 				same++
 			}
 		}
 		for _, problem := range sync.Problems {
-			details = append(details, "not compared: "+problem.Message)
+			c.notCompared(indent, problem.Message)
 		}
 		if sync.Unforeseen != "" {
-			details = append(details, "not compared: "+sync.Unforeseen)
+			c.notCompared(indent, sync.Unforeseen)
 		}
-		c.addf(false, "  Sync %s adopts %d of its objects without a change.", sync.Name, same)
-		for _, line := range details {
-			c.addf(true, "      %s", line)
-		}
+		c.Lines[heading] = fmt.Sprintf("  Sync %s adopts %d of its objects without a change.", sync.Name, same)
 	}
 	for _, warning := range report.Warnings {
-		c.addf(true, "  not compared: %s", warning)
+		c.notCompared("  ", warning)
+	}
+}
+
+// addLeftBehind names those of the old tool's objects that no Sync has.
+func (c *comparer) addLeftBehind(delivered []v1alpha1.ObjectRef) {
+	for _, ref := range delivered {
+		// Syncs share Namespaces without adopting them.
+		if !c.partial && !c.wanted.Has(ref) && ref.Kind != "Namespace" {
+			c.differs("  No Sync would apply " + ref.String() + ", which the old tool delivers.")
+		}
 	}
 }
 
@@ -55,22 +80,31 @@ func describe(change preview.Change) string {
 			fields = append(fields, field.Path)
 		}
 	}
-	switch object := change.Object.String(); {
+	var what string
+	switch {
 	case change.Fails():
-		return object + " would fail: " + change.Note
-	case change.Action == apply.Create && change.Object.Kind == "Namespace" && change.Note != "":
-		return "" // It is created only if it is missing, and then its objects show.
+		what = " would fail"
+	case change.Action == apply.Create && change.Note != "":
+		// The note says why no dry run was made, so the object may well exist.
 	case change.Action == apply.Create:
-		return object + " would be created"
+		what = " would be created"
 	case change.Action != apply.Adopt:
-		return strings.TrimSuffix(fmt.Sprintf("%s: %s, %s", object, change.Action, change.Note), ", ")
-	case len(fields) == 0:
-		return ""
+		what = ": " + string(change.Action)
 	case slices.ContainsFunc(fields, func(path string) bool { return strings.HasPrefix(path, ".spec.template.") }):
-		return object + " would replace its Pods, for " + strings.Join(fields, ", ")
-	default:
-		return object + " would change in " + strings.Join(fields, ", ")
+		what = " would replace its Pods, for " + strings.Join(fields, ", ")
+	case len(fields) > 0:
+		what = " would change in " + strings.Join(fields, ", ")
 	}
+	if change.Action == apply.Create && change.Object.Kind == "Namespace" && change.Note != "" {
+		return "" // It is created only if it is missing, and then its objects show.
+	}
+	if change.Note != "" {
+		what += ": " + change.Note
+	}
+	if what == "" {
+		return ""
+	}
+	return change.Object.String() + what
 }
 
 // isOwnerMark reports whether a path is that of a label or an annotation by which the old tool knows its objects.

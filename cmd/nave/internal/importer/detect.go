@@ -11,18 +11,16 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
-const secretWord = `(passw(or)?d|passphrase|pass\b|pwd|secret|token|credential|(api|access|account|app|auth|client|encryption|license|master|private|root|routing|service|session|shared|sign(ing)?|ssh|tls)[-_.]?key|webhook[-_]?url|api[-_]?url|\bdsn|connection[-_]?string|cookie|salt|dockerconfig|kubeconfig)`
+const secretWord = `(passw(or)?d|passphrase|pass\b|pwd|secret|token|credential|(api|access|account|app|auth|client|crypto|deploy|encryption|gpg|hmac|jwt|license|master|private|root|routing|service|session|shared|sign(ing)?|ssh|tls)[-_.]?key|webhook[-_]?url|api[-_]?url|\bdsn|connection[-_]?string|cookie|salt|dockerconfig|kubeconfig)`
 
 var (
-	secretKey = regexp.MustCompile(`(?i)` + secretWord + `|^(key|auth|authorization|stringData)$|[_-](key|pass|dsn)$|(?-i:[a-z](Pass|Dsn|DSN))$`)
+	secretKey = regexp.MustCompile(`(?i)` + secretWord + `|^(key|auth|authorization|stringData)$|[_-](key|pass|pw|dsn)$|(?-i:[a-z](Pass|Pw|PW|Dsn|DSN))$`)
 	// reference matches a key that names where a secret is, or says how it is handled.
 	reference = regexp.MustCompile(`(?i)^existing|(secret|configmap|file)(name|namespace|ref|keyref|keys)s?$|(file|path|dir|ttl|type|policy|pullsecrets?)$`)
 	// secretText matches a key in PEM or age, a URL with a password or a webhook's token, and a line that sets a password.
 	secretText = regexp.MustCompile(`PRIVATE KEY|AGE-SECRET-KEY-|://[^/\s:@]*:[^/\s@]+@|hooks\.slack\.com/|\b(Bearer|Basic) [\w+/=.-]{12,}|` +
 		`\b(gh[pousr]_|github_pat_|glpat-|xox[abps]-|AKIA|eyJ)[\w-]{16,}|\$2[aby]\$\d\d\$|` +
 		`(?i:` + secretWord + `s?["']?[ \t]*[:=][ \t]*["']?[^\s"'{$])`)
-	// secretPatch matches a patch that may hold a secret apart from its name.
-	secretPatch = regexp.MustCompile(`(?i)(name|path)["']?\s*:[^\n]*` + secretWord + `[^\n]*\s*["']?value["']?\s*:|(?s:kind["']?\s*:\s*["']?Secret\b.*data|data["']?\s*:.*kind["']?\s*:\s*["']?Secret\b)`)
 )
 
 // Shorter values of Secrets, such as "true" or a port, occur everywhere by chance.
@@ -55,14 +53,18 @@ func (d *Detector) Mask(message string) string {
 	return message
 }
 
-// Text reports whether a text may hold a secret, whatever its name.
-func (d *Detector) Text(text string) bool {
+func (d *Detector) isKnown(text string) bool {
 	for secret := range d.known {
 		if strings.Contains(text, secret) {
 			return true
 		}
 	}
-	return secretText.MatchString(text) ||
+	return false
+}
+
+// Text reports whether a text may hold a secret, whatever its name.
+func (d *Detector) Text(text string) bool {
+	return d.isKnown(text) || secretText.MatchString(text) ||
 		len(text) >= minKnown && slices.ContainsFunc(d.rendered, func(secret string) bool { return strings.Contains(secret, text) })
 }
 
@@ -76,19 +78,33 @@ func namesSecret(key string, below bool) bool {
 	return !reference.MatchString(key) && (secretKey.MatchString(key) || below && key != "name" && key != "namespace")
 }
 
+// isContent reports whether a key such as credentialsFile has the file itself, and not its name.
+func isContent(key string, value any) bool {
+	text, _ := value.(string)
+	return secretKey.MatchString(key) && strings.ContainsAny(text, "{\n")
+}
+
 func (d *Detector) holds(named bool, value any) bool {
 	switch value := value.(type) {
 	case nil, bool:
 		return false
 	case []any:
-		return slices.ContainsFunc(value, func(item any) bool { return d.holds(named, item) })
+		// Among a program's arguments, a value follows its flag.
+		flag := ""
+		for _, item := range value {
+			if d.holds(named || strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && namesSecret(flag, false), item) {
+				return true
+			}
+			flag, _ = item.(string)
+		}
+		return false
 	case map[string]any:
 		// An entry of env has its name beside its value. The key of a selector or a toleration is no secret.
 		name, _ := value["name"].(string)
 		_, selects := value["operator"]
 		for key, child := range value {
 			secret := namesSecret(key, named) || key == "value" && namesSecret(name, false) || key == "data" && value["kind"] == "Secret"
-			if d.holds(secret && !selects && (key != "key" || name == ""), child) {
+			if d.isKnown(key) || isContent(key, child) || d.holds(secret && !selects && (key != "key" || name == ""), child) {
 				return true
 			}
 		}
@@ -109,13 +125,17 @@ func (d *Detector) split(values map[string]any, prefix string, below bool) (secr
 	secret = map[string]any{}
 	for key, value := range values {
 		named := namesSecret(key, below)
-		if inner, isMap := value.(map[string]any); isMap {
+		if d.isKnown(key) {
+			secret[key], paths = value, append(paths, prefix+"…")
+			delete(values, key)
+		} else if inner, isMap := value.(map[string]any); isMap {
 			if part, more := d.split(inner, prefix+key+".", named && key != "auth"); len(part) > 0 {
-				if secret[key], paths = part, append(paths, more...); len(inner) == 0 {
+				secret[key], paths = part, append(paths, more...)
+				if len(inner) == 0 {
 					delete(values, key)
 				}
 			}
-		} else if d.holds(named, value) {
+		} else if isContent(key, value) || d.holds(named, value) {
 			secret[key], paths = value, append(paths, prefix+key)
 			delete(values, key)
 		}

@@ -21,7 +21,9 @@ type Tool struct {
 	// Kinds are the tool's own, and Secrets is a label selector for those in which it keeps something.
 	Kinds   []schema.GroupKind
 	Secrets string
-	// Translate fills the Job's Output and Report.
+	// Controllers is a label selector for those of its Deployments whose flags matter.
+	Controllers string
+	// Translate fills the Job's Output, Report and Handover.
 	Translate func(context.Context, *Job) error
 }
 
@@ -29,11 +31,14 @@ type Tool struct {
 type Job struct {
 	// Cluster names the SpokeCluster of the cluster that the tool runs in.
 	Cluster string
+	// Connection returns kubectl's flags for a cluster, quoted for a shell.
+	Connection func(cluster string) string
 
 	Catalog      *Catalog
 	Repositories *Repositories
 	Output       *Output
 	Report       *Report
+	Handover     Handover
 }
 
 // Run translates what the Catalog holds.
@@ -49,12 +54,12 @@ func (j *Job) Run(ctx context.Context, tool Tool) error {
 	return ctx.Err()
 }
 
-// Unrendered reports why a Subject's files were not rendered. If they are at fault, its Sync would fail too.
+// Unrendered reports why a Subject's files were not rendered.
 func (j *Job) Unrendered(s *Subject, err error) {
 	cause := j.Output.Secrets.Mask(err.Error())
 	if _, refused := errors.AsType[*render.Error](err); refused {
-		s.Lose("", Grave("Nave cannot render it: "+cause))
+		s.Lose("", Blocking("Nave cannot render it: "+cause))
 	} else {
-		s.Lose("", Minor("it was not rendered here, so what it holds of the tool's own is not known: "+cause))
+		s.Lose("", Blocking("its files may change what is delivered, and were not read: "+cause))
 	}
 }

@@ -45,3 +45,8 @@ func (n *names) claim(kind, namespace string, old Ref) string {
 		}
 	}
 }
+
+var globSpecials = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`)
+
+// Glob returns the entry of a Sync's exclude that matches one file.
+func Glob(name string) string { return "./" + globSpecials.Replace(name) }

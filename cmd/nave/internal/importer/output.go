@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -34,14 +33,44 @@ type Output struct {
 	clusters []*v1alpha1.SpokeCluster
 	tenants  []*v1alpha1.Tenant
 	sources  []v1alpha1.Source
-	sets     []*v1alpha1.SyncSet
-	syncs    []*v1alpha1.Sync
+	// byRef finds the sources, and bySpec their references by their JSON without a name.
+	byRef      map[sourceKey]v1alpha1.Source
+	bySpec     map[string]v1alpha1.SourceRef
+	deliveries []delivery
+	// delivered holds, by cluster, the objects that the old tool says it delivers.
+	delivered map[string][]v1alpha1.ObjectRef
+}
+
+type sourceKey struct{ namespace, ref string }
+
+// A delivery is a Sync or a SyncSet.
+type delivery struct {
+	client.Object
+	// spec is the Sync's, or the template's. Items is nil for a Sync.
+	spec  *v1alpha1.SyncSpec
+	items *v1alpha1.SyncSetSpec
+	of    *Subject
+}
+
+// sourceRefs returns those of the files and of the items. They may be zero.
+func (d delivery) sourceRefs() []v1alpha1.SourceRef {
+	if d.items == nil {
+		return []v1alpha1.SourceRef{d.spec.SourceRef}
+	}
+	return []v1alpha1.SourceRef{d.spec.SourceRef, d.items.SourceRef()}
 }
 
 // NewOutput returns an empty Output whose names end in suffix.
 func NewOutput(namespace, suffix, local string) *Output {
 	names := &names{suffix: suffix, taken: sets.New[Ref]()}
-	return &Output{Namespace: namespace, Secrets: newSecrets(names), local: local, names: names}
+	// A Tenant must not open one of these.
+	for _, name := range []string{namespace, "default", "kube-system", "kube-public", "kube-node-lease", "argocd", "flux-system"} {
+		names.taken.Insert(Ref{Kind: "Tenant", Name: name})
+	}
+	return &Output{
+		Namespace: namespace, Secrets: newSecrets(names), local: local, names: names,
+		byRef: map[sourceKey]v1alpha1.Source{}, bySpec: map[string]v1alpha1.SourceRef{}, delivered: map[string][]v1alpha1.ObjectRef{},
+	}
 }
 
 // Cluster returns the selector of one cluster. The first call for a name gives it its labels.
@@ -50,7 +79,8 @@ func (o *Output) Cluster(name string, labels map[string]string) metav1.LabelSele
 		cluster := &v1alpha1.SpokeCluster{TypeMeta: typeMeta("SpokeCluster"), ObjectMeta: metav1.ObjectMeta{Name: name, Labels: maps.Clone(labels)}}
 		metav1.SetMetaDataLabel(&cluster.ObjectMeta, clusterLabel, name)
 		// These are as `nave join` sets them, so that applying the output changes only labels.
-		if cluster.Spec.Local = name == o.local; !cluster.Spec.Local {
+		cluster.Spec.Local = name == o.local
+		if !cluster.Spec.Local {
 			cluster.Spec.KubeconfigRef = &v1alpha1.KubeconfigRef{Namespace: o.Namespace, Name: name}
 		}
 		o.clusters = append(o.clusters, cluster)
@@ -60,7 +90,6 @@ func (o *Output) Cluster(name string, labels map[string]string) metav1.LabelSele
 
 // Tenant adds one, and returns its namespace. It will be allowed the hosts that its Syncs name.
 func (o *Output) Tenant(old Ref, spec v1alpha1.TenantSpec) string {
-	o.names.taken.Insert(Ref{Kind: "Tenant", Name: o.Namespace})
 	name := o.names.claim("Tenant", "", old)
 	o.tenants = append(o.tenants, &v1alpha1.Tenant{TypeMeta: typeMeta("Tenant"), ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec})
 	return name
@@ -71,17 +100,16 @@ func (o *Output) Source(namespace string, old Ref, source v1alpha1.Source) v1alp
 	kind := string(source.View().Ref.Kind)
 	source.GetObjectKind().SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(kind))
 	source.SetNamespace(namespace)
-	if !slices.ContainsFunc(o.sources, func(have v1alpha1.Source) bool {
-		source.SetName(have.GetName())
-		return equality.Semantic.DeepEqual(have, source)
-	}) {
-		source.SetName(o.names.claim(kind, namespace, old))
-		o.sources = append(o.sources, source)
+	spec, _ := json.Marshal(source) // It has no value that JSON lacks.
+	ref, known := o.bySpec[string(spec)]
+	if known {
+		return ref
 	}
-	ref := source.View().Ref
-	if ref.Kind == v1alpha1.GitSourceKind {
+	source.SetName(o.names.claim(kind, namespace, old))
+	if ref = source.View().Ref; ref.Kind == v1alpha1.GitSourceKind {
 		ref.Kind = ""
 	}
+	o.sources, o.bySpec[string(spec)], o.byRef[sourceKey{namespace, ref.Key()}] = append(o.sources, source), ref, source
 	return ref
 }
 
@@ -91,49 +119,46 @@ func (o *Output) NewSync(namespace string, old Ref) *v1alpha1.Sync {
 }
 
 // AddSync adds the Sync of a Subject, unless that was dropped or a hub would refuse the Sync.
-func (o *Output) AddSync(s *Subject, sync *v1alpha1.Sync) {
-	if sync.Spec.Suspend = s.grave; o.admits(s, sync, sync.Spec.SourceRef) {
-		o.syncs = append(o.syncs, sync)
-	}
-}
+func (o *Output) AddSync(s *Subject, sync *v1alpha1.Sync) { o.add(delivery{sync, &sync.Spec, nil, s}) }
 
 // AddSet is AddSync for a SyncSet.
 func (o *Output) AddSet(s *Subject, namespace string, spec v1alpha1.SyncSetSpec) {
-	spec.Template.Spec.Suspend = s.grave
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: o.names.claim("SyncSet", namespace, s.Ref)}
-	if set := (&v1alpha1.SyncSet{TypeMeta: typeMeta("SyncSet"), ObjectMeta: meta, Spec: spec}); o.admits(s, set, spec.SourceRef(), spec.Template.Spec.SourceRef) {
-		o.sets = append(o.sets, set)
-	}
+	set := &v1alpha1.SyncSet{TypeMeta: typeMeta("SyncSet"), ObjectMeta: meta, Spec: spec}
+	o.add(delivery{set, &set.Spec.Template.Spec, &set.Spec, s})
 }
 
-func (o *Output) admits(s *Subject, obj client.Object, sources ...v1alpha1.SourceRef) bool {
-	objects := []client.Object{obj}
-	for _, ref := range sources {
-		if source := o.source(obj.GetNamespace(), ref); source != nil {
+func (o *Output) add(d delivery) {
+	objects := []client.Object{d.Object}
+	for _, ref := range d.sourceRefs() {
+		if source := o.source(d.GetNamespace(), ref); source != nil {
 			objects = append(objects, source)
 		}
 	}
 	for _, obj := range objects {
-		if data, err := json.Marshal(obj); !s.dropped {
-			if err = cmp.Or(err, preview.Admit(data)); err != nil {
-				s.Drop("", "a hub would refuse the translation: "+o.Secrets.Mask(err.Error()))
-			}
+		if d.of.dropped {
+			return
+		}
+		data, err := json.Marshal(obj)
+		if err = cmp.Or(err, preview.Admit(data)); err != nil {
+			d.of.Drop("", "a hub would refuse the translation: "+o.Secrets.Mask(err.Error()))
+			return
 		}
 	}
-	return !s.dropped
+	o.deliveries = append(o.deliveries, d)
 }
 
 func (o *Output) source(namespace string, ref v1alpha1.SourceRef) v1alpha1.Source {
-	for _, source := range o.sources {
-		if source.GetNamespace() == namespace && source.View().Ref.Is(ref) {
-			return source
-		}
-	}
-	return nil
+	return o.byRef[sourceKey{namespace, ref.Key()}]
+}
+
+// Expect enters objects that the old tool delivers to a cluster, and a Sync should. Their namespaces may be unknown.
+func (o *Output) Expect(cluster string, objects ...v1alpha1.ObjectRef) {
+	o.delivered[cluster] = append(o.delivered[cluster], objects...)
 }
 
 // Empty reports whether nothing would be delivered.
-func (o *Output) Empty() bool { return len(o.syncs)+len(o.sets) == 0 }
+func (o *Output) Empty() bool { return len(o.deliveries) == 0 }
 
 // Summary counts the resources by kind.
 func (o *Output) Summary() string {
@@ -155,14 +180,24 @@ func (o *Output) Summary() string {
 
 // Objects returns the resources in an order in which they can be applied. None is a Secret.
 func (o *Output) Objects() []client.Object {
-	var namespaces []client.Object
+	all := slices.Concat(objects(o.clusters), o.namespaces(), objects(o.tenants), objects(o.sources))
+	for _, d := range o.deliveries {
+		all = append(all, d.Object)
+	}
+	return all
+}
+
+// SecretObjects returns the Secrets whose data is known, after the Namespaces that they need.
+func (o *Output) SecretObjects() []client.Object { return append(o.namespaces(), o.Secrets.Known()...) }
+
+func (o *Output) namespaces() (all []client.Object) {
 	for _, tenant := range o.tenants {
-		namespaces = append(namespaces, &metav1.PartialObjectMetadata{
+		all = append(all, &metav1.PartialObjectMetadata{
 			TypeMeta:   metav1.TypeMeta{APIVersion: corev1.SchemeGroupVersion.String(), Kind: "Namespace"},
 			ObjectMeta: metav1.ObjectMeta{Name: tenant.Name},
 		})
 	}
-	return slices.Concat(objects(o.clusters), namespaces, objects(o.tenants), objects(o.sources), objects(o.sets), objects(o.syncs))
+	return all
 }
 
 func objects[T client.Object](typed []T) (all []client.Object) {

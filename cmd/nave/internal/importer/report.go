@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -28,17 +27,8 @@ type note struct {
 	field, text string
 }
 
-// A Step is one of a handover, or of the way back.
-type Step struct {
-	Text     string
-	Commands []string
-}
-
 // A Report is what the user must know of an import.
 type Report struct {
-	// Release makes the old tool stop, and Forget removes it once Nave has taken over. Back returns to it.
-	Release, Forget, Back []Step
-
 	notes []note
 	// subjects are those of each note. Many objects lose the same field, which is then said once.
 	subjects map[note][]string
@@ -69,39 +59,6 @@ func (r *Report) Notes() (lines []string) {
 				lines = append(lines, "      "+subject)
 			}
 			heading = nil
-		}
-	}
-	return lines
-}
-
-// Handover returns the lines that give the order of the handover, and the way back.
-func (r *Report) Handover(o *Output) []string {
-	prepare := Step{Text: "Join each cluster, and create the Secrets on the hub. Keep a SpokeCluster that you have, and add the label to it."}
-	for _, cluster := range o.clusters {
-		how := "--spoke-context CONTEXT"
-		if cluster.Spec.Local {
-			how = "--local"
-		}
-		prepare.Commands = append(prepare.Commands, fmt.Sprintf("nave join %s %s --label %s=%[1]s", cluster.Name, how, clusterLabel))
-	}
-	check := Step{Text: "Run this import with --check, until it shows no change that you do not want."}
-	apply := Step{"Apply the output to the hub, and wait for each Sync that is not suspended.", []string{"kubectl apply --server-side -f FILE", "nave wait"}}
-	orphan := Step{
-		"Delete the Syncs and keep their objects. For those of a SyncSet, first delete that with kubectl, which holds them.",
-		[]string{"nave delete SYNC --orphan"},
-	}
-	return slices.Concat(
-		numbered("The handover", slices.Concat([]Step{prepare, check}, r.Release, []Step{apply}, r.Forget)),
-		numbered("The way back", append([]Step{orphan}, r.Back...)),
-	)
-}
-
-func numbered(heading string, steps []Step) []string {
-	lines := []string{"", heading + ":"}
-	for i, step := range steps {
-		lines = append(lines, fmt.Sprintf("  %d. %s", i+1, step.Text))
-		for _, command := range step.Commands {
-			lines = append(lines, "       "+command)
 		}
 	}
 	return lines

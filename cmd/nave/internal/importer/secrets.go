@@ -88,11 +88,14 @@ func (s *Secrets) keep(named sets.Set[client.ObjectKey]) {
 	s.all = slices.DeleteFunc(s.all, func(secret hubSecret) bool { return !named.Has(client.ObjectKeyFromObject(secret)) })
 }
 
-func (s *Secrets) note(report *Report) {
+func (s *Secrets) note(report *Report, home string) {
 	for _, secret := range s.all {
 		how := "--secrets FILE writes these"
 		if secret.Data == nil {
 			how = "Create these yourself, since their data is missing, encrypted or forbidden to you"
+		}
+		if secret.Namespace != home {
+			how += ". A tenant can use them, so see that it may"
 		}
 		report.add(note{level: needed, text: how}, secret.Namespace+"/"+secret.Name+", with "+secret.content)
 	}

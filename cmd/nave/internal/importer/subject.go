@@ -10,20 +10,20 @@ import (
 // A Loss is what follows when a field is not carried over.
 type Loss struct {
 	consequence string
-	grave       bool
+	blocking    bool
 }
 
 // Minor returns a Loss with which a Sync still delivers the same objects.
 func Minor(consequence string) Loss { return Loss{consequence, false} }
 
-// Grave returns a Loss that somebody must make up for before the Sync is resumed.
-func Grave(consequence string) Loss { return Loss{consequence, true} }
+// Blocking returns a Loss that somebody must make up for before the Sync is resumed.
+func Blocking(consequence string) Loss { return Loss{consequence, true} }
 
 // Losses are by path, without the indices of lists. One also holds for the fields below it.
 type Losses map[string]Loss
 
 var (
-	unknownField = Grave("Nave does not know this field, or not with such a value")
+	unknownField = Blocking("Nave does not know this field, or not with such a value")
 	listIndex    = regexp.MustCompile(`\[\d+\]`)
 )
 
@@ -34,8 +34,8 @@ type Subject struct {
 	Spec   Field
 
 	report *Report
-	// grave says that its Syncs must be suspended, and dropped that it has none.
-	grave, dropped bool
+	// blocking says that its Syncs must be suspended, and dropped that it has none.
+	blocking, dropped bool
 }
 
 // Subject begins the translation of an object.
@@ -45,14 +45,14 @@ func (r *Report) Subject(obj *unstructured.Unstructured) *Subject {
 
 // Part returns the Subject for a spec that s generates. Its notes go under the name of s.
 func (s *Subject) Part(spec map[string]any) *Subject {
-	return &Subject{Ref: s.Ref, Object: s.Object, Spec: NewField(spec), report: s.report, grave: s.grave}
+	return &Subject{Ref: s.Ref, Object: s.Object, Spec: NewField(spec), report: s.report, blocking: s.blocking}
 }
 
 // Lose reports a Loss. The field may be empty.
 func (s *Subject) Lose(field string, loss Loss) {
-	s.grave = s.grave || loss.grave
+	s.blocking = s.blocking || loss.blocking
 	level := differs
-	if loss.grave {
+	if loss.blocking {
 		level = suspended
 	}
 	s.report.add(note{level, field, loss.consequence}, s.String())
@@ -64,8 +64,8 @@ func (s *Subject) Drop(field, cause string) {
 	s.report.add(note{dropped, field, cause}, s.String())
 }
 
-// LoseUnread reports each field of the spec that has not been read.
-func (s *Subject) LoseUnread(losses Losses) {
+// LoseUnread reports each field of the spec that has not been read, and returns whether any of them is blocking.
+func (s *Subject) LoseUnread(losses Losses) (blocking bool) {
 	for _, path := range s.Spec.unread() {
 		field := listIndex.ReplaceAllString(path, "")
 		name, loss := field, unknownField
@@ -76,7 +76,9 @@ func (s *Subject) LoseUnread(losses Losses) {
 			}
 		}
 		s.Lose(name, loss)
+		blocking = blocking || loss.blocking
 	}
+	return blocking
 }
 
 // Needs makes s share the fate of an object that it cannot do without.
@@ -84,13 +86,13 @@ func (s *Subject) Needs(other *Subject) {
 	switch {
 	case other.dropped:
 		s.Drop("", "it needs "+other.String())
-	case other.grave:
-		s.Lose("", Grave("it needs "+other.String()))
+	case other.blocking:
+		s.Lose("", Blocking("it needs "+other.String()))
 	}
 }
 
 // Dropped reports whether the Subject gives no Sync.
 func (s *Subject) Dropped() bool { return s.dropped }
 
-// Whole reports whether Nave can take over from it at once.
-func (s *Subject) Whole() bool { return !s.dropped && !s.grave }
+// Transferable reports whether Nave can take over from it at once.
+func (s *Subject) Transferable() bool { return !s.dropped && !s.blocking }

@@ -23,7 +23,7 @@ spec: {path: a, depth: text, retry: {limit: 3, backoff: 1}, items: [{name: a, la
 
 	const unknown = ": Nave does not know this field, or not with such a value\n      App shop\n"
 	want := "\n" + headings[suspended] + ":\n  depth" + unknown + "  items.later" + unknown + "\n" + headings[differs] + ":\n  retry: no limit\n      App shop"
-	if got := strings.Join(report.Notes(), "\n"); got != want || s.Whole() {
+	if got := strings.Join(report.Notes(), "\n"); got != want || s.Transferable() {
 		t.Errorf("got%s\nwant%s", got, want)
 	}
 }

@@ -41,7 +41,7 @@ func (o *Output) SetValues(s *Subject, namespace string, helm *v1alpha1.Helm, va
 		ref := o.Secrets.Add(namespace, Ref{Namespace: s.Namespace, Name: s.Name + "-values"}, content, map[string][]byte{"values.yaml": text})
 		helm.ValuesFrom = append(helm.ValuesFrom, v1alpha1.ValuesReference{Name: ref.Name})
 		if strings.Contains(string(text), "${item.") || strings.Contains(string(text), "${cluster.") {
-			s.Lose("values", Grave("a value that may be secret has a parameter, and variables are not resolved in a Secret"))
+			s.Lose("values", Blocking("a value that may be secret has a parameter, and variables are not resolved in a Secret"))
 		}
 	}
 	helm.Values = Raw(values)

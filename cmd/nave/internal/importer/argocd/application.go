@@ -8,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/nave-gitops/nave/api/hook"
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -22,7 +21,7 @@ var applicationLosses = func() importer.Losses {
 		"syncPolicy.retry":                    importer.Minor("Nave retries with backoff, without end"),
 		"syncPolicy.automated.allowEmpty":     importer.Minor("a prune of everything waits for an approval"),
 		"syncPolicy.managedNamespaceMetadata": importer.Minor("the Namespace keeps its labels, but a new one gets none; put it in Git"),
-		"ignoreDifferences.jqPathExpressions": importer.Grave("Nave would repair these fields; write them as paths of drift.ignore"),
+		"ignoreDifferences.jqPathExpressions": importer.Blocking("Nave would repair these fields; write them as paths of drift.ignore"),
 	}
 	for field, loss := range sourceLosses {
 		losses["source."+field], losses["sources."+field] = loss, loss
@@ -30,26 +29,28 @@ var applicationLosses = func() importer.Losses {
 	return losses
 }()
 
+var withoutOwnKinds = importer.Removal(v1alpha1.Selector{Group: regexp.QuoteMeta(group), Kind: "Application|ApplicationSet|AppProject"})
+
 // application gives an Application its Syncs, and reports whether it applies other Applications.
 func (t *translator) application(ctx context.Context, s *importer.Subject, name string) (parent bool) {
 	selector := t.destination(s)
 	namespace := t.projects.namespaceOf(s)
 	parts := t.parts(ctx, s, namespace, name)
 	parts = slices.DeleteFunc(parts, func(p *part) bool {
-		own, others := t.survey(ctx, p)
-		if parent = parent || own; own {
-			p.spec.Patches = append(p.spec.Patches, importer.Removal(v1alpha1.Selector{Group: regexp.QuoteMeta(group), Kind: "Application|ApplicationSet|AppProject"}))
+		own, others := t.kindsOf(ctx, p)
+		if own {
+			parent, p.spec.Patches = true, append(p.spec.Patches, withoutOwnKinds)
 		}
 		return own && !others // The Syncs of what it applies take its place.
 	})
 	if s.Dropped() || len(parts) == 0 {
 		return parent
 	}
-	t.settle(s, parts)
+	t.readShared(s, parts)
 	for _, p := range parts {
 		sync := t.Output.NewSync(namespace, importer.Ref{Namespace: s.Namespace, Name: name})
 		if sync.Name != name && p.mayBeChart && p.spec.Helm == nil {
-			s.Lose("", importer.Grave("its Sync has another name, so if it is a chart, set helm.releaseName to the Application's"))
+			s.Lose("", importer.Blocking("its Sync has another name, so if it is a chart, set helm.releaseName to the Application's"))
 		}
 		sync.Spec = p.spec
 		sync.Spec.ClusterSelector = selector
@@ -58,13 +59,13 @@ func (t *translator) application(ctx context.Context, s *importer.Subject, name 
 	return parent
 }
 
-// settle gives the parts of an Application what they share, and reports what has not been read.
-func (t *translator) settle(s *importer.Subject, parts []*part) {
+// readShared gives the parts of an Application what they share, and reports what has not been read.
+func (t *translator) readShared(s *importer.Subject, parts []*part) {
 	for _, p := range parts {
 		readPolicy(s, &p.spec)
 		p.spec.Drift.Ignore = ignoreRules(s)
 		if p.spec.Helm != nil {
-			t.Output.SetValues(s, p.namespace, p.spec.Helm, p.values, nil)
+			t.Output.SetValues(s, p.namespace, p.spec.Helm, p.values, p.secretValues)
 		}
 	}
 	s.LoseUnread(applicationLosses)
@@ -86,27 +87,29 @@ func (t *translator) destination(s *importer.Subject) metav1.LabelSelector {
 	return t.Output.Cluster(c.spoke, c.labels)
 }
 
-// survey reports whether a part applies Argo CD's own kinds, and whether it applies others.
-func (t *translator) survey(ctx context.Context, p *part) (own, others bool) {
-	var kinds []schema.GroupKind
-	for _, resource := range importer.NewField(p.Object.Object["status"]).At("resources").Items() {
-		kinds = append(kinds, schema.GroupKind{Group: resource.At("group").Text(), Kind: resource.At("kind").Text()})
+// kindsOf reports whether a part applies Argo CD's own kinds, and whether it applies others.
+func (t *translator) kindsOf(ctx context.Context, p *part) (own, others bool) {
+	objects, err := t.render(ctx, p)
+	if err != nil {
+		t.Unrendered(p.Subject, err)
 	}
-	if len(kinds) == 0 {
-		objects, err := t.render(ctx, p)
-		if err != nil {
-			t.Unrendered(p.Subject, err)
-		}
-		for _, obj := range objects {
-			if obj.GetAnnotations()[hook.Annotation] != "" && p.spec.Helm == nil {
-				p.Lose("", importer.Minor("outside a chart, Helm's hooks are applied once and in no order; give them Argo CD's annotations"))
-			}
-			kinds = append(kinds, obj.GroupVersionKind().GroupKind())
-		}
+	refs := resourcesOf(p.Object)
+	if len(objects) > 0 {
+		refs, p.secretValues = nil, importer.SecretValues(objects)
 	}
-	for _, kind := range kinds {
-		isOwn := t.Catalog.Owns(kind)
-		own, others = own || isOwn, others || !isOwn
+	for _, obj := range objects {
+		if obj.GetAnnotations()[hook.Annotation] != "" && p.spec.Helm == nil {
+			p.Lose("", importer.Minor("outside a chart, Helm's hooks are applied once and in no order; give them Argo CD's annotations"))
+		}
+		refs = append(refs, v1alpha1.ObjectRef{Group: obj.GroupVersionKind().Group, Kind: obj.GetKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()})
+	}
+	for _, ref := range refs {
+		child := importer.Ref{Kind: ref.Kind, Namespace: cmp.Or(ref.Namespace, p.Spec.At("destination.namespace").Text()), Name: ref.Name}
+		if t.isOwn(ref) {
+			own, t.handover.parents[child] = true, p.Ref
+		} else {
+			others = true
+		}
 	}
 	return own, others
 }

@@ -4,7 +4,12 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -18,35 +23,43 @@ var setLosses = importer.Losses{
 	"preservedFields":              importer.Minor("a SyncSet leaves alone what others add to its Syncs"),
 	"ignoreApplicationDifferences": importer.Minor("a SyncSet puts back what its template sets"),
 	"applyNestedSelectors":         importer.Minor("it has no effect"),
-	"strategy":                     importer.Grave("all clusters would get a release at once; give the Sync a rollout with waves"),
+	"strategy":                     importer.Blocking("all clusters would get a release at once; give the Sync a rollout with waves"),
 }
 
 // applicationSet reports whether it has replaced the set. If not, the Applications that it has generated count singly.
-func (t *translator) applicationSet(ctx context.Context, obj *unstructured.Unstructured) (replaced bool) {
+func (t *translator) applicationSet(ctx context.Context, obj *unstructured.Unstructured, generated []*unstructured.Unstructured) (replaced bool) {
 	s := t.Report.Subject(obj)
 	plans, err := plansOf(s)
+	if slices.ContainsFunc(generated, func(app *unstructured.Unstructured) bool { return slices.ContainsFunc(resourcesOf(app), t.isOwn) }) {
+		err = errors.New("they apply other Applications")
+	}
 	if err != nil && t.Catalog.Live() {
 		s.Lose("", importer.Minor("each of its Applications has a Sync of its own, and new items get none, since "+err.Error()))
-		t.handover.add(s, false, false)
+		t.handover.add(s.Ref, true, false)
 		return false
 	} else if err != nil {
 		s.Drop("", err.Error()+"; an import from the cluster gives each of its Applications a Sync")
 		return false
 	}
 	s.LoseUnread(setLosses)
-	whole := true
+	var parts []*importer.Subject
 	for _, p := range plans {
 		part := s.Part(p.spec)
+		parts = append(parts, part)
 		if p.fixed() {
 			t.application(ctx, part, p.name)
 		} else {
-			t.carry(ctx, part, p)
+			t.addTemplate(ctx, part, p)
 		}
-		whole = whole && part.Whole()
 	}
-	if whole {
-		t.handover.add(s, false, true)
+	// Argo CD can let go of a set only as a whole.
+	whole := !slices.ContainsFunc(parts, func(part *importer.Subject) bool { return !part.Transferable() })
+	for _, part := range parts {
+		if !whole && part.Transferable() {
+			part.Lose("", importer.Blocking("another of its Applications is suspended or missing"))
+		}
 	}
+	t.handover.add(s.Ref, false, whole)
 	return true
 }
 
@@ -120,8 +133,8 @@ func (p *plan) check() error {
 	return nil
 }
 
-// carry makes one Sync of a plan that has only clusters, and else a SyncSet.
-func (t *translator) carry(ctx context.Context, s *importer.Subject, p plan) {
+// addTemplate makes one Sync of a plan that has only clusters, and else a SyncSet.
+func (t *translator) addTemplate(ctx context.Context, s *importer.Subject, p plan) {
 	namespace := t.projects.namespaceOf(s)
 	parts := t.parts(ctx, s, namespace, p.name)
 	if s.Dropped() {
@@ -131,14 +144,20 @@ func (t *translator) carry(ctx context.Context, s *importer.Subject, p plan) {
 	if selector == nil {
 		selector = new(t.destination(s))
 	} else {
-		t.selectClusters(s, p)
+		t.selectClusters(s, p, parts)
 	}
-	t.settle(s, parts)
+	for _, part := range parts {
+		if own, _ := t.kindsOf(ctx, part); own || part.mentionsOwn {
+			part.spec.Patches = append(part.spec.Patches, withoutOwnKinds)
+			s.Lose("", importer.Blocking("it applies other Applications, which get no Syncs; import from the cluster"))
+		}
+	}
+	t.readShared(s, parts)
 	for i, part := range parts {
 		part.spec.ClusterSelector = *selector
 		name := syncName(p.name, i)
 		if part.mayBeChart && part.spec.Helm == nil && name != p.name {
-			s.Lose("", importer.Grave("its Syncs have other names than its Applications, so give those of charts a helm.releaseName"))
+			s.Lose("", importer.Blocking("its Syncs have other names than its Applications, so give those of charts a helm.releaseName"))
 		}
 		if part.spec.Helm != nil && part.spec.Helm.Values != nil && mentions(part.values, "${") {
 			s.Lose("helm", importer.Minor("a parameter among values is text; add |int or |bool to its variable where the chart needs that"))
@@ -155,14 +174,29 @@ func (t *translator) carry(ctx context.Context, s *importer.Subject, p plan) {
 	}
 }
 
-func (t *translator) selectClusters(s *importer.Subject, p plan) {
-	if len(p.clusters.MatchLabels)+len(p.clusters.MatchExpressions) == 0 {
+// selectClusters sees that a plan's selector and variables give the clusters what they did.
+func (t *translator) selectClusters(s *importer.Subject, p plan, parts []*part) {
+	selector, err := metav1.LabelSelectorAsSelector(p.clusters)
+	if err != nil {
+		s.Drop("generators.clusters", "its selector is malformed")
+		return
+	}
+	if selector.Empty() {
 		t.Output.Cluster(t.Cluster, nil)
 		s.Lose("generators.clusters", importer.Minor("the Sync selects every SpokeCluster of the hub"))
 	}
+	usesName := mentions(p.spec, clusterName) || slices.ContainsFunc(parts, func(part *part) bool {
+		return part.spec.Helm != nil && strings.Contains(part.spec.Helm.ReleaseName, clusterName)
+	})
 	for _, c := range t.clusters {
-		if c.name != c.spoke && (mentions(p.spec, clusterName) || strings.Contains(p.name, clusterName) && mentions(p.spec, "helm")) {
-			s.Lose("", importer.Grave("it uses the name of a cluster, and the SpokeCluster "+c.spoke+" has another than in Argo CD"))
+		// Argo CD leaves out a cluster without a Secret, unless it is told to take all.
+		before := selector.Empty() || c.labels != nil && selector.Matches(labels.Set(c.labels))
+		switch {
+		case before != selector.Matches(labels.Merge(c.labels, labels.Set{"cluster": c.spoke})):
+			s.Lose("generators.clusters", importer.Blocking("whether its selector matches "+c.spoke+" would change"))
+		case before && usesName && c.name != c.spoke,
+			before && mentions(p.spec, "${cluster.labels.cluster}") && c.labels["cluster"] != c.spoke:
+			s.Lose("", importer.Blocking("it uses the name of a cluster, and the SpokeCluster "+c.spoke+" has another than in Argo CD"))
 		}
 	}
 }
@@ -179,6 +213,10 @@ func syncName(name string, part int) string {
 // items gives the items of a plan their source.
 func (t *translator) items(s *importer.Subject, p plan, first *part) v1alpha1.SyncSetSpec {
 	spec := *p.items.DeepCopy()
+	// An element may hold a secret that only a part of the template which is lost has used.
+	for _, element := range spec.List {
+		maps.DeleteFunc(element, func(key, _ string) bool { return !mentions([]any{p.name, p.spec}, "${item."+key+"}") })
+	}
 	switch {
 	case spec.Paths != nil:
 		_, spec.Paths.SourceRef = t.source(first, p.repository)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/nave-gitops/nave/api/v1alpha1"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -28,9 +30,10 @@ var Tool = importer.Tool{
 
 type translator struct {
 	*importer.Job
-	clusters clusters
-	projects *projects
-	handover handover
+	clusters    clusters
+	projects    *projects
+	credentials credentials
+	handover    handover
 }
 
 func translate(ctx context.Context, job *importer.Job) error {
@@ -38,27 +41,34 @@ func translate(ctx context.Context, job *importer.Job) error {
 	if err := discover(ctx, job); err != nil {
 		return err
 	}
-	t := &translator{Job: job, clusters: readClusters(job), handover: handover{whole: sets.New[importer.Ref]()}}
+	t := &translator{Job: job, clusters: readClusters(job), credentials: readCredentials(job)}
+	t.handover = handover{taken: sets.New[importer.Ref](), parents: map[importer.Ref]importer.Ref{}}
 	t.projects = newProjects(job, t.clusters)
+	applications, generated := job.Catalog.All("Application"), map[importer.Ref][]*unstructured.Unstructured{}
+	for _, obj := range applications {
+		t.handover.parents[importer.RefOf(obj)], generated[setOf(obj)] = setOf(obj), append(generated[setOf(obj)], obj)
+	}
 	replaced := sets.New[importer.Ref]()
 	for _, obj := range job.Catalog.All("ApplicationSet") {
-		if t.applicationSet(ctx, obj) {
+		if t.applicationSet(ctx, obj, generated[importer.RefOf(obj)]) {
 			replaced.Insert(importer.RefOf(obj))
 		}
 	}
-	for _, obj := range job.Catalog.All("Application") {
+	for _, obj := range applications {
 		s := job.Report.Subject(obj)
 		if replaced.Has(setOf(obj)) {
-			t.handover.add(s, false, t.handover.whole.Has(setOf(obj)))
+			t.handover.add(s.Ref, false, t.handover.taken.Has(setOf(obj)))
+			t.expect(s)
 			continue
 		}
 		if _, ordered := obj.GetAnnotations()["argocd.argoproj.io/sync-wave"]; ordered {
 			s.Lose("sync-wave", importer.Minor("Syncs are in no order until they have dependsOn"))
 		}
 		parent := t.application(ctx, s, s.Name)
-		t.handover.add(s, parent, s.Whole())
+		t.handover.add(s.Ref, parent, s.Transferable())
+		t.expect(s)
 	}
-	t.handover.write(job.Report, job.Catalog.Live())
+	job.Handover = t.handover.steps(job)
 	return nil
 }
 
@@ -66,6 +76,7 @@ func translate(ctx context.Context, job *importer.Job) error {
 func discover(ctx context.Context, job *importer.Job) error {
 	// The notes of this pass are thrown away, as are the sources that the second does not use.
 	scratch := &translator{Job: &importer.Job{Catalog: job.Catalog, Repositories: job.Repositories, Report: &importer.Report{}, Output: job.Output}}
+	scratch.credentials = readCredentials(scratch.Job)
 	for done := sets.New[importer.Ref](); !job.Catalog.Live(); {
 		pending := slices.DeleteFunc(job.Catalog.All("Application"), func(obj *unstructured.Unstructured) bool { return done.Has(importer.RefOf(obj)) })
 		if len(pending) == 0 {
@@ -85,6 +96,29 @@ func discover(ctx context.Context, job *importer.Job) error {
 		}
 	}
 	return nil
+}
+
+// expect enters the objects that an Application's status lists.
+func (t *translator) expect(s *importer.Subject) {
+	c, found := t.clusters.find(s.Spec.At("destination.server").Text(), s.Spec.At("destination.name").Text())
+	if found && !s.Dropped() {
+		t.Output.Expect(c.spoke, slices.DeleteFunc(resourcesOf(s.Object), t.isOwn)...)
+	}
+}
+
+// isOwn reports whether an object is of a kind of Argo CD's.
+func (t *translator) isOwn(ref v1alpha1.ObjectRef) bool {
+	return t.Catalog.Owns(schema.GroupKind{Group: ref.Group, Kind: ref.Kind})
+}
+
+// resourcesOf returns the objects that an Application's status lists, other than hooks and those that have left Git.
+func resourcesOf(application *unstructured.Unstructured) (all []v1alpha1.ObjectRef) {
+	for _, f := range importer.NewField(application.Object).At("status.resources").Items() {
+		if !f.At("hook").Bool() && !f.At("requiresPruning").Bool() {
+			all = append(all, v1alpha1.ObjectRef{Group: f.At("group").Text(), Kind: f.At("kind").Text(), Namespace: f.At("namespace").Text(), Name: f.At("name").Text()})
+		}
+	}
+	return all
 }
 
 // setOf returns the ApplicationSet that has generated an Application, if any.

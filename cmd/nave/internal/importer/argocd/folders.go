@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
 	"path"
@@ -19,10 +20,12 @@ type folders struct {
 	tools []string
 	// nested says that a plain one has subfolders, and overridden that one has settings for Argo CD.
 	nested, overridden bool
+	// own says that one seems to hold Argo CD's own kinds.
+	own bool
 }
 
-// survey takes each variable in a path for any name.
-func survey(tree fs.FS, pattern string, recurse bool) (found folders, _ error) {
+// readFolders takes each variable in a path for any name.
+func readFolders(tree fs.FS, pattern string, recurse bool) (found folders, _ error) {
 	matches, err := fs.Glob(tree, variable.ReplaceAllString(pattern, "*"))
 	for _, folder := range matches {
 		entries, err := fs.ReadDir(tree, folder)
@@ -44,6 +47,7 @@ func survey(tree fs.FS, pattern string, recurse bool) (found folders, _ error) {
 			found.nested = found.nested || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.IsDir() && e.Name()[0] != '.' })
 		}
 		found.overridden = found.overridden || has(func(name string) bool { return strings.HasPrefix(name, ".argocd-source") })
+		found.own = found.own || strings.Contains(pattern, "${") && mentionsOwnKinds(tree, folder)
 		if !slices.Contains(found.tools, tool) {
 			found.tools = append(found.tools, tool)
 		}
@@ -52,6 +56,16 @@ func survey(tree fs.FS, pattern string, recurse bool) (found folders, _ error) {
 		err = fmt.Errorf("the source has no folder %s", pattern)
 	}
 	return found, err
+}
+
+var ownKind = regexp.MustCompile(`\bkind"?:\s*"?(Application|ApplicationSet|AppProject)\b`)
+
+// mentionsOwnKinds stands in for a render, which a path with a variable cannot have.
+func mentionsOwnKinds(tree fs.FS, folder string) (found bool) {
+	err := walkManifests(tree, folder, func(_ string, content []byte) {
+		found = found || bytes.Contains(content, []byte(group)) && ownKind.Match(content)
+	})
+	return found || err != nil
 }
 
 func holdsJsonnet(tree fs.FS, folder string, recurse bool) (found bool) {

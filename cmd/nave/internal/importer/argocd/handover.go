@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,53 +13,56 @@ import (
 
 // A handover lists what Argo CD must let go of.
 type handover struct {
-	// parents apply other Applications, and would undo what is done to those.
-	parents, sets, applications []importer.Ref
-	whole                       sets.Set[importer.Ref]
+	// stopped would write what Nave takes over, or would undo what is done to their children. Taken have Nave in their place.
+	stopped []importer.Ref
+	taken   sets.Set[importer.Ref]
+	// parents holds, by its child, an Application that applies another object of Argo CD's, or a set that generates one.
+	parents map[importer.Ref]importer.Ref
 }
 
-func (h *handover) add(s *importer.Subject, parent, whole bool) {
-	if whole {
-		h.whole.Insert(s.Ref)
+func (h *handover) add(ref importer.Ref, stopped, taken bool) {
+	if stopped || taken {
+		h.stopped = append(h.stopped, ref)
 	}
-	switch {
-	case parent:
-		h.parents = append(h.parents, s.Ref)
-	case s.Kind == "ApplicationSet":
-		h.sets = append(h.sets, s.Ref)
-	case whole:
-		h.applications = append(h.applications, s.Ref)
+	if taken {
+		h.taken.Insert(ref)
 	}
 }
 
-func (h *handover) write(report *importer.Report, live bool) {
-	object := func(r importer.Ref) string {
-		return fmt.Sprintf("%ss.%s -n %s %s", strings.ToLower(r.Kind), group, r.Namespace, r.Name)
+func (h *handover) depth(ref importer.Ref) int {
+	seen := sets.New[importer.Ref]()
+	for ; ref.Name != "" && !seen.Has(ref); ref = h.parents[ref] {
+		seen.Insert(ref)
 	}
+	return len(seen)
+}
+
+func (h *handover) steps(job *importer.Job) importer.Handover {
 	const letGo = ` --type merge -p '{"metadata":{"finalizers":null},"spec":{"syncPolicy":{"automated":null}}}'`
-	stop := importer.Step{Text: "In this order, end automated sync and cascading deletion. Patch each Application of an ApplicationSet in the same way."}
-	if !live {
-		stop.Text += " Begin with any Application that applies the files given here."
+	stop := importer.Step{Text: "In this order, end automated sync and cascading deletion."}
+	remove := importer.Step{Text: "Delete the Applications. Without a finalizer, their objects stay."}
+	if !job.Catalog.Live() {
+		stop.Text += " Begin with any Application that applies the files given here, and end with those that the ApplicationSets have generated."
 	}
-	remove := importer.Step{Text: "Delete the Applications that you have patched. Without a finalizer, their objects stay."}
-	for _, r := range h.parents {
-		stop.Commands = append(stop.Commands, "kubectl patch "+object(r)+letGo)
-	}
-	for _, r := range h.sets {
-		stop.Commands = append(stop.Commands, "kubectl delete "+object(r)+" --cascade=orphan")
-	}
-	for _, r := range h.applications {
-		stop.Commands = append(stop.Commands, "kubectl patch "+object(r)+letGo)
-	}
-	for _, r := range slices.Concat(h.parents, h.applications) {
-		if h.whole.Has(r) {
-			remove.Commands = append(remove.Commands, "kubectl delete "+object(r))
+	slices.SortStableFunc(h.stopped, func(a, b importer.Ref) int { return cmp.Compare(h.depth(a), h.depth(b)) })
+	for _, r := range h.stopped {
+		object := fmt.Sprintf("%ss.%s -n %s %s", strings.ToLower(r.Kind), group, r.Namespace, r.Name)
+		patch, deletion := job.Kubectl(job.Cluster, "patch "+object+letGo), job.Kubectl(job.Cluster, "delete "+object)
+		if r.Kind == "ApplicationSet" {
+			stop.Commands = append(stop.Commands, deletion+" --cascade=orphan")
+			continue
+		}
+		stop.Commands = append(stop.Commands, patch)
+		if h.taken.Has(r) {
+			// Something may have put the finalizer back since.
+			remove.Commands = append(remove.Commands, patch+" && "+deletion)
 		}
 	}
 	keep := importer.Step{
-		Text:     "Keep a copy of Argo CD's resources, out of Git.",
-		Commands: []string{"kubectl get applications." + group + ",applicationsets." + group + " -A -o yaml > argocd.yaml"},
+		Text:     "Keep a copy of Argo CD's resources.",
+		Commands: []string{job.Backup(job.Cluster, "applications."+group+",applicationsets."+group+" -A", "argocd")},
 	}
-	report.Release, report.Forget = []importer.Step{keep, stop}, []importer.Step{remove}
-	report.Back = []importer.Step{{Text: "Create the Applications and ApplicationSets again, from Git or from the copy. Argo CD takes their objects back."}}
+	back := importer.Step{Text: "Create the Applications and ApplicationSets again, from Git. Argo CD takes their objects back. " +
+		"From the copy, create none that has ownerReferences: it would be deleted with its objects."}
+	return importer.Handover{Release: []importer.Step{keep, stop}, Forget: []importer.Step{remove}, Back: []importer.Step{back}}
 }

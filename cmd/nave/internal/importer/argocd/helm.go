@@ -42,12 +42,12 @@ func readHelm(p *part, f importer.Field, name string) {
 			value = strings.ReplaceAll(strings.ReplaceAll(value, `\,`, ","), ",", `\,`)
 		}
 		if strings.Contains(value, "$ARGOCD_") || strings.Contains(value, "${ARGOCD_") {
-			p.Lose(f.Path()+".parameters", importer.Grave(key+" uses Argo CD's build environment, which Nave lacks"))
+			p.Lose(f.Path()+".parameters", importer.Blocking(key+" uses Argo CD's build environment, which Nave lacks"))
 		} else if strings.Contains(key, "[") {
-			p.Lose(f.Path()+".parameters", importer.Grave(key+" now replaces a list of the values files, where it changed one item"))
+			p.Lose(f.Path()+".parameters", importer.Blocking(key+" now replaces a list of the values files, where it changed one item"))
 		}
 		if parse(key+"="+value, p.values) != nil {
-			p.Lose(f.Path()+".parameters", importer.Grave(key+" could not be set, and is missing"))
+			p.Lose(f.Path()+".parameters", importer.Blocking(key+" could not be set, and is missing"))
 		}
 	}
 }
@@ -63,14 +63,14 @@ func (t *translator) readValuesFiles(p *part, f importer.Field, sources []import
 			if p.source == nil {
 				p.source, p.spec.SourceRef, p.spec.Path = source, ref, "."
 			} else if !ref.Is(p.spec.SourceRef) {
-				p.Lose(f.Path(), importer.Grave("a Sync has one source, so the files of another are missing"))
+				p.Lose(f.Path(), importer.Blocking("a Sync has one source, so the files of another are missing"))
 				continue
 			}
 			file = fromRoot(p.spec.Path, below)
 		case p.spec.Helm.Chart != nil && file == "values.yaml":
 			continue
 		case p.spec.Helm.Chart != nil, strings.Contains(file, "://"), strings.Contains(file, "$ARGOCD_"), strings.ContainsAny(file, "*?["):
-			p.Lose(f.Path(), importer.Grave("a file within a chart, at a URL or with a pattern is missing; name it in the source"))
+			p.Lose(f.Path(), importer.Blocking("a file within a chart, at a URL or with a pattern is missing; name it in the source"))
 			continue
 		case strings.HasPrefix(file, "/"):
 			file = fromRoot(p.spec.Path, file)

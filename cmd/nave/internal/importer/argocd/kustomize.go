@@ -10,6 +10,9 @@ import (
 
 func (t *translator) readKustomize(p *part, f importer.Field) {
 	p.spec.Patches, p.spec.Components = t.Output.Patches(p.Subject, f.At("patches")), importer.Read[[]string](f.At("components"))
+	if mentions(f.Peek(), "ARGOCD_") {
+		p.Lose(f.Path(), importer.Blocking("it uses Argo CD's build environment, which Nave lacks"))
+	}
 	if namespace := f.At("namespace").Text(); namespace != "" {
 		p.spec.TargetNamespace, p.spec.DefaultNamespace = namespace, ""
 	}

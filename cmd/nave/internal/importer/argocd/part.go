@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"context"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -11,7 +12,7 @@ import (
 )
 
 var (
-	toKustomization = importer.Grave("objects would differ; move it to the kustomization")
+	toKustomization = importer.Blocking("objects would differ; move it to the kustomization")
 	oneVersion      = importer.Minor("Nave has one version of Helm and of kustomize")
 	clusterTells    = importer.Minor("a chart sees its cluster's own version")
 
@@ -25,9 +26,9 @@ var (
 		"helm.kubeVersion":                  clusterTells,
 		"helm.passCredentials":              importer.Minor("credentials do not follow a chart to another host"),
 		"helm.skipSchemaValidation":         importer.Minor("values are checked against the chart's schema"),
-		"helm.skipCrds":                     importer.Grave("Nave applies the chart's crds/; leave them out with a patch if something else delivers them"),
-		"helm.fileParameters":               importer.Grave("these values are missing; move them to a values file"),
-		"directory.include":                 importer.Grave("every manifest of the folder would be delivered; list the others in exclude"),
+		"helm.skipCrds":                     importer.Blocking("Nave applies the chart's crds/; leave them out with a patch if something else delivers them"),
+		"helm.fileParameters":               importer.Blocking("these values are missing; move them to a values file"),
+		"directory":                         importer.Blocking("other files would be delivered; list those that should not be in exclude"),
 	}
 )
 
@@ -38,8 +39,13 @@ type part struct {
 	spec      v1alpha1.SyncSpec
 	source    v1alpha1.Source
 	values    importer.Values
-	// readable says that its files are at hand, and mayBeChart that nothing tells what they are.
+	// secretValues are those of the Secrets that it renders.
+	secretValues []string
+	// readable says that its one folder is in tree, and mayBeChart that nothing tells what its files are.
+	tree                 fs.FS
 	readable, mayBeChart bool
+	// mentionsOwn says that one of its folders seems to hold Argo CD's own kinds.
+	mentionsOwn bool
 }
 
 // parts reads the sources of an Application. Name is that of the Application, and so of its Helm release.
@@ -61,7 +67,8 @@ func (t *translator) parts(ctx context.Context, s *importer.Subject, namespace, 
 		}
 		p := &part{Subject: s, namespace: namespace}
 		p.spec.DefaultNamespace = s.Spec.At("destination.namespace").Text()
-		if t.read(ctx, p, f, name); p.spec.Helm != nil {
+		t.read(ctx, p, f, name)
+		if p.spec.Helm != nil {
 			t.readValuesFiles(p, f.At("helm.valueFiles"), fields)
 		}
 		all = append(all, p)
@@ -91,9 +98,7 @@ func (t *translator) read(ctx context.Context, p *part, f importer.Field, name s
 	case "Kustomize":
 		t.readKustomize(p, f.At("kustomize"))
 	case "Directory":
-		if pattern := f.At("directory.exclude").Text(); pattern != "" {
-			p.spec.Exclude = append(p.spec.Exclude, pattern)
-		}
+		readDirectory(p, f.At("directory"))
 	}
 }
 
@@ -117,18 +122,19 @@ func (t *translator) inspect(ctx context.Context, p *part, tool string, recurse 
 	tree, err := t.Repositories.Open(ctx, p.source)
 	var found folders
 	if err == nil {
-		found, err = survey(tree, p.spec.Path, recurse)
+		found, err = readFolders(tree, p.spec.Path, recurse)
 	}
-	if p.readable = err == nil && !strings.Contains(p.spec.Path, "${"); err != nil && tool == "" {
-		p.mayBeChart = true
-		p.Lose("path", importer.Grave("it may hold Jsonnet, Applications, or subfolders that only Nave would deliver, and "+t.Output.Secrets.Mask(err.Error())))
+	p.tree, p.readable, p.mentionsOwn = tree, err == nil && !strings.Contains(p.spec.Path, "${"), found.own
+	if err != nil {
+		p.mayBeChart = tool == ""
+		t.Unrendered(p.Subject, err)
 	}
 	if tool == "" && len(found.tools) == 1 {
 		tool = found.tools[0]
 	}
 	switch {
 	case found.overridden:
-		p.Lose("path", importer.Grave("Nave does not read .argocd-source.yaml; move its settings to the Sync"))
+		p.Lose("path", importer.Blocking("Nave does not read .argocd-source.yaml; move its settings to the Sync"))
 	case tool == "" && slices.Contains(found.tools, "Helm"):
 		p.mayBeChart = true
 	}
@@ -136,11 +142,11 @@ func (t *translator) inspect(ctx context.Context, p *part, tool string, recurse 
 	case slices.Contains(found.tools, "Jsonnet") && len(found.tools) == 1 && (tool == "Directory" || tool == "Jsonnet"):
 		return "Jsonnet"
 	case slices.Contains(found.tools, "Jsonnet") && tool != "Helm" && tool != "Kustomize":
-		p.Lose("path", importer.Grave("some of its folders hold Jsonnet, which Nave does not render; exclude them"))
+		p.Lose("path", importer.Blocking("some of its folders hold Jsonnet, which Nave does not render; exclude them"))
 	case tool == "Directory" && !recurse && (found.nested || !p.readable):
 		p.spec.Exclude = []string{"*/*"}
 	case tool == "" && !recurse && found.nested:
-		p.Lose("path", importer.Grave("Nave would deliver the subfolders of its plain folders too; give those a kustomization"))
+		p.Lose("path", importer.Blocking("Nave would deliver the subfolders of its plain folders too; give those a kustomization"))
 	}
 	return tool
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -24,9 +23,9 @@ var (
 		"roles":                           importer.Minor("the hub's RBAC decides who may change and approve Syncs"),
 		"orphanedResources":               importer.Minor("Nave does not look for objects that nobody delivers"),
 		"permitOnlyProjectScopedClusters": importer.Minor("the Tenant's clusterSelector decides"),
-		"destinationServiceAccounts":      importer.Grave("a Tenant has one ServiceAccount, which is the first of these"),
-		"syncWindows":                     importer.Grave("commits would be delivered at any time; give the Syncs a wave with windows"),
-		"signatureKeys":                   importer.Grave("commits would not be verified; give the GitSources verify, with the keys"),
+		"destinationServiceAccounts":      importer.Blocking("a Tenant has one ServiceAccount for all clusters and namespaces"),
+		"syncWindows":                     importer.Blocking("commits would be delivered at any time; give the Syncs a wave with windows"),
+		"signatureKeys":                   importer.Blocking("commits would not be verified; give the GitSources verify, with the keys"),
 	}
 )
 
@@ -62,7 +61,7 @@ func (p *projects) namespaceOf(s *importer.Subject) string {
 		return project.namespace
 	}
 	if name != "default" {
-		s.Lose("project", importer.Grave("AppProject "+name+" was not found, so the Sync has none of its limits"))
+		s.Lose("project", importer.Blocking("AppProject "+name+" was not found, so the Sync has none of its limits"))
 	}
 	return p.job.Output.Namespace
 }
@@ -75,20 +74,25 @@ func (p *projects) tenant(s *importer.Subject) string {
 		}
 		return p.job.Output.Namespace
 	}
-	spec := v1alpha1.TenantSpec{ClusterSelector: p.selector(s), ServiceAccount: v1alpha1.ServiceAccountRef{Namespace: "nave-system", Name: s.Name}}
-	if accounts := s.Spec.At("destinationServiceAccounts").Items(); len(accounts) > 0 {
-		spec.ServiceAccount = v1alpha1.ServiceAccountRef{Namespace: accounts[0].At("namespace").Text(), Name: accounts[0].At("defaultServiceAccount").Text()}
-		if namespace, name, qualified := strings.Cut(spec.ServiceAccount.Name, ":"); qualified {
-			spec.ServiceAccount = v1alpha1.ServiceAccountRef{Namespace: namespace, Name: name}
-		}
-		if !strings.ContainsAny(spec.ServiceAccount.Namespace, "*?[") && spec.ServiceAccount.Namespace != "" {
-			accounts[0].Skip()
-			return p.job.Output.Tenant(importer.Ref{Name: s.Name}, spec)
-		}
-		spec.ServiceAccount = v1alpha1.ServiceAccountRef{Namespace: "nave-system", Name: s.Name}
-	}
-	s.Lose("", importer.Grave(fmt.Sprintf("on each of its clusters, make the ServiceAccount nave-system/%s, with roles for what the project may do", s.Name)))
+	spec := v1alpha1.TenantSpec{ClusterSelector: p.selector(s), ServiceAccount: account(s)}
+	s.Lose("", importer.Blocking(fmt.Sprintf("on each of its clusters, give the ServiceAccount %s/%s roles for what the project may do, and no more",
+		spec.ServiceAccount.Namespace, spec.ServiceAccount.Name)))
 	return p.job.Output.Tenant(importer.Ref{Name: s.Name}, spec)
+}
+
+// account returns the one that a project uses on all its clusters, or else a new one.
+func account(s *importer.Subject) v1alpha1.ServiceAccountRef {
+	if accounts := s.Spec.At("destinationServiceAccounts").Items(); len(accounts) == 1 && accounts[0].At("server").Peek() == "*" {
+		ref := v1alpha1.ServiceAccountRef{Namespace: accounts[0].At("namespace").Text(), Name: accounts[0].At("defaultServiceAccount").Text()}
+		if namespace, name, qualified := strings.Cut(ref.Name, ":"); qualified {
+			ref = v1alpha1.ServiceAccountRef{Namespace: namespace, Name: name}
+		}
+		if ref.Namespace != "" && !strings.ContainsAny(ref.Namespace, "*?[") {
+			accounts[0].Skip()
+			return ref
+		}
+	}
+	return v1alpha1.ServiceAccountRef{Namespace: "nave-system", Name: s.Name}
 }
 
 func open(spec importer.Field) bool {
@@ -114,19 +118,17 @@ func (p *projects) selector(s *importer.Subject) metav1.LabelSelector {
 		}
 	}
 	if len(allowed) == 0 {
-		s.Lose("destinations", importer.Grave("none of its clusters was found, so the Tenant selects none"))
+		s.Lose("destinations", importer.Blocking("none of its clusters was found, so the Tenant selects none"))
 		allowed = []string{""}
 	}
 	return metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "cluster", Operator: metav1.LabelSelectorOpIn, Values: allowed}}}
 }
 
 func permits(destinations []importer.Field, c cluster) (allowed bool) {
-	// In Argo CD's patterns a star matches a slash too.
-	flat := strings.NewReplacer("/", "|")
 	for _, destination := range destinations {
 		for key, value := range map[string]string{"server": c.server, "name": c.name} {
 			pattern, denies := strings.CutPrefix(destination.At(key).Text(), "!")
-			if matches, _ := doublestar.Match(flat.Replace(pattern), flat.Replace(value)); !matches || pattern == "" {
+			if pattern == "" || !matches(pattern, value) {
 				continue
 			} else if denies {
 				return false

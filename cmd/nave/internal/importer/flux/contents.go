@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/nave-gitops/nave/api/v1alpha1"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
@@ -17,6 +19,8 @@ type contents struct {
 	flux, installation bool
 	// others is for all else, and workloads for those of them that take time to become healthy.
 	others, workloads bool
+	// objects are the others that Flux says it has applied.
+	objects []v1alpha1.ObjectRef
 }
 
 // add reports whether an object is among the others.
@@ -53,7 +57,11 @@ func inventory(obj *unstructured.Unstructured) (c contents) {
 		// An inventory has no labels, so Flux's own objects are told by their names.
 		own := id[0] == home && kind.Kind != "ConfigMap" && kind.Kind != "Secret" ||
 			id[0] == "" && (strings.HasSuffix(id[1], home) || strings.HasSuffix(id[1], ".fluxcd.io"))
-		c.add(kind, installs && own)
+		if c.add(kind, installs && own) {
+			// A colon in a name is written as two underscores.
+			name := strings.ReplaceAll(strings.Join(id[1:len(id)-2], "_"), "__", ":")
+			c.objects = append(c.objects, v1alpha1.ObjectRef{Group: kind.Group, Kind: kind.Kind, Namespace: id[0], Name: name})
+		}
 	}
 	c.known = len(ids) > 0
 	return c

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -35,7 +34,8 @@ var Tool = importer.Tool{
 		{Group: "image.toolkit.fluxcd.io", Kind: "ImageUpdateAutomation"},
 		{Group: "fluxcd.controlplane.io", Kind: "ResourceSet"},
 	},
-	Translate: translate,
+	Controllers: partOfLabel + "=flux",
+	Translate:   translate,
 }
 
 // untranslated are the kinds that are only named, with what to do about them.
@@ -49,9 +49,11 @@ var untranslated = [][2]string{
 // A unit is a Kustomization or a HelmRelease.
 type unit struct {
 	*importer.Subject
-	// namespace is that on the hub, and spec that of its Sync.
-	namespace string
-	spec      v1alpha1.SyncSpec
+	// cluster is the one that it is applied to. Namespace is that on the hub, and spec that of its Sync.
+	cluster, namespace string
+	// tenant says that the namespace is a tenant's.
+	tenant bool
+	spec   v1alpha1.SyncSpec
 	// sync is nil if it has none.
 	sync *v1alpha1.Sync
 
@@ -61,20 +63,22 @@ type unit struct {
 	// waits says that it is Ready only once the units that it applies are.
 	waits bool
 	holds contents
+	// misread says that the units in its files are not as it would apply them.
+	misread bool
 	// release names the Helm release of a HelmRelease, in the namespace that stores it.
 	release importer.Ref
 }
 
 type translator struct {
 	*importer.Job
-	sources *sources
-	tenants map[tenantKey]string
+	sources    *sources
+	identities *identities
 	// parents are those of the units that were found in a Kustomization's files.
-	parents map[importer.Ref]importer.Ref
+	parents map[importer.Ref]*unit
 }
 
 func translate(ctx context.Context, job *importer.Job) error {
-	t := &translator{job, &sources{job}, map[tenantKey]string{}, map[importer.Ref]importer.Ref{}}
+	t := &translator{job, &sources{job}, newIdentities(job), map[importer.Ref]*unit{}}
 	var units []*unit
 	for done := map[importer.Ref]bool{}; ; {
 		pending := t.pending(done)
@@ -98,6 +102,7 @@ func translate(ctx context.Context, job *importer.Job) error {
 			u.sync.Spec = u.spec
 			u.sync.Spec.DependsOn = g.dependencies(u, job.Output.Namespace)
 			job.Output.AddSync(u.Subject, u.sync)
+			job.Output.Expect(u.cluster, u.holds.objects...)
 		}
 	}
 	for _, kind := range untranslated {
@@ -105,7 +110,7 @@ func translate(ctx context.Context, job *importer.Job) error {
 			job.Report.Subject(obj).Drop("", kind[1])
 		}
 	}
-	handOver(job.Report, g.parentsFirst(), job.Catalog.Live())
+	job.Handover = handover(job, g.parentsFirst())
 	return nil
 }
 
@@ -132,44 +137,26 @@ func reference(s *importer.Subject, f importer.Field, kind string) importer.Ref 
 // begin reads what both kinds have in common.
 func (t *translator) begin(obj *unstructured.Unstructured) *unit {
 	s := t.Report.Subject(obj)
-	u := &unit{Subject: s, namespace: t.Output.Namespace}
-	u.parent = cmp.Or(t.parents[s.Ref], importer.Ref{
-		Kind: "Kustomization", Namespace: obj.GetLabels()[kustomizeGroup+"/namespace"], Name: obj.GetLabels()[kustomizeGroup+"/name"],
-	})
+	u := &unit{Subject: s, cluster: t.identities.cluster(s)}
+	u.namespace, u.spec.ClusterSelector = t.identities.namespace(s, u.cluster), t.Output.Cluster(u.cluster, nil)
+	u.tenant = u.namespace != t.Output.Namespace
+	u.parent = importer.Ref{Kind: "Kustomization", Namespace: obj.GetLabels()[kustomizeGroup+"/namespace"], Name: obj.GetLabels()[kustomizeGroup+"/name"]}
+	if parent := t.parents[s.Ref]; parent != nil {
+		u.parent = parent.Ref
+		if parent.misread {
+			s.Lose("", importer.Blocking(parent.String()+" changes it in a way that is not carried over; import from the cluster"))
+		}
+	}
 	for _, dependency := range s.Spec.At("dependsOn").Items() {
 		u.dependsOn = append(u.dependsOn, reference(s, dependency, s.Kind))
 	}
-	cluster := t.Cluster
-	if remote := cmp.Or(s.Spec.At("kubeConfig.secretRef.name").Text(), s.Spec.At("kubeConfig.configMapRef.name").Text()); remote != "" {
-		cluster = importer.Slug(strings.TrimSuffix(remote, "-kubeconfig"))
-		s.Spec.At("kubeConfig").Skip()
-		s.Lose("kubeConfig", importer.Minor("its credentials are not copied; join that cluster as "+cluster))
-	}
-	u.spec.ClusterSelector = t.Output.Cluster(cluster, nil)
-	if account := s.Spec.At("serviceAccountName").Text(); account != "" {
-		u.namespace = t.tenant(tenantKey{v1alpha1.ServiceAccountRef{Namespace: s.Namespace, Name: account}, cluster})
-	}
 	if s.Spec.At("suspend").Bool() {
-		s.Lose("suspend", importer.Grave("it is suspended in Flux"))
+		s.Lose("suspend", importer.Blocking("it is suspended in Flux"))
 	}
 	u.spec.Health = v1alpha1.HealthSettings{
 		Timeout: duration(s.Spec.At("timeout")), Rules: importer.Read[[]v1alpha1.HealthRule](s.Spec.At("healthCheckExprs")),
 	}
 	return u
-}
-
-type tenantKey struct {
-	account v1alpha1.ServiceAccountRef
-	cluster string
-}
-
-// tenant returns the hub namespace whose Syncs act as an account of a cluster.
-func (t *translator) tenant(key tenantKey) string {
-	if t.tenants[key] == "" {
-		spec := v1alpha1.TenantSpec{ClusterSelector: t.Output.Cluster(key.cluster, nil), ServiceAccount: key.account}
-		t.tenants[key] = t.Output.Tenant(importer.Ref{Name: key.account.Namespace}, spec)
-	}
-	return t.tenants[key]
 }
 
 // commonLosses are those of both kinds.

@@ -109,4 +109,4 @@ func (w *walk) ready(u *unit) {
 }
 
 // delivers reports whether a unit has a Sync that will become ready. What stays with Flux is there already.
-func (u *unit) delivers() bool { return u.sync != nil && u.Whole() }
+func (u *unit) delivers() bool { return u.sync != nil && u.Transferable() }

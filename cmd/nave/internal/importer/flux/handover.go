@@ -8,37 +8,41 @@ import (
 	"github.com/nave-gitops/nave/cmd/nave/internal/importer/helm"
 )
 
-// handOver says how Flux lets go. It deletes nothing for a Kustomization or a HelmRelease that is suspended.
-func handOver(report *importer.Report, units []*unit, live bool) {
+// handover says how Flux lets go. It deletes nothing for a Kustomization or a HelmRelease that is suspended.
+func handover(job *importer.Job, units []*unit) importer.Handover {
 	suspend := importer.Step{Text: "Suspend these in this order, so that no parent resumes a child. Flux goes on with the others."}
-	if !live {
+	if !job.Catalog.Live() {
 		suspend.Text += " Begin with any Kustomization that applies the files given here, such as flux-system, and leave that suspended."
 	}
 	remove := importer.Step{Text: "Delete them while they are suspended. Flux then leaves their objects."}
-	resume := importer.Step{Text: "Create again what you have deleted, from Git or from the copy, and resume it. Flux takes its objects back."}
-	var releases []importer.Ref
+	var releases []helm.Record
 	for _, u := range units {
 		group := map[string]string{"Kustomization": kustomizeGroup, "HelmRelease": helmGroup}[u.Kind]
 		object := fmt.Sprintf("%ss.%s -n %s %s", strings.ToLower(u.Kind), group, u.Namespace, u.Name)
-		if !u.Whole() && !u.holds.flux {
+		patch := job.Kubectl(job.Cluster, "patch "+object+` --type merge -p '{"spec":{"suspend":true}}'`)
+		if u.Transferable() || u.holds.flux {
+			suspend.Commands = append(suspend.Commands, patch)
+		}
+		if !u.Transferable() {
 			continue
 		}
-		suspend.Commands = append(suspend.Commands, "kubectl patch "+object+` --type merge -p '{"spec":{"suspend":true}}'`)
-		if !u.Whole() {
-			continue
-		}
-		remove.Commands = append(remove.Commands, "kubectl delete "+object)
+		// Something may have resumed it since.
+		remove.Commands = append(remove.Commands, patch+" && "+job.Kubectl(job.Cluster, "delete "+object))
 		if u.release.Name != "" {
-			releases = append(releases, u.release)
+			releases = append(releases, helm.Record{Cluster: u.cluster, Ref: u.release})
 		}
 	}
-	resume.Commands = []string{"kubectl create -f flux.yaml", "flux resume kustomization|helmrelease NAME -n NAMESPACE"}
-	report.Release = []importer.Step{{
-		Text:     "Keep a copy of Flux's resources, out of Git.",
-		Commands: []string{"kubectl get kustomizations." + kustomizeGroup + ",helmreleases." + helmGroup + " -A -o yaml > flux.yaml"},
-	}, suspend}
-	report.Forget, report.Back = []importer.Step{remove}, []importer.Step{resume}
-	if len(releases) > 0 {
-		report.Forget, report.Back = append(report.Forget, helm.Forget(releases)), []importer.Step{helm.Restore, resume}
+	keep := importer.Step{
+		Text:     "Keep a copy of Flux's resources.",
+		Commands: []string{job.Backup(job.Cluster, "kustomizations."+kustomizeGroup+",helmreleases."+helmGroup+" -A", "flux")},
 	}
+	resume := importer.Step{
+		Text:     "Create again what you have deleted, from Git or from the copy, and resume it. Flux takes its objects back.",
+		Commands: []string{job.Kubectl(job.Cluster, "create -f ~/"+job.Cluster+".flux.yaml")},
+	}
+	h := importer.Handover{Release: []importer.Step{keep, suspend}, Forget: []importer.Step{remove}, Back: []importer.Step{resume}}
+	if len(releases) > 0 {
+		h.Forget, h.Back = append(h.Forget, helm.Forget(job, releases)), []importer.Step{helm.Restore(job, releases), resume}
+	}
+	return h
 }

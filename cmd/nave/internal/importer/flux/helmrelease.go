@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
@@ -19,22 +20,22 @@ import (
 
 var (
 	ownWay     = importer.Minor("Nave applies, waits and retries in one way; rollout.onFailure: Rollback returns to the last healthy release")
-	hooksRun   = importer.Grave("Nave runs the chart's hooks")
-	crdsGo     = importer.Grave("Nave applies the chart's crds/; leave them out with a patch if something else delivers them")
+	hooksRun   = importer.Blocking("Nave runs the chart's hooks")
+	crdsGo     = importer.Blocking("Nave applies the chart's crds/; leave them out with a patch if something else delivers them")
 	digestGoes = importer.Minor("Flux adds a digest to the chart's version and Nave does not, so Pods with the label helm.sh/chart are replaced once")
 
 	releaseLosses = with(commonLosses, importer.Losses{
 		"install": ownWay, "upgrade": ownWay, "rollback": ownWay, "waitStrategy": ownWay, "persistentClient": ownWay,
 		"install.disableHooks": hooksRun, "upgrade.disableHooks": hooksRun, "install.skipCRDs": crdsGo, "install.crds": crdsGo,
 
-		"upgrade.preserveValues": importer.Grave("values of earlier revisions are lost; compare with helm get values"),
+		"upgrade.preserveValues": importer.Blocking("values of earlier revisions are lost; compare with helm get values"),
 		"upgrade.force":          importer.Minor(`a change to an immutable field fails, unless the object has nave.dev/recreate: "true"`),
 		"uninstall":              importer.Minor("deleting a Sync waits for an approval, and nave delete has --orphan and --no-hooks"),
 		"test":                   importer.Minor("Nave runs no test hooks"),
 		"maxHistory":             importer.Minor("Nave keeps its own releases"),
 		"postRenderStrategy":     importer.Minor("patches apply to hooks too"),
 		"chart.metadata":         importer.Minor("Nave makes no HelmChart"),
-		"chart.spec.valuesFiles": importer.Grave("Nave reads values files from a source, and not from within a chart; copy them there"),
+		"chart.spec.valuesFiles": importer.Blocking("Nave reads values files from a source, and not from within a chart; copy them there"),
 	})
 )
 
@@ -62,12 +63,19 @@ func (t *translator) helmRelease(obj *unstructured.Unstructured) *unit {
 		spec.Patches = append(spec.Patches, t.Output.Patches(u.Subject, renderer.At("kustomize.patches"))...)
 		spec.Images = append(spec.Images, importer.Read[[]v1alpha1.Image](renderer.At("kustomize.images"))...)
 	}
-	spec.Patches = append(spec.Patches, commonMetadata(f)...)
-	if spec.Drift.Ignore = ignoreRules(u, f.At("driftDetection.ignore")); f.At("driftDetection.mode").Text() != "enabled" {
+	spec.Patches = append(spec.Patches, t.commonMetadata(u)...)
+	if f.At("upgrade.crds").Text() != "CreateReplace" {
+		u.Lose("upgrade.crds", importer.Minor("Nave keeps the CRDs in a chart's crds/ up to date"))
+	}
+	spec.Drift.Ignore = ignoreRules(u, f.At("driftDetection.ignore"))
+	if f.At("driftDetection.mode").Text() != "enabled" {
 		spec.Drift.Mode = v1alpha1.DriftReport // Flux has left these objects to whoever changes them.
 	}
-	t.Output.SetValues(u.Subject, u.namespace, spec.Helm, t.values(u), t.renderedSecrets(u))
-	if u.LoseUnread(releaseLosses); !u.Dropped() {
+	last := t.lastRevision(u)
+	u.holds.objects = last.Objects()
+	t.Output.SetValues(u.Subject, u.namespace, spec.Helm, t.values(u), last.Secrets())
+	u.LoseUnread(releaseLosses)
+	if !u.Dropped() {
 		u.sync = t.Output.NewSync(u.namespace, u.Ref)
 	}
 	return u
@@ -80,7 +88,8 @@ func releaseName(s *importer.Subject) string {
 		name = namespace + "-" + name
 	}
 	// Helm takes 53 characters, so Flux ends a longer name in 12 digits of its hash.
-	if name = cmp.Or(s.Spec.At("releaseName").Text(), name); len(name) > 53 {
+	name = cmp.Or(s.Spec.At("releaseName").Text(), name)
+	if len(name) > 53 {
 		sum := sha256.Sum256([]byte(name))
 		return fmt.Sprintf("%s-%x", name[:40], sum[:6])
 	}
@@ -96,6 +105,9 @@ func (t *translator) chartByName(u *unit, f importer.Field) {
 			// Flux counts from the source's root.
 			relative, _ := filepath.Rel(path.Join("/", u.spec.Path), path.Join("/", file))
 			u.spec.Helm.ValuesFiles = append(u.spec.Helm.ValuesFiles, filepath.ToSlash(relative))
+		}
+		if files := u.spec.Helm.ValuesFiles; len(files) > 0 && !slices.Contains(files, "values.yaml") {
+			u.Lose("chart.spec.valuesFiles", importer.Blocking("in Flux they replace the chart's values.yaml, and in Nave they are merged over it"))
 		}
 		if f.At("ignoreMissingValuesFiles").Bool() {
 			u.spec.Helm.IgnoreMissingValuesFiles = new(true)
@@ -158,8 +170,10 @@ func (u *unit) useChart(s *importer.Subject, repository v1alpha1.OCISourceSpec, 
 	if ranged := err != nil; ranged && repository.Interval.Duration > 0 {
 		chart.Interval = &repository.Interval
 	}
-	if u.spec.Helm.Chart = chart; s.Spec.At("suspend").Bool() {
-		s.Lose("suspend", importer.Grave("it is suspended in Flux, and Nave would fetch what is newest"))
+	u.spec.Helm.Chart = chart
+	u.checkLogin(s, chart.SecretRef)
+	if s.Spec.At("suspend").Bool() {
+		s.Lose("suspend", importer.Blocking("it is suspended in Flux, and Nave would fetch what is newest"))
 	}
 	s.LoseUnread(sourceLosses)
 	u.Needs(s)

@@ -2,7 +2,6 @@ package flux
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -19,9 +18,9 @@ var kustomizationLosses = with(commonLosses, importer.Losses{
 	"force":                         importer.Minor(`a change to an immutable field fails, unless the object has nave.dev/recreate: "true"`),
 	"ignoreMissingComponents":       importer.Minor("a missing component fails the render"),
 	"buildMetadata":                 importer.Minor("objects lose kustomize's annotations of origin"),
-	"decryption.serviceAccountName": importer.Grave("key services are asked as Nave's controller, which must be allowed the keys"),
-	"namePrefix":                    importer.Grave("objects would get other names; move it to the kustomization"),
-	"nameSuffix":                    importer.Grave("objects would get other names; move it to the kustomization"),
+	"decryption.serviceAccountName": importer.Blocking("key services are asked as Nave's controller, which must be allowed the keys"),
+	"namePrefix":                    importer.Blocking("objects would get other names; move it to the kustomization"),
+	"nameSuffix":                    importer.Blocking("objects would get other names; move it to the kustomization"),
 })
 
 func with(common, own importer.Losses) importer.Losses {
@@ -39,20 +38,23 @@ func (t *translator) kustomization(ctx context.Context, obj *unstructured.Unstru
 	}
 	u.waits = f.At("wait").Bool() || f.At("healthChecks").Exists()
 	spec.TargetNamespace, spec.Components = f.At("targetNamespace").Text(), importer.Read[[]string](f.At("components"))
-	spec.Images, spec.Patches = importer.Read[[]v1alpha1.Image](f.At("images")), t.Output.Patches(u.Subject, f.At("patches"))
-	if err := t.look(ctx, u, src); err != nil {
+	// The units in its files get all patches, also those that are too secret for a Sync.
+	spec.Images, spec.Patches = importer.Read[[]v1alpha1.Image](f.At("images")), importer.Read[[]v1alpha1.Patch](f.At("patches"))
+	if err := t.readContents(ctx, u, src); err != nil {
 		return nil, err
 	}
-	if u.holds.known && !u.holds.others {
-		return u, nil // The Syncs of what it applies take its place.
+	// If it applies only units, their Syncs take its place.
+	if u.holds.others || !u.holds.known {
+		u.sync, spec.Patches = t.Output.NewSync(u.namespace, u.Ref), t.Output.Patches(u.Subject, f.At("patches"))
 	}
 	if u.holds.flux || !u.holds.known {
 		spec.Patches = append(spec.Patches, importer.Removal(v1alpha1.Selector{Group: `.*\.fluxcd\.io`}))
 	}
-	if u.holds.installation {
+	if u.holds.installation && u.sync != nil {
+		u.Lose("", importer.Minor("its objects with the label "+partOfLabel+"=flux are left out"))
 		spec.Patches = append(spec.Patches, importer.Removal(v1alpha1.Selector{LabelSelector: partOfLabel + "=flux"}))
 	}
-	spec.Patches = append(spec.Patches, commonMetadata(f)...)
+	spec.Patches = append(spec.Patches, t.commonMetadata(u)...)
 	spec.Drift.Ignore = ignoreRules(u, f.At("ignore"))
 	if !f.At("prune").Bool() {
 		spec.Prune.Enabled = new(false)
@@ -63,30 +65,27 @@ func (t *translator) kustomization(ctx context.Context, obj *unstructured.Unstru
 	if f.At("decryption.provider").Text() != "" {
 		spec.Decryption = &v1alpha1.Decryption{SecretRef: t.sources.secret(u.Subject, u.namespace, nil, "decryption.secretRef")}
 	}
-	u.LoseUnread(kustomizationLosses)
-	u.sync = t.Output.NewSync(u.namespace, u.Ref)
+	u.misread = u.LoseUnread(kustomizationLosses)
 	return u, nil
 }
 
-// look finds out what a Kustomization applies. Unless the Catalog is a cluster's, it gets the units among that.
-func (t *translator) look(ctx context.Context, u *unit, src *source) error {
+// readContents finds out what a Kustomization applies. Unless the Catalog is a cluster's, it gets the units among that.
+func (t *translator) readContents(ctx context.Context, u *unit, src *source) error {
 	variables := t.variables(u)
 	objects, err := t.render(ctx, u, src)
 	if err != nil {
-		if u.holds = inventory(u.Object); !u.holds.known {
-			u.Lose("", importer.Grave("the HelmReleases and Kustomizations that it may apply are left out, since "+t.Output.Secrets.Mask(err.Error())))
-		} else if !errors.Is(err, importer.ErrNotFetched) {
-			t.Unrendered(u.Subject, err)
-		}
+		u.holds = inventory(u.Object)
+		t.Unrendered(u.Subject, err)
 		if u.holds.others || !u.holds.known {
-			variables.carry(u, &t.Output.Secrets.Detector, nil)
+			variables.addTo(u, &t.Output.Secrets.Detector, nil)
 		}
 		return nil
 	}
 	var others []*unstructured.Unstructured
-	u.holds.known = true
+	u.holds.known, u.holds.objects = true, inventory(u.Object).objects
+	installs := slices.ContainsFunc(objects, func(obj *unstructured.Unstructured) bool { return obj.GetName() == "kustomizations."+kustomizeGroup })
 	for _, obj := range objects {
-		if u.holds.add(obj.GroupVersionKind().GroupKind(), obj.GetLabels()[partOfLabel] == "flux") {
+		if u.holds.add(obj.GroupVersionKind().GroupKind(), installs && obj.GetLabels()[partOfLabel] == "flux") {
 			others = append(others, obj)
 		}
 		if t.Catalog.Live() {
@@ -97,7 +96,7 @@ func (t *translator) look(ctx context.Context, u *unit, src *source) error {
 		}
 	}
 	if len(others) > 0 {
-		variables.carry(u, &t.Output.Secrets.Detector, others)
+		variables.addTo(u, &t.Output.Secrets.Detector, others)
 	}
 	return nil
 }
@@ -105,13 +104,15 @@ func (t *translator) look(ctx context.Context, u *unit, src *source) error {
 func (t *translator) render(ctx context.Context, u *unit, src *source) ([]*unstructured.Unstructured, error) {
 	tree, err := t.Repositories.Open(ctx, src.object)
 	if err != nil {
-		if src.ignore != "" {
-			u.Lose("", importer.Grave("its source ignores files, which a folder of plain manifests needs in exclude"))
-		}
 		return nil, err
 	}
-	if u.spec.Exclude, err = ignored(tree, u.spec.Path, src.ignore); err != nil {
+	found, err := scan(tree, u.spec.Path, src.ignore)
+	if err != nil {
 		return nil, err
+	}
+	u.spec.Exclude = found.excluded
+	if found.hidden != "" {
+		u.Lose("path", importer.Blocking("Nave reads no name that starts with a dot, as in "+found.hidden))
 	}
 	return t.Repositories.Render(ctx, src.object, u.spec.Template)
 }
@@ -127,15 +128,15 @@ func (t *translator) adopt(u *unit, obj *unstructured.Unstructured, v variables)
 		}
 	}
 	err := t.Catalog.Add(obj, "default")
-	t.parents[importer.RefOf(obj)] = u.Ref
+	t.parents[importer.RefOf(obj)] = u
 	return err
 }
 
 // commonMetadata returns the patch that labels and annotates each object, but no Pod template.
-func commonMetadata(spec importer.Field) []v1alpha1.Patch {
+func (t *translator) commonMetadata(u *unit) []v1alpha1.Patch {
 	metadata := map[string]any{"name": "any"}
 	for _, key := range []string{"labels", "annotations"} {
-		if entries := importer.Read[map[string]string](spec.At("commonMetadata." + key)); len(entries) > 0 {
+		if entries := importer.Read[map[string]string](u.Spec.At("commonMetadata." + key)); len(entries) > 0 {
 			metadata[key] = entries
 		}
 	}
@@ -143,6 +144,10 @@ func commonMetadata(spec importer.Field) []v1alpha1.Patch {
 		return nil
 	}
 	text, _ := yaml.Marshal(map[string]any{"apiVersion": "v1", "kind": "Any", "metadata": metadata}) // It holds only strings.
+	if t.Output.Secrets.Text(string(text)) {
+		u.Lose("commonMetadata", importer.Blocking("it may hold a secret, and is left out"))
+		return nil
+	}
 	return []v1alpha1.Patch{{Patch: string(text), Target: &v1alpha1.Selector{Kind: ".*"}}}
 }
 
@@ -150,7 +155,7 @@ func ignoreRules(u *unit, f importer.Field) []v1alpha1.IgnoreRule {
 	rules := slices.DeleteFunc(importer.Read[[]v1alpha1.IgnoreRule](f), func(rule v1alpha1.IgnoreRule) bool {
 		whole := slices.Contains(rule.Paths, "")
 		if whole {
-			u.Lose(f.Path(), importer.Grave("a rule for a whole object is left out; give that object nave.dev/drift: ignore"))
+			u.Lose(f.Path(), importer.Blocking("a rule for a whole object is left out; give that object nave.dev/drift: ignore"))
 		}
 		return whole
 	})

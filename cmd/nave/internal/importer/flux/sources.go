@@ -19,14 +19,14 @@ var sourceLosses = importer.Losses{
 	"sparseCheckout":     importer.Minor("Nave fetches the whole commit"),
 	"accessFrom":         importer.Minor("a Sync uses only the sources of its own namespace"),
 	"passCredentials":    importer.Minor("credentials do not follow a chart to another host"),
-	"include":            importer.Grave("the included files are missing; use submodules or remote bases"),
-	"provider":           importer.Grave("Nave has no cloud identity for this; give it a secretRef"),
-	"serviceAccountName": importer.Grave("Nave takes no credentials from a ServiceAccount; give it a secretRef or a cloudIdentity"),
+	"include":            importer.Blocking("the included files are missing; use submodules or remote bases"),
+	"provider":           importer.Blocking("Nave has no cloud identity for this; give it a secretRef"),
+	"serviceAccountName": importer.Blocking("Nave takes no credentials from a ServiceAccount; give it a secretRef or a cloudIdentity"),
 	"proxySecretRef":     importer.Minor("registries are reached through the controller's HTTPS_PROXY"),
-	"layerSelector":      importer.Grave("Nave unpacks every layer"),
-	"ref.name":           importer.Grave("Nave follows only branches and tags"),
-	"ref.semverFilter":   importer.Grave("every tag in the range counts"),
-	"verify":             importer.Grave("Nave verifies only cosign signatures by a key, so nothing would be verified"),
+	"layerSelector":      importer.Blocking("Nave unpacks every layer"),
+	"ref.name":           importer.Blocking("Nave follows only branches and tags"),
+	"ref.semverFilter":   importer.Blocking("every tag in the range counts"),
+	"verify":             importer.Blocking("Nave verifies only cosign signatures by a key, so nothing would be verified"),
 }
 
 // A source is one of Flux's, as a hub namespace has it.
@@ -88,8 +88,9 @@ func (all *sources) files(u *unit, ref importer.Ref, folder string) *source {
 		src.object = &v1alpha1.OCISource{Spec: all.oci(s, u.namespace)}
 	}
 	if s.Spec.At("suspend").Bool() {
-		s.Lose("suspend", importer.Grave("it is suspended in Flux, and Nave would fetch what is newest"))
+		s.Lose("suspend", importer.Blocking("it is suspended in Flux, and Nave would fetch what is newest"))
 	}
+	u.checkLogin(s, src.object.SecretRefs()[0])
 	s.LoseUnread(sourceLosses)
 	u.Needs(s)
 	src.ref = all.Output.Source(u.namespace, ref, src.object)
@@ -97,8 +98,15 @@ func (all *sources) files(u *unit, ref importer.Ref, folder string) *source {
 	return src
 }
 
+// checkLogin keeps the credentials of another namespace's source, which may be nil, from going to a tenant unnoticed.
+func (u *unit) checkLogin(source *importer.Subject, login *v1alpha1.LocalRef) {
+	if login != nil && u.tenant && source.Namespace != u.Namespace {
+		u.Lose("sourceRef", importer.Blocking("its tenant would get the credentials of "+source.String()+"; give it some of its own"))
+	}
+}
+
 func (all *sources) git(s *importer.Subject, namespace string) *v1alpha1.GitSource {
-	url, login := importer.URL(s.Spec.At("url").Text())
+	url, login := s.URL(s.Spec.At("url").Text())
 	spec := v1alpha1.GitSourceSpec{
 		URL: url, Ref: gitRef(s.Spec.At("ref")), Interval: duration(s.Spec.At("interval")), Submodules: s.Spec.At("recurseSubmodules").Bool(),
 		SecretRef: all.secret(s, namespace, login, "secretRef"), ProxySecretRef: all.secret(s, namespace, nil, "proxySecretRef"),
@@ -139,7 +147,7 @@ func gitRef(f importer.Field) *v1alpha1.GitRef {
 
 // oci reads an OCIRepository, or those fields of a HelmRepository that it shares.
 func (all *sources) oci(s *importer.Subject, namespace string) v1alpha1.OCISourceSpec {
-	url, login := importer.URL(s.Spec.At("url").Text())
+	url, login := s.URL(s.Spec.At("url").Text())
 	if s.Spec.At("insecure").Bool() {
 		login = map[string][]byte{"plainHTTP": []byte("true")}
 	}
@@ -170,7 +178,7 @@ func (all *sources) cosign(s *importer.Subject, f importer.Field, namespace stri
 	if !f.Exists() {
 		return nil
 	}
-	if provider := f.At("provider").Peek(); provider != nil && provider != "cosign" || !f.At("secretRef.name").Exists() {
+	if provider := f.At("provider").Peek(); provider != nil && provider != "cosign" || f.At("secretRef.name").Text() == "" {
 		f.Skip()
 		s.Lose(f.Path(), sourceLosses["verify"])
 		return nil

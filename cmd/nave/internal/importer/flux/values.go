@@ -21,18 +21,23 @@ func (t *translator) values(u *unit) importer.Values {
 		text, found := t.Catalog.Data(ref)[to.Key()]
 		file, err := importer.ParseValues(text)
 		switch {
+		case ref.Name == "":
+			u.Drop("valuesFrom", "an entry has no name")
 		case ref.Kind == "Secret":
+			if to.TargetPath != "" && found && !literal && !isText(string(text)) {
+				u.Lose("valuesFrom", importer.Blocking("Flux parses the value for "+to.TargetPath+", and Nave takes it as text; move it to a values file"))
+			}
 			to.Name = t.Output.Secrets.Copy(u.namespace, t.Catalog, nil, ref).Name
 			u.spec.Helm.ValuesFrom = append(u.spec.Helm.ValuesFrom, to)
 			// In Nave a Sync's own values win, and those of earlier ConfigMaps have become such.
 			if to.TargetPath == "" && found {
 				subtract(values, file)
 			} else if to.TargetPath == "" && len(values) > 0 {
-				u.Lose("valuesFrom", importer.Grave("the values of earlier ConfigMaps now win over those of "+ref.String()+"; remove any that both set"))
+				u.Lose("valuesFrom", importer.Blocking("the values of earlier ConfigMaps now win over those of "+ref.String()+"; remove any that both set"))
 			}
 		case !found && to.Optional && t.Catalog.Live():
 		case !found || err != nil && to.TargetPath == "":
-			u.Lose("valuesFrom", importer.Grave("the values of "+ref.String()+" could not be read, and are missing"))
+			u.Lose("valuesFrom", importer.Blocking("the values of "+ref.String()+" could not be read, and are missing"))
 		case to.TargetPath != "":
 			assignments = append(assignments, assignment(to.TargetPath, string(text), literal))
 		default:
@@ -45,7 +50,7 @@ func (t *translator) values(u *unit) importer.Values {
 	values = importer.Merge(values, importer.Read[importer.Values](u.Spec.At("values")))
 	for _, assign := range assignments {
 		if assign(values) != nil {
-			u.Lose("valuesFrom", importer.Grave("a value with a targetPath could not be set, and is missing"))
+			u.Lose("valuesFrom", importer.Blocking("a value with a targetPath could not be set, and is missing"))
 		}
 	}
 	return values
@@ -62,6 +67,17 @@ func assignment(target, text string, literal bool) func(importer.Values) error {
 	return func(values importer.Values) error { return parse(target+"="+text, values) }
 }
 
+// isText reports whether Flux sets a value as it is written. A number renders as its digits do.
+func isText(text string) bool {
+	values := importer.Values{}
+	err := assignment("key", text, false)(values)
+	switch value := values["key"].(type) {
+	case string, int64:
+		return err == nil && fmt.Sprint(value) == text
+	}
+	return false
+}
+
 // subtract removes the values that others override.
 func subtract(values, others importer.Values) {
 	for key, other := range others {
@@ -74,13 +90,13 @@ func subtract(values, others importer.Values) {
 	}
 }
 
-// renderedSecrets returns the values of the Secrets in the release's last revision, if that can be read.
-func (t *translator) renderedSecrets(u *unit) []string {
+// lastRevision returns that of a unit's release, or the zero Release if it cannot be read.
+func (t *translator) lastRevision(u *unit) helm.Release {
 	history := importer.NewField(u.Object.Object["status"]).At("history").Items()
-	if len(history) == 0 {
-		return nil
+	if len(history) == 0 || u.cluster != t.Cluster {
+		return helm.Release{}
 	}
 	name := fmt.Sprintf("sh.helm.release.v1.%s.v%d", u.release.Name, importer.Read[int](history[0].At("version")))
 	release, _ := helm.Decode(t.Catalog.Data(importer.Ref{Kind: "Secret", Namespace: u.release.Namespace, Name: name})) // Names and forms still tell.
-	return release.Secrets()
+	return release
 }

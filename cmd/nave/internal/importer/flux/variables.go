@@ -73,7 +73,7 @@ func (v variables) substitute(obj *unstructured.Unstructured) error {
 			return fmt.Errorf("${%s} may be in %s, which could not be read; import from the cluster", name, strings.Join(v.missing, " or "))
 		}
 	}
-	if len(names) == 0 {
+	if len(names) == 0 && !strings.Contains(text, "$$") {
 		return nil
 	}
 	text, err := envsubst.Eval(text, func(name string) (string, bool) { return v.values[name], true })
@@ -86,19 +86,25 @@ func (v variables) substitute(obj *unstructured.Unstructured) error {
 	return nil
 }
 
-// carry gives a Sync the variables that some objects use, or all if those are not known.
-func (v variables) carry(u *unit, secrets *importer.Detector, objects []*unstructured.Unstructured) {
+// addTo gives a Sync the variables that some objects use, or all if those are not known.
+func (v variables) addTo(u *unit, secrets *importer.Detector, objects []*unstructured.Unstructured) {
 	used := sets.New[string]()
 	for _, obj := range objects {
-		names, _ := v.usedBy(obj)
+		names, text := v.usedBy(obj)
 		used.Insert(names...)
+		if strings.Contains(text, "$$") {
+			u.Lose("postBuild", importer.Blocking("Flux makes $ of $$ in its manifests, and Nave does not"))
+		}
+		if strings.Contains(text, "ENC[AES256_GCM,") {
+			u.Lose("postBuild", importer.Blocking("Flux substitutes in its encrypted values too, and Nave does not; see that they use no variable"))
+		}
 	}
 	switch {
 	case v.active && objects == nil:
 		used = sets.KeySet(v.values)
-		u.Lose("postBuild", importer.Grave("if its manifests use ${NAME}, write ${vars.NAME} there once Flux has let go"))
+		u.Lose("postBuild", importer.Blocking("if its manifests use ${NAME}, write ${vars.NAME} there once Flux has let go"))
 	case len(used) > 0:
-		u.Lose("postBuild", importer.Grave("its manifests use "+strings.Join(sets.List(used), ", ")+"; write ${vars.NAME} for ${NAME} once Flux has let go"))
+		u.Lose("postBuild", importer.Blocking("its manifests use "+strings.Join(sets.List(used), ", ")+"; write ${vars.NAME} for ${NAME} once Flux has let go"))
 	}
 	var withheld []string
 	for _, name := range slices.Sorted(maps.Keys(v.values)) {
@@ -113,6 +119,6 @@ func (v variables) carry(u *unit, secrets *importer.Detector, objects []*unstruc
 		}
 	}
 	if len(withheld) > 0 {
-		u.Lose("postBuild", importer.Grave("variables are not secret, so these are left out, and belong in files encrypted with SOPS: "+strings.Join(withheld, ", ")))
+		u.Lose("postBuild", importer.Blocking("variables are not secret, so these are left out, and belong in files encrypted with SOPS: "+strings.Join(withheld, ", ")))
 	}
 }

@@ -58,23 +58,28 @@ func Decode(data map[string][]byte) (release Release, _ error) {
 }
 
 // Secrets returns the values of the Secrets that the release has rendered.
-func (r Release) Secrets() (values []string) {
-	texts := []string{r.Manifest}
+func (r Release) Secrets() []string {
+	objects := parse(r.Manifest)
 	for _, hook := range r.Hooks {
-		texts = append(texts, hook.Manifest)
+		objects = append(objects, parse(hook.Manifest)...)
 	}
-	rendered := importer.NewCatalog(importer.Tool{})
-	for _, document := range manifest.Split([]byte(strings.Join(texts, "\n---\n"))) {
-		for _, obj := range manifest.ParseLenient(document) {
-			_ = rendered.Add(obj, "") // It refuses only a tool's own kinds.
-		}
+	return importer.SecretValues(objects)
+}
+
+// Objects returns those of the release, but for its hooks.
+func (r Release) Objects() (all []v1alpha1.ObjectRef) {
+	for _, obj := range parse(r.Manifest) {
+		// A manifest may give a namespace to an object that has none.
+		all = append(all, v1alpha1.ObjectRef{Group: obj.GroupVersionKind().Group, Kind: obj.GetKind(), Name: obj.GetName()})
 	}
-	for _, secret := range rendered.All("Secret") {
-		for _, value := range rendered.Data(importer.RefOf(secret)) {
-			values = append(values, string(value))
-		}
+	return all
+}
+
+func parse(text string) (objects []*unstructured.Unstructured) {
+	for _, document := range manifest.Split([]byte(text)) {
+		objects = append(objects, manifest.ParseLenient(document)...)
 	}
-	return values
+	return objects
 }
 
 func translate(job *importer.Job, repositories map[string]string) error {
@@ -90,19 +95,20 @@ func translate(job *importer.Job, repositories map[string]string) error {
 			latest[ref] = secret
 		}
 	}
-	var taken []importer.Ref
+	var taken []Record
 	for _, ref := range slices.SortedFunc(maps.Keys(latest), importer.Ref.Compare) {
 		s := job.Report.Subject(latest[ref])
 		s.Ref = ref
-		if translateRelease(job, s, repositories); s.Whole() {
-			taken = append(taken, ref)
+		translateRelease(job, s, repositories)
+		if s.Transferable() {
+			taken = append(taken, Record{job.Cluster, ref})
 		}
 	}
-	job.Report.Release = []importer.Step{{Text: "Stop whatever runs helm upgrade for these releases."}}
-	job.Report.Forget = []importer.Step{Forget(taken)}
-	job.Report.Back = []importer.Step{Restore, {
+	job.Handover.Release = []importer.Step{{Text: "Stop whatever runs helm upgrade for these releases."}}
+	job.Handover.Forget = []importer.Step{Forget(job, taken)}
+	job.Handover.Back = []importer.Step{Restore(job, taken), {
 		Text:     "Upgrade each release with its own values, so that Helm marks its objects again.",
-		Commands: []string{"helm upgrade RELEASE CHART -n NAMESPACE --version VERSION --reuse-values --take-ownership --server-side=false"},
+		Commands: []string{"helm upgrade RELEASE CHART --kube-context CONTEXT -n NAMESPACE --version VERSION --reuse-values --take-ownership --server-side=false"},
 	}}
 	return nil
 }
@@ -125,31 +131,46 @@ func translateRelease(job *importer.Job, s *importer.Subject, repositories map[s
 	case repositories[chart.Name] == "":
 		s.Drop("", fmt.Sprintf("Helm does not record where a chart came from; pass --repository %s=URL", chart.Name))
 	case status != "deployed":
-		s.Lose("", importer.Grave("its last revision is not deployed, and the Sync has that revision's chart and values"))
+		s.Lose("", importer.Blocking("its last revision is not deployed, and the Sync has that revision's chart and values"))
 	}
 	if s.Dropped() {
 		return
 	}
 	out := job.Output
 	sync := out.NewSync(out.Namespace, s.Ref)
-	url, login := importer.URL(repositories[chart.Name])
+	url, login := s.URL(repositories[chart.Name])
 	sync.Spec.ClusterSelector, sync.Spec.TargetNamespace = out.Cluster(job.Cluster, nil), s.Namespace
 	sync.Spec.Helm = &v1alpha1.Helm{ReleaseName: s.Name, Chart: &v1alpha1.HelmChart{
 		URL: url, Name: chart.Name, Version: chart.Version, SecretRef: out.Secrets.Copy(sync.Namespace, job.Catalog, login),
 	}}
 	out.SetValues(s, sync.Namespace, sync.Spec.Helm, release.Config, release.Secrets())
 	out.AddSync(s, sync)
+	out.Expect(job.Cluster, release.Objects()...)
 }
 
-// Forget returns the Step that removes the records of some releases, each in the namespace that stores it.
-func Forget(releases []importer.Ref) importer.Step {
-	step := importer.Step{Text: "Make Helm forget the releases. Keep the copies out of Git. Never run helm uninstall, which deletes the objects."}
+// A Record names a release in the cluster and the namespace that store it.
+type Record struct {
+	Cluster string
+	importer.Ref
+}
+
+func (r Record) file() string { return "release." + r.Namespace + "." + r.Name }
+
+// Forget returns the Step that removes the records of some releases.
+func Forget(job *importer.Job, releases []Record) importer.Step {
+	step := importer.Step{Text: "Make Helm forget the releases. Never run helm uninstall, which deletes the objects."}
 	for _, r := range releases {
 		secrets := fmt.Sprintf("secrets -n %s -l owner=helm,name=%s", r.Namespace, r.Name)
-		step.Commands = append(step.Commands, fmt.Sprintf("kubectl get %s -o yaml > release.%s.%s.yaml && kubectl delete %[1]s", secrets, r.Namespace, r.Name))
+		step.Commands = append(step.Commands, job.Backup(r.Cluster, secrets, r.file())+" && "+job.Kubectl(r.Cluster, "delete "+secrets))
 	}
 	return step
 }
 
-// Restore is the Step that undoes Forget.
-var Restore = importer.Step{Text: "Restore Helm's records, if you have deleted them.", Commands: []string{"kubectl create -f release.NAMESPACE.RELEASE.yaml"}}
+// Restore returns the Step that undoes Forget.
+func Restore(job *importer.Job, releases []Record) importer.Step {
+	step := importer.Step{Text: "Restore Helm's records, if you have deleted them."}
+	for _, r := range releases {
+		step.Commands = append(step.Commands, job.Kubectl(r.Cluster, "create -f ~/"+r.Cluster+"."+r.file()+".yaml"))
+	}
+	return step
+}
