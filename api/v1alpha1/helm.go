@@ -44,6 +44,11 @@ type Helm struct {
 	// +kubebuilder:validation:items:MaxLength=512
 	// +optional
 	APIVersions []string `json:"apiVersions,omitempty"`
+	// AdoptedVersion is what templates see as .Chart.Version for as long as the chart's own differs from it only in
+	// build metadata. Flux adds such, as in 1.4.0+0f3a9c1d2b4e, and Pods that bear it would otherwise be replaced.
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	AdoptedVersion string `json:"adoptedVersion,omitempty"`
 	// Chart names a chart in a chart repository. The path then only anchors valuesFiles.
 	// +optional
 	Chart *HelmChart `json:"chart,omitempty"`

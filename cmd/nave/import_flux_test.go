@@ -77,7 +77,7 @@ func TestImportOfKustomizations(t *testing.T) {
 			want:  "Sync/shop-eu: {suspend: true, patches: null}",
 		},
 		"a parent's patches reach its children, and so do its losses": {
-			given: documents(fluxKustomization("a", "path: a, patches: [{target: {name: cache}, patch: '[{op: add, path: /spec/values, value: {replicas: 5, password: sesame}}]'}]"),
+			given: documents(fluxKustomization("a", "path: a, patches: [{target: {name: cache}, patch: '- {op: add, path: /spec/values, value: {replicas: 5, password: sesame}}'}]"),
 				fluxKustomization("b", "path: b, namePrefix: prod-")),
 			files: map[string]string{"a/a.yaml": fluxRelease("cache", ""), "b/a.yaml": fluxRelease("db", "")},
 			want:  "{Sync/cache-eu: {suspend: null, helm: {values: {replicas: 5}, valuesFrom: [{name: cache-values-eu}]}}, Sync/db-eu: {suspend: true}}",
@@ -143,6 +143,11 @@ func TestImportOfHelmReleases(t *testing.T) {
 		},
 		"values that cannot be read suspend": {
 			given: fluxRelease("cache", "valuesFrom: [{kind: ConfigMap, name: gone}]"), want: "Sync/cache-eu: {suspend: true}", says: []string{"flux-system/gone could not be read"},
+		},
+		"the digest in a chart's version stays": {
+			given: documents(fluxSource("OCIRepository", "oci", "url: 'oci://example.com/charts/cache', ref: {semver: 1.x}"),
+				strings.Replace(fluxRelease("cache", "chartRef: {kind: OCIRepository, name: oci}"), "spec:", "status: {history: [{chartVersion: 1.4.0+0f3a9c}]}, spec:", 1)),
+			want: "Sync/cache-eu: {suspend: null, helm: {adoptedVersion: 1.4.0+0f3a9c, chart: {version: 1.x}}}",
 		},
 		"entries without a name are named": {
 			given: documents(fluxRelease("a", "valuesFrom: [{kind: Secret}]"),

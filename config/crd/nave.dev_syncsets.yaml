@@ -568,6 +568,12 @@ spec:
                         description: Helm configures the chart at the path, or names
                           one in a chart repository.
                         properties:
+                          adoptedVersion:
+                            description: |-
+                              AdoptedVersion is what templates see as .Chart.Version for as long as the chart's own differs from it only in
+                              build metadata. Flux adds such, as in 1.4.0+0f3a9c1d2b4e, and Pods that bear it would otherwise be replaced.
+                            maxLength: 128
+                            type: string
                           apiVersions:
                             description: APIVersions count as served whatever the
                               cluster says, such as monitoring.coreos.com/v1.
@@ -836,6 +842,12 @@ spec:
                               description: Helm configures the chart at the path,
                                 or names one in a chart repository.
                               properties:
+                                adoptedVersion:
+                                  description: |-
+                                    AdoptedVersion is what templates see as .Chart.Version for as long as the chart's own differs from it only in
+                                    build metadata. Flux adds such, as in 1.4.0+0f3a9c1d2b4e, and Pods that bear it would otherwise be replaced.
+                                  maxLength: 128
+                                  type: string
                                 apiVersions:
                                   description: APIVersions count as served whatever
                                     the cluster says, such as monitoring.coreos.com/v1.

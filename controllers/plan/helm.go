@@ -38,6 +38,7 @@ func resolveHelm(layers []*v1alpha1.Helm, variables vars.Values) (*v1alpha1.Helm
 	helm := &v1alpha1.Helm{}
 	for _, layer := range layers {
 		helm.ReleaseName = cmp.Or(layer.ReleaseName, helm.ReleaseName)
+		helm.AdoptedVersion = cmp.Or(layer.AdoptedVersion, helm.AdoptedVersion)
 		helm.ValuesFiles = append(helm.ValuesFiles, layer.ValuesFiles...)
 		helm.ValuesFrom = append(helm.ValuesFrom, layer.ValuesFrom...)
 		helm.IgnoreMissingValuesFiles = cmp.Or(layer.IgnoreMissingValuesFiles, helm.IgnoreMissingValuesFiles)

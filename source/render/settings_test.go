@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nave-gitops/nave/api/v1alpha1"
+
 	"github.com/nave-gitops/nave/source/render"
 )
 
@@ -47,5 +49,13 @@ func TestADefaultNamespaceGoesOnlyWhereNoneIsNamed(t *testing.T) {
 		if want := map[string]string{"bare": "shop", "placed": "other"}[obj.GetName()]; obj.GetNamespace() != want {
 			t.Errorf("%s is in %q, want %q", obj.GetName(), obj.GetNamespace(), want)
 		}
+	}
+}
+
+func TestAnAdoptedVersionLastsUntilTheChartHasAnother(t *testing.T) {
+	tree := chartOf(showing("a", ".Chart.Version"))
+	for own, want := range map[string]string{"v1.4.0": "1.4.0+0f3a9c", "1.4.1": "1.4.1", "1.4.0-rc.1": "1.4.0-rc.1"} {
+		tree["app/Chart.yaml"] = chartFile("app", own)
+		wantShown(t, mustRender(t, tree.snapshot(), render.Input{Path: "app", Helm: &v1alpha1.Helm{AdoptedVersion: "1.4.0+0f3a9c"}}), want)
 	}
 }

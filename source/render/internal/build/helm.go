@@ -45,7 +45,11 @@ func openJobChart(job Job, repo repository, dir string) (c configuredChart, err 
 	default:
 		c.Chart, err = chartSource{repo: repo}.open(at, remote.URL, remote.Name, remote.Version)
 	}
-	if err == nil && helm.Values != nil {
+	if err != nil {
+		return c, err
+	}
+	c.Chart.Adopt(helm.AdoptedVersion)
+	if helm.Values != nil {
 		c.values.inline, err = chart.ParseValues(at.String()+": helm.values", helm.Values.Raw)
 	}
 	return c, err

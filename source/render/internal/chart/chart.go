@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	helm "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -165,6 +167,14 @@ func (c *Chart) File(name string) (label string, data []byte, ok bool) {
 
 // Metadata returns what the chart's Chart.yaml says.
 func (c *Chart) Metadata() *helm.Metadata { return c.helm.Metadata }
+
+// Adopt gives the chart another spelling of its version. It ignores any other version.
+func (c *Chart) Adopt(version string) {
+	own, err := semver.NewVersion(c.helm.Metadata.Version)
+	if other, invalid := semver.NewVersion(version); err == nil && invalid == nil && own.Equal(other) {
+		c.helm.Metadata.Version = version
+	}
+}
 
 // Defaults returns the values of the chart and of each subchart, which the caller may change.
 func (c *Chart) Defaults() (all []Values) {

@@ -19,10 +19,9 @@ import (
 )
 
 var (
-	ownWay     = importer.Minor("Nave applies, waits and retries in one way; rollout.onFailure: Rollback returns to the last healthy release")
-	hooksRun   = importer.Blocking("Nave runs the chart's hooks")
-	crdsGo     = importer.Blocking("Nave applies the chart's crds/; leave them out with a patch if something else delivers them")
-	digestGoes = importer.Minor("Flux adds a digest to the chart's version and Nave does not, so Pods with the label helm.sh/chart are replaced once")
+	ownWay   = importer.Minor("Nave applies, waits and retries in one way; rollout.onFailure: Rollback returns to the last healthy release")
+	hooksRun = importer.Blocking("Nave runs the chart's hooks")
+	crdsGo   = importer.Blocking("Nave applies the chart's crds/; leave them out with a patch if something else delivers them")
 
 	releaseLosses = with(commonLosses, importer.Losses{
 		"install": ownWay, "upgrade": ownWay, "rollback": ownWay, "waitStrategy": ownWay, "persistentClient": ownWay,
@@ -130,7 +129,7 @@ func (t *translator) chartInFiles(u *unit, ref importer.Ref, folder string, revi
 	case strings.HasSuffix(folder, ".tgz"):
 		u.Drop("chart", "Nave reads no packaged chart from a source; unpack it")
 	case revisions:
-		u.Lose("chart", digestGoes)
+		u.adoptVersion("chart")
 	default:
 		u.Lose("chart", importer.Minor("each commit to the chart is delivered, also without a new version"))
 	}
@@ -158,7 +157,16 @@ func (t *translator) chartByReference(u *unit, ref importer.Ref) {
 	repository.URL = strings.TrimSuffix(url, "/")
 	u.useChart(s, repository, name, version)
 	u.spec.Helm.Chart.Digest = at.Digest
-	u.Lose("chartRef", digestGoes)
+	u.adoptVersion("chartRef")
+}
+
+// adoptVersion keeps the digest that Flux has added to the chart's version, which only a cluster knows.
+func (u *unit) adoptVersion(field string) {
+	if history := importer.NewField(u.Object.Object).At("status.history").Items(); len(history) > 0 {
+		u.spec.Helm.AdoptedVersion = history[0].At("chartVersion").Text()
+	} else {
+		u.Lose(field, importer.Minor("Flux adds a digest to the chart's version, so Pods that bear that are replaced once unless you import from the cluster"))
+	}
 }
 
 func (u *unit) useChart(s *importer.Subject, repository v1alpha1.OCISourceSpec, name, version string) {
