@@ -1,6 +1,7 @@
 package render_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +21,7 @@ func TestComponentsApplyToEveryKindOfFolder(t *testing.T) {
 			tree["backup/kustomization.yaml"] = "kind: Component\nresources: [b.yaml]\ncommonAnnotations: {backup: daily}"
 			in := render.Input{Path: "app", ReleaseName: "app", TargetNamespace: "shop", Components: []string{"../backup"}}
 			result := mustRender(t, tree.snapshot(), in)
-			wantNames(t, result, "a", "b")
+			wantNames(t, result, "shop/a", "shop/b")
 			for _, obj := range result.Objects {
 				wantField(t, obj, "daily", "metadata", "annotations", "backup")
 			}
@@ -44,11 +45,9 @@ func TestADefaultNamespaceGoesOnlyWhereNoneIsNamed(t *testing.T) {
 {apiVersion: example.com/v1, kind: Zone, metadata: {name: zone}}
 `}.snapshot()
 	result := mustRender(t, tree, render.Input{Path: "app", DefaultNamespace: "shop"})
-	wantNames(t, result, "bare", "placed", "role", "zone", "zones.example.com")
-	for _, obj := range result.Objects {
-		if want := map[string]string{"bare": "shop", "placed": "other"}[obj.GetName()]; obj.GetNamespace() != want {
-			t.Errorf("%s is in %q, want %q", obj.GetName(), obj.GetNamespace(), want)
-		}
+	want := []string{"other/placed", "role", "shop/bare", "zone", "zones.example.com"}
+	if got := slices.Sorted(slices.Values(names(result))); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
