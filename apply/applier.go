@@ -97,6 +97,9 @@ type Applier struct {
 	memory    memory
 }
 
+// Owner returns whose objects it applies.
+func (a *Applier) Owner() Owner { return a.owner }
+
 // New returns an Applier that makes its requests for objects as user, or with
 // the cluster's own credentials if user is empty.
 func New(cluster Cluster, owner Owner, user string) (*Applier, error) {

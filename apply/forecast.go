@@ -40,6 +40,8 @@ type Step struct {
 	Action Action
 	// Held says that a deletion waits for a person.
 	Held bool
+	// Hook says that it is the first run of a chart's hook, which an adoption without a change skips.
+	Hook bool `json:",omitempty"`
 	// Note gives a cause, and holds no value of a Secret.
 	Note string
 }
@@ -172,7 +174,7 @@ func (p Prospect) hookSteps(others []Step) (steps []Step) {
 		switch _, had := p.Had[r]; {
 		case !h.On(kind.Pre(), kind.Post()):
 		case !had:
-			steps = append(steps, Step{Object: r, Action: Create})
+			steps = append(steps, Step{Object: r, Action: Create, Hook: true})
 		case o.manifest.Hook:
 			steps = append(steps, Step{Object: r, Action: Replace, Note: "the hook runs again"})
 		case o.Digest() != p.Had[r].Digest():

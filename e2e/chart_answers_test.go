@@ -75,6 +75,25 @@ func TestALookupKeepsAPasswordThroughAdoptionDeletionAndPreview(t *testing.T) {
 	p.wantNoPlaintext()
 }
 
+// Some charts leave out an object that exists, unless Helm's marks say that it is their release's.
+func TestALookupFindsHelmsMarksOnTheSyncsOwnObjects(t *testing.T) {
+	p := newPlot(t)
+	ifOwned := func(name string) string {
+		return fmt.Sprintf(`{{ $found := lookup "v1" "ConfigMap" .Release.Namespace %q }}
+{{ if or (not $found) (and (eq (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $found) .Release.Name)
+  (eq (dig "metadata" "annotations" "meta.helm.sh/release-namespace" "" $found) .Release.Namespace)
+  (eq (dig "metadata" "labels" "app.kubernetes.io/managed-by" "" $found) "Helm")) }}
+%s{{ end }}`, name, manifest.ConfigMap(name, "user", "{{ .Values.user }}"))
+	}
+	p.kubectl(manifest.ConfigMap("foreign", "user", "other"), "create", "-f", "-")
+	p.chart(manifest.Join(ifOwned("own"), ifOwned("foreign"), manifest.ConfigMap("a"), manifest.ConfigMap("b")), "user: ann")
+	p.WaitReady()
+	p.pushValues("user: bob")
+	p.WaitReady()
+	p.live("ConfigMap", "own").WantValue("data.user", "bob")
+	p.live("ConfigMap", "foreign").WantValue("data.user", "other")
+}
+
 func TestATenantsLookupsAreMadeAsTheTenant(t *testing.T) {
 	team := newTenant(harness.Shared(t))
 	team.waitAllowed()

@@ -51,7 +51,7 @@ type removal struct{ Snapshot }
 func (r removal) emptyingCause(leaving map[string]*v1alpha1.SyncTarget, selected int) string {
 	set, unlisted := r.Sync.Labels[v1alpha1.SetLabel], r.Sync.Annotations[v1alpha1.UnlistedAnnotation]
 	switch {
-	case unlisted == v1alpha1.UnlistedWithMost:
+	case unlisted == v1alpha1.UnlistedWithMost && r.Sync.DeletionTimestamp == nil:
 		return "SyncSet " + set + " no longer lists the Sync, nor most of its others"
 	case r.Sync.Leaves() && (r.Sync.Spec.Disposable || r.Sync.Annotations[v1alpha1.PruneAnnotation] == v1alpha1.PruneAllow):
 		return ""

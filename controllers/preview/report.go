@@ -92,7 +92,7 @@ func (g *gathering) add(cluster string, o *outcome) {
 }
 
 func (g *gathering) addStep(cluster string, o *outcome, step apply.Step) {
-	change, d := Change{Object: step.Object, Action: step.Action, Held: step.Held, Note: step.Note}, g.difference(o, step)
+	change, d := Change{Object: step.Object, Action: step.Action, Held: step.Held, Hook: step.Hook, Note: step.Note}, g.difference(o, step)
 	if from, ok := o.moved[step.Object]; ok {
 		if change.From = from.Name; step.Action == apply.Update {
 			change.Action = Move

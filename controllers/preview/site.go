@@ -115,6 +115,10 @@ func (fc forecaster) forecast(
 	}
 	s.arbitrate(plans)
 	for _, o := range s.members {
+		// Without a hub every object counts as new, while the cluster has the CRDs already.
+		if live && fc.spokes.direct != nil {
+			maps.DeleteFunc(o.Arriving, func(r ref, _ sets.Empty) bool { return r.Kind == "CustomResourceDefinition" })
+		}
 		if o.ordered {
 			o.conclude(apply.Diff(o.Prospect))
 		}

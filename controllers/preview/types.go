@@ -54,6 +54,8 @@ type Change struct {
 	Action   apply.Action       `json:"action"`
 	// Held says that a deletion waits for a person.
 	Held bool `json:"held,omitempty"`
+	// Hook is as in [apply.Step].
+	Hook bool `json:"-"`
 	// From is the Sync that the object moves from.
 	From string `json:"from,omitempty"`
 	Note string `json:"note,omitempty"`

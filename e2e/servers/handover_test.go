@@ -88,8 +88,8 @@ func TestAHandoverFromHelmAndBackChangesNoObject(t *testing.T) {
 
 	f.Nave("delete", "own-"+spoke.Name, "--orphan", "--yes").OK()
 	follow(imported.Stderr, "create -f")
-	shell("helm upgrade " + release + "--reuse-values --take-ownership --server-side=false")
-	deployment.WantValue(`metadata.annotations.meta\.helm\.sh/release-name`, "own")
+	follow(imported.Stderr, "patch")
+	shell("helm upgrade " + release + "--reuse-values")
 	if after := state(); after != before {
 		t.Errorf("the way back changed\n%s\nto\n%s", before, after)
 	}

@@ -6,6 +6,10 @@ import (
 	"encoding/base64"
 	"encoding/json"
 
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -22,6 +26,9 @@ type past struct {
 	// installed holds the keys of the releases that have been applied whole.
 	installed sets.Set[string]
 	read      map[answers.Lookup]*unstructured.Unstructured
+	// owner is the mark of the Sync's objects, and releases are those of the render.
+	owner    string
+	releases []answers.Release
 }
 
 // live returns an object of the cluster, or nil.
@@ -58,9 +65,38 @@ func (p past) lookups() render.Lookup {
 		}
 		if kept := p.kept[identity{Lookup: what}]; obj == nil && kept != nil && p.installed.Has(releaseOf(kept)) {
 			obj = asStored(kept)
+			p.markAsHelms(obj)
+		} else if obj != nil {
+			p.markOwn(obj)
 		}
 		known[what], err = json.Marshal(cmp.Or(obj, &unstructured.Unstructured{Object: map[string]any{}}).Object)
 		return known[what], err
+	}
+}
+
+// markOwn is markAsHelms for an object, or the items of a list, that the Sync has applied.
+func (p past) markOwn(obj *unstructured.Unstructured) {
+	if obj.GetAnnotations()[v1alpha1.OwnerAnnotation] == p.owner {
+		p.markAsHelms(obj)
+	}
+	items, _ := obj.Object["items"].([]any)
+	for _, item := range items {
+		if fields, ok := item.(map[string]any); ok {
+			p.markOwn(&unstructured.Unstructured{Object: fields})
+		}
+	}
+}
+
+// markAsHelms makes an object look as Helm would have left it. A chart may leave out what seems to be another's.
+func (p past) markAsHelms(obj *unstructured.Unstructured) {
+	kept := cmp.Or(p.kept[identityOf(obj)], &unstructured.Unstructured{})
+	for _, release := range p.releases {
+		if len(p.releases) == 1 || release.Key == releaseOf(kept) {
+			obj.SetLabels(labels.Merge(obj.GetLabels(), labels.Set{"app.kubernetes.io/managed-by": "Helm"}))
+			obj.SetAnnotations(labels.Merge(obj.GetAnnotations(), labels.Set{
+				"meta.helm.sh/release-name": release.Name, "meta.helm.sh/release-namespace": release.Namespace,
+			}))
+		}
 	}
 }
 

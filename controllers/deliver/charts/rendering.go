@@ -44,7 +44,10 @@ func newRendering(
 ) (*rendering, error) {
 	r := &rendering{Request: req, applier: applier, reader: reader, installed: installed, previous: cmp.Or(previous, &record{})}
 	r.current = installed.Render == r.previous.id() && r.previous.isBegun(installed)
-	r.past = past{reader: reader, installed: sets.New[string](), read: map[answers.Lookup]*unstructured.Unstructured{}}
+	r.past = past{
+		reader: reader, installed: sets.New[string](), read: map[answers.Lookup]*unstructured.Unstructured{},
+		owner: applier.Owner().String(), releases: req.Source.Recipe.Releases,
+	}
 	if r.current {
 		kept, err := r.previous.objects()
 		if err != nil {

@@ -38,16 +38,21 @@ func (c *comparer) notCompared(prefix, cause string) {
 func (c *comparer) add(report *preview.Report) {
 	const indent = "      "
 	for _, sync := range report.Syncs {
-		same, heading := 0, len(c.Lines)
+		same, heading, hooks := 0, len(c.Lines), false
 		c.Lines = append(c.Lines, "")
 		for _, change := range sync.Changes {
 			c.wanted.Insert(change.Object, v1alpha1.ObjectRef{Group: change.Object.Group, Kind: change.Object.Kind, Name: change.Object.Name})
 			change.Note = c.secrets.Mask(change.Note)
-			if line := describe(change); line != "" {
+			if line := describe(change); change.Hook {
+				hooks = true
+			} else if line != "" {
 				c.differs(indent + line)
 			} else if change.Action == apply.Adopt {
 				same++
 			}
+		}
+		if hooks && len(c.Lines) > heading+1 {
+			c.differs(indent + "the chart's hooks would run")
 		}
 		for _, problem := range sync.Problems {
 			c.notCompared(indent, problem.Message)
@@ -72,11 +77,15 @@ func (c *comparer) addLeftBehind(delivered []v1alpha1.ObjectRef) {
 	}
 }
 
+// keepMark is the path of the annotation that Nave gives what is in a chart's crds/.
+const keepMark = `.metadata.annotations["` + v1alpha1.PruneAnnotation + `"]`
+
 // describe returns "" for a change that only makes an object Nave's.
 func describe(change preview.Change) string {
 	var fields []string
 	for _, field := range change.Fields {
-		if field.To != nil || !isOwnerMark(field.Path) {
+		isMark := field.To == nil && isOwnerMark(field.Path) || field.From == nil && field.Path == keepMark
+		if !isMark {
 			fields = append(fields, field.Path)
 		}
 	}

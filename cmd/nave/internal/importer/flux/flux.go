@@ -6,6 +6,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/nave-gitops/nave/cmd/nave/internal/importer/helm"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -65,8 +67,8 @@ type unit struct {
 	holds contents
 	// misread says that the units in its files are not as it would apply them.
 	misread bool
-	// release names the Helm release of a HelmRelease, in the namespace that stores it.
-	release importer.Ref
+	// release is the Helm release of a HelmRelease.
+	release helm.Record
 }
 
 type translator struct {

@@ -29,7 +29,7 @@ func handover(job *importer.Job, units []*unit) importer.Handover {
 		// Something may have resumed it since.
 		remove.Commands = append(remove.Commands, patch+" && "+job.Kubectl(job.Cluster, "delete "+object))
 		if u.release.Name != "" {
-			releases = append(releases, helm.Record{Cluster: u.cluster, Ref: u.release})
+			releases = append(releases, u.release)
 		}
 	}
 	keep := importer.Step{

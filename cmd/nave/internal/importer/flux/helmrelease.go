@@ -47,7 +47,8 @@ func (t *translator) helmRelease(obj *unstructured.Unstructured) *unit {
 	} else {
 		t.chartByName(u, f.At("chart.spec"))
 	}
-	u.release = importer.Ref{Namespace: cmp.Or(f.At("storageNamespace").Text(), u.Namespace), Name: spec.Helm.ReleaseName}
+	u.release.Cluster = u.cluster
+	u.release.Ref = importer.Ref{Namespace: cmp.Or(f.At("storageNamespace").Text(), u.Namespace), Name: spec.Helm.ReleaseName}
 	if len(validation.IsDNS1123Subdomain(u.release.Name))+len(validation.IsDNS1123Label(u.release.Namespace)) > 0 {
 		u.Drop("", "its release has no valid name or namespace")
 	}
@@ -70,9 +71,9 @@ func (t *translator) helmRelease(obj *unstructured.Unstructured) *unit {
 	if f.At("driftDetection.mode").Text() != "enabled" {
 		spec.Drift.Mode = v1alpha1.DriftReport // Flux has left these objects to whoever changes them.
 	}
-	last := t.lastRevision(u)
-	u.holds.objects = last.Objects()
-	t.Output.SetValues(u.Subject, u.namespace, spec.Helm, t.values(u), last.Secrets())
+	u.release.Last = t.lastRevision(u)
+	u.holds.objects = u.release.Last.Objects()
+	t.Output.SetValues(u.Subject, u.namespace, spec.Helm, t.values(u), u.release.Last.Secrets())
 	u.LoseUnread(releaseLosses)
 	if !u.Dropped() {
 		u.sync = t.Output.NewSync(u.namespace, u.Ref)
