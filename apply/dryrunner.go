@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/nave-gitops/nave/api/v1alpha1"
+
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -160,8 +162,11 @@ func (d dryRunner) tryApply(
 	}
 	comparison := it.comparison(live, result)
 	// No earlier manifest tells what an adoption changes.
-	if paths := it.changedFields(live, result); comparison == nil && step.Action == Adopt && len(paths) > 0 {
-		step.Note = strings.TrimPrefix(step.Note+"; changes "+firstPaths(paths), "; ")
+	if comparison == nil && step.Action == Adopt {
+		isMark := func(path string) bool { return path == ".metadata.annotations."+v1alpha1.GeneratedAnnotation }
+		if paths := slices.DeleteFunc(it.changedFields(live, result), isMark); len(paths) > 0 {
+			step.Note = strings.TrimPrefix(step.Note+"; changes "+firstPaths(paths), "; ")
+		}
 	}
 	return comparison, err
 }

@@ -241,7 +241,7 @@ webhooks:
 // A commit that changes both a SyncSet and a folder must reach a cluster whole.
 func TestTheSyncsOfASetInGitGetEachCommitWithItsOwnSpec(t *testing.T) {
 	f := harness.NewFleet(t, harness.Options{Spokes: 1})
-	f.Hub.Apply("{apiVersion: nave.dev/v1alpha1, kind: SpokeCluster, metadata: {name: hub, labels: {role: hub}}, spec: {local: true}}")
+	f.Nave("join", "hub", "--local", "--label", "role=hub").OK()
 	spoke, source := f.Spokes[0], f.NewSource(harness.Files{"README.md": ""})
 	commit := func(n int, list string) harness.Files {
 		template := fmt.Sprintf(`
