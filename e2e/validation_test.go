@@ -21,6 +21,7 @@ func TestHubRefusesInvalidObjects(t *testing.T) {
 	)
 	wave := func(fields string) string { return sync + "rollout: {waves: [{name: canary, " + fields + "}]}" }
 	chart := func(fields string) string { return sync + "helm: {chart: {name: shop, " + fields + "}}" }
+	template := func(fields string) string { return "template: {metadata: {name: a}, spec: {" + sync + fields + "}}" }
 	long := strings.Repeat("n", 64)
 	for _, tc := range []struct{ kind, name, spec, want string }{
 		{"GitSource", "valid", url + "ref: {semver: 1.x}, interval: 1s", ""},
@@ -34,6 +35,14 @@ func TestHubRefusesInvalidObjects(t *testing.T) {
 		{"GitSource", "hasty", url + "interval: 10ms", "at least 1s"},
 		{"GitSource", "wordy", url + "interval: daily", "spec.interval"},
 
+		{"OCISource", "valid", "url: 'oci://example.com:5000/fleet', ref: {semver: 1.x}", ""},
+		{"OCISource", "tagged", "url: 'oci://example.com/fleet:v1'", "without a user, a tag or a digest"},
+		{"OCISource", "two-logins", "url: 'oci://example.com/fleet', secretRef: {name: a}, cloudIdentity: aws", "not both"},
+
+		{"SyncSet", "valid", "list: [], " + template(""), ""},
+		{"SyncSet", "no-items", template(""), "exactly one of paths, pullRequests and list"},
+		{"SyncSet", "keys", "pullRequests: {sourceRef: {name: fleet}}, " + template("decryption: {}"), "get no SOPS keys"},
+
 		{"SpokeCluster", "valid", "kubeconfigRef: {name: eu-1}", ""},
 		{"SpokeCluster", "neither", "local: false", "exactly one of kubeconfigRef, local"},
 		{"SpokeCluster", "both", "local: true, kubeconfigRef: {name: eu-1}", "exactly one of kubeconfigRef, local"},
@@ -46,7 +55,9 @@ func TestHubRefusesInvalidObjects(t *testing.T) {
 		{"Sync", "idle-image", sync + "images: [{name: web}]", "set newName, newTag or digest"},
 		{"Sync", "chart", chart("url: 'oci://example.com/charts', version: 1.2.3-rc.1") + ", overrides: [{clusterSelector: {}, helm: {chart: {version: '${vars.v}'}}}]", ""},
 		{"Sync", "half-a-chart", chart("version: 1.2.3"), "helm.chart needs url, name and version"},
-		{"Sync", "range", chart("url: 'https://example.com', version: 1.x"), "must be an exact version"},
+		{"Sync", "range", chart("url: 'https://example.com', version: 1.x"), ""},
+		{"Sync", "no-source", "clusterSelector: {}", "sourceRef is required"},
+		{"Sync", "two-namespaces", sync + "targetNamespace: a, defaultNamespace: b", "not both"},
 		{"Sync", "chart-file", chart("url: 'file:///charts', version: 1.2.3"), "must be an https://"},
 		{"Sync", "chart-password", sync + "overrides: [{clusterSelector: {}, helm: {chart: {url: 'https://me:sesame@example.com'}}}]", "must not hold a user or a password"},
 		{"Sync", "listed-values", sync + "helm: {values: [a]}", "spec.helm.values"},

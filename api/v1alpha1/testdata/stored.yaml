@@ -259,3 +259,27 @@ spec:
     path: charts/shop
     bundle: chart-0123456789abcdef
     skippedHooks: {count: 1, hooks: [Pod check (test)]}
+---
+apiVersion: nave.dev/v1alpha1
+kind: OCISource
+metadata: {name: fleet, namespace: nave-system}
+spec:
+  url: oci://registry.example.com/fleet
+  ref: {semver: 1.x}
+  interval: 1m0s
+  cloudIdentity: aws
+  verify: {secretRef: {name: signers}}
+---
+apiVersion: nave.dev/v1alpha1
+kind: SyncSet
+metadata: {name: apps, namespace: nave-system}
+spec:
+  paths: {sourceRef: {kind: OCISource, name: fleet}, pattern: "apps/{app}", exclude: [drafts]}
+  template:
+    metadata: {name: "${item.app}", annotations: {nave.dev/prune: allow}}
+    spec:
+      sourceRef: {kind: OCISource, name: fleet}
+      clusterSelector: {}
+      path: ${item.path}
+      defaultNamespace: ${item.app}
+      components: [../../backup]

@@ -42,20 +42,20 @@ func parsePattern(pattern string) (segments []segment, _ error) {
 			return nil, fmt.Errorf("paths.pattern %w at %q: write names, {KEY} and *, as in apps/{app}", ErrPattern, part)
 		}
 		literals := wildcard.Split(part, -1)
-		expression := "(?s)^" + regexp.QuoteMeta(literals[0])
+		expression := []string{"(?s)^", regexp.QuoteMeta(literals[0])}
 		for i, match := range wildcard.FindAllStringSubmatch(part, -1) {
 			switch key := match[1]; {
 			case key == "":
-				expression += ".*"
+				expression = append(expression, ".*")
 			case keys.Has(key):
 				return nil, fmt.Errorf("paths.pattern %w: the key %s is taken", ErrPattern, key)
 			default:
 				keys.Insert(key)
-				expression += "(?P<" + key + ">.+)"
+				expression = append(expression, "(?P<"+key+">.+)")
 			}
-			expression += regexp.QuoteMeta(literals[i+1])
+			expression = append(expression, regexp.QuoteMeta(literals[i+1]))
 		}
-		segments = append(segments, segment{regexp.MustCompile(expression + "$"), strings.HasPrefix(part, ".")})
+		segments = append(segments, segment{regexp.MustCompile(strings.Join(expression, "") + "$"), strings.HasPrefix(part, ".")})
 	}
 	return segments, nil
 }

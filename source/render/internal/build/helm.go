@@ -48,7 +48,7 @@ func openJobChart(job Job, repo repository, dir string) (c configuredChart, err 
 	if err != nil {
 		return c, err
 	}
-	c.Chart.Adopt(helm.AdoptedVersion)
+	c.Adopt(helm.AdoptedVersion)
 	if helm.Values != nil {
 		c.values.inline, err = chart.ParseValues(at.String()+": helm.values", helm.Values.Raw)
 	}

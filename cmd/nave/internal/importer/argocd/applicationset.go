@@ -73,7 +73,7 @@ type plan struct {
 
 func plansOf(s *importer.Subject) (all []plan, _ error) {
 	if s.Spec.At("templatePatch").Exists() {
-		return nil, errors.New("Nave has nothing like its templatePatch")
+		return nil, errors.New("a SyncSet has nothing like its templatePatch")
 	}
 	s.Spec.At("goTemplateOptions").Skip()
 	s.Spec.At("goTemplate").Skip()
@@ -128,7 +128,7 @@ func (p *plan) check() error {
 		}
 	}
 	if mentions(p.spec, clusterServer) || strings.Contains(p.name, clusterServer) {
-		return errors.New("Nave has no variable for a cluster's address")
+		return errors.New("no variable gives a cluster's address")
 	}
 	return nil
 }

@@ -101,7 +101,7 @@ func readGenerator(s *importer.Subject, f importer.Field) (all []generator, err 
 	case "matrix":
 		all, err = readMatrix(s, body)
 	default:
-		err = fmt.Errorf("Nave has nothing like the generator %s", kind)
+		err = fmt.Errorf("a SyncSet has nothing like the generator %s", kind)
 	}
 	for _, g := range all {
 		for key, template := range importer.Read[map[string]string](body.At("values")) {
@@ -115,7 +115,7 @@ func readGenerator(s *importer.Subject, f importer.Field) (all []generator, err 
 func readList(f importer.Field) ([]generator, error) {
 	g := generator{parameters: map[string]string{}}
 	if f.At("elementsYaml").Exists() {
-		return nil, errors.New("Nave has nothing like elementsYaml")
+		return nil, errors.New("a SyncSet has nothing like elementsYaml")
 	}
 	for _, item := range f.At("elements").Items() {
 		element := map[string]string{}
@@ -154,7 +154,7 @@ func flatten(f importer.Field, prefix string, into map[string]string) error {
 func readSelector(f importer.Field) ([]generator, error) {
 	selector := importer.Read[metav1.LabelSelector](f.At("selector"))
 	if f.At("flatList").Bool() {
-		return nil, errors.New("Nave has nothing like flatList")
+		return nil, errors.New("a SyncSet has nothing like flatList")
 	}
 	return []generator{{clusters: &selector, parameters: map[string]string{"name": clusterName, "nameNormalized": clusterName, "server": clusterServer}}}, nil
 }
@@ -228,7 +228,7 @@ func readPullRequests(f importer.Field) ([]generator, error) {
 		g.items.PullRequests = &v1alpha1.PullRequestItems{Provider: provider, Label: strings.Join(labels, ""), Interval: interval}
 		return []generator{g}, nil
 	}
-	return nil, errors.New("Nave lists pull requests only on GitHub, GitLab and Gitea")
+	return nil, errors.New("a SyncSet lists pull requests only on GitHub, GitLab and Gitea")
 }
 
 func readMatrix(s *importer.Subject, f importer.Field) ([]generator, error) {
@@ -238,7 +238,7 @@ func readMatrix(s *importer.Subject, f importer.Field) ([]generator, error) {
 	}
 	if len(axes) != 2 || !axes[0].At("clusters").Exists() || axes[1].At("clusters").Exists() || axes[1].At("matrix").Exists() ||
 		mentions(axes[0].At("clusters.selector").Peek(), "{{") || mentions(axes[1].Peek(), "{{") {
-		return nil, errors.New("Nave's only matrix is that of clusters with items that do not depend on them")
+		return nil, errors.New("a SyncSet's only matrix is that of clusters with items that do not depend on them")
 	}
 	clusters, err := readGenerator(s, axes[0])
 	if err != nil {

@@ -47,7 +47,7 @@ func fillText(template string, parameter func(string) (string, bool)) (_ string,
 		}
 		value, known := parameter(cmp.Or(match[1], match[2]+"."+match[3]))
 		if !known {
-			err = errors.New("Nave has nothing like its parameter " + strings.TrimSpace(match[0]))
+			err = errors.New("a SyncSet has nothing like its parameter " + strings.TrimSpace(match[0]))
 		}
 		return value
 	}), err
