@@ -264,7 +264,6 @@ func TestTheSyncsOfASetInGitGetEachCommitWithItsOwnSpec(t *testing.T) {
 	}
 	source.Push(commit(1, "mail"))
 	source.NewApp(harness.Selecting("role", "hub"), harness.Path("hub"), harness.AsWritten)
-	sets := []*harness.Set{source.Set("folders"), source.Set("list")}
 	both := harness.Objects{spoke.Object("ConfigMap", "default", "shop"), spoke.Object("ConfigMap", "default", "mail")}
 	f.Nave("wait", "--revision", source.Revision).OK()
 	both.WantValue("data.pair", "1-1")
@@ -274,7 +273,7 @@ func TestTheSyncsOfASetInGitGetEachCommitWithItsOwnSpec(t *testing.T) {
 		f.Nave("wait", "--revision", source.Revision).OK()
 		both.WantValue("data.pair", fmt.Sprint(n, "-", n))
 	}
-	for _, app := range []*harness.App{sets[0].App("shop"), sets[1].App("mail")} {
+	for _, app := range []*harness.App{source.App("folders-shop"), source.App("list-mail")} {
 		if releases := app.Releases(); len(releases) != 4 {
 			t.Errorf("four commits gave %s %d releases, so one of them is a mixture", app.Name, len(releases))
 		}
@@ -286,6 +285,13 @@ func TestTheSyncsOfASetInGitGetEachCommitWithItsOwnSpec(t *testing.T) {
 	source.Nave("diff").Exits(1, "list-post")
 	source.Push(nil)
 	f.Nave("wait", "--revision", source.Revision).OK("list-post")
-	sets[1].App("mail").WaitGone()
+	source.App("list-mail").WaitGone()
+
+	t.Log("A wait fails on a pattern that is mistyped, and not on the commit that mends it.")
+	good := commit(4, "post")["hub/folders.yaml"]
+	source.Push(harness.Files{"hub/folders.yaml": strings.Replace(good, "apps/{app}", "ops/{app}", 1)})
+	f.Nave("wait").Exits(1, "no longer")
+	source.Push(harness.Files{"hub/folders.yaml": good})
+	f.Nave("wait", "folders").OK()
 	wantKept()
 }

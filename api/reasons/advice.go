@@ -124,7 +124,7 @@ var advice = map[Kind][]Advice{
 	SyncSet: {
 		{
 			v1alpha1.ReasonSourceNotReady, "The source is missing, or has nothing yet. The Syncs stay as they are.",
-			"Create the source, or see its error with `nave reconcile source/SOURCE`.",
+			"See the source's error with `nave reconcile source/SOURCE`, or create it if it is missing.",
 		},
 		{
 			v1alpha1.ReasonListFailed, "The folders or the pull requests cannot be listed. The Syncs stay as they are.",
@@ -229,7 +229,7 @@ var advice = map[Kind][]Advice{
 		},
 		{
 			v1alpha1.ReasonSourceNotReady, "The source is missing, or has nothing to deliver.",
-			"Create the source, or see its error with `nave reconcile source/SOURCE`.",
+			"See the source's error with `nave reconcile source/SOURCE`, or create it if it is missing.",
 		},
 		{
 			v1alpha1.ReasonApplyFailed, "A cluster refused a request for a cause that may pass, such as a missing Namespace or CRD, or a webhook that is down.",
@@ -272,8 +272,8 @@ var advice = map[Kind][]Advice{
 			"Review it with `nave approve SYNC`. If it is a mistake, revert the commit.",
 		},
 		{
-			v1alpha1.ReasonRemovalHeld, "The Sync was deleted, or a cluster has left its selector.",
-			"Review it with `nave approve SYNC`. If it is a mistake, restore the label, or run `nave delete SYNC --orphan` and apply the Sync again.",
+			v1alpha1.ReasonRemovalHeld, "The Sync was deleted or is no longer listed, or a cluster has left its selector.",
+			"Review it with `nave approve SYNC`. If it is a mistake, restore the label or the item, or run `nave delete SYNC --orphan` and apply the Sync again.",
 		},
 		{
 			v1alpha1.ReasonOtherHub, "Another hub of the same name delivers this Sync to the cluster.",
@@ -312,8 +312,8 @@ var advice = map[Kind][]Advice{
 			"Look at it with `nave status`. To go on without it, run `nave approve SYNC --now`.",
 		},
 		{
-			v1alpha1.ReasonSpecUnknown, "The Sync that delivers this one to the hub cannot be rendered.",
-			"Mend that Sync, which `nave status` shows.",
+			v1alpha1.ReasonSpecUnknown, "The Sync or the SyncSet that gives this one its spec cannot be rendered.",
+			"Mend that one, which `nave status` shows.",
 		},
 		{
 			v1alpha1.ReasonAgentTooOld, "The order uses something that the cluster's agent does not know. The agent keeps up what it had.",

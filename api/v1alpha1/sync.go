@@ -167,6 +167,9 @@ type SyncStatus struct {
 	// release. Only then can the Sync be Ready without Git.
 	// +optional
 	Released string `json:"released,omitempty"`
+	// Unlisted says that the conditions are those of a Sync which its SyncSet no longer lists.
+	// +optional
+	Unlisted bool `json:"unlisted,omitempty"`
 	// Release is the newest SyncRelease.
 	// +optional
 	Release string `json:"release,omitempty"`

@@ -72,7 +72,7 @@ of --allow-remote-host, or for --check.
 
 With --check, the exit code is 1 if an object would change or could not be compared.`,
 		Example: `  nave import flux --cluster staging --context staging --check > hub/staging.yaml
-  nave import flux --cluster staging -f clusters/staging | nave render --sync -
+  nave import flux --cluster staging -f clusters/staging > hub/staging.yaml
   nave import argocd --cluster hub --local --secrets /tmp/secrets.yaml > hub/apps.yaml
   nave import helm --cluster eu-1 --repository redis=oci://registry.example.com/charts`,
 		Args:      arguments(1, 1),

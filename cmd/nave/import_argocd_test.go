@@ -40,7 +40,7 @@ func TestImportOfApplications(t *testing.T) {
 	checkImports(t, "argocd", argoFiles, map[string]importCase{
 		"an automated one has Nave's defaults": {
 			given: argoApplication("shop", "path: apps/shop, targetRevision: main", automated),
-			want: `{GitSource/fleet: {ref: {branch: main}}, SpokeCluster/us-1: {kubeconfigRef: {name: us-1}},
+			want: `{GitSource/argocd-fleet: {ref: {branch: main}}, SpokeCluster/us-1: {kubeconfigRef: {name: us-1}},
   Sync/shop: {path: apps/shop, defaultNamespace: shop, clusterSelector: {matchLabels: {cluster: eu}}, prune: null, drift: null, rollout: null, suspend: null}}`,
 			says: []string{"credentials are not copied", `kubectl --context EU patch applications.argoproj.io -n argocd shop --type merge -p '{"metadata":{"finalizers":null}`},
 		},
@@ -68,7 +68,7 @@ func TestImportOfApplications(t *testing.T) {
 		"files that are not at hand suspend, and another project's login is not used": {
 			given: documents(argoSecret("repository", "login", "", "url: 'https://git.example.com/other', project: other, password: sesame"),
 				argo("Application", "shop", inCluster+", source: {repoURL: 'https://git.example.com/other', kustomize: {}}")),
-			want: "{Sync/shop: {suspend: true}, GitSource/other: {secretRef: null}}", says: []string{"not at hand"},
+			want: "{Sync/shop: {suspend: true}, GitSource/argocd-other: {secretRef: null}}", says: []string{"not at hand"},
 		},
 		"a chart's parameters win over its values": {
 			given: argoApplication("cache", "path: chart, helm: {valueFiles: [/prod.yaml], values: '{a: 1, b: 1}', parameters: [{name: b, value: 'x,y'}, {name: db.password, value: sesame}]}", ""),
@@ -77,8 +77,8 @@ func TestImportOfApplications(t *testing.T) {
 		"a chart takes its values from another source": {
 			given: documents(argoSecret("repo-creds", "login", "", "url: 'https://git.example.com', username: bot, password: sesame"), argo("Application", "cache", inCluster+`,
   sources: [{repoURL: example.com/charts, chart: cache, targetRevision: 1.x, helm: {valueFiles: [$v/prod.yaml]}}, {repoURL: '`+fleetURL+`', ref: v}]`)),
-			want: `{GitSource/fleet: {secretRef: {name: login}},
-  Sync/cache: {sourceRef: {name: fleet}, helm: {valuesFiles: [prod.yaml], chart: {url: 'oci://example.com/charts', version: 1.x}}}}`,
+			want: `{GitSource/argocd-fleet: {secretRef: {name: login}},
+  Sync/cache: {sourceRef: {name: argocd-fleet}, helm: {valuesFiles: [prod.yaml], chart: {url: 'oci://example.com/charts', version: 1.x}}}}`,
 		},
 		"Jsonnet and plugins are named": {
 			given: documents(argoApplication("a", "path: jsonnet", ""), argoApplication("b", "path: apps/shop, plugin: {name: x}", ""), argoApplication("c", "path: apps/shop", "")),
@@ -117,7 +117,7 @@ func TestImportOfApplicationSets(t *testing.T) {
 		},
 		"folders by clusters are a SyncSet": {
 			given: argoSet("matrix: {generators: [{"+folders+"}, {"+clusters+"}]}", "{{.path.basename}}-{{.name}}", fromFleet("path: '{{.path.path}}'")+toEach),
-			want: `SyncSet/set: {paths: {pattern: 'apps/{app}', exclude: [./apps/old], sourceRef: {name: fleet}},
+			want: `SyncSet/set: {paths: {pattern: 'apps/{app}', exclude: [./apps/old], sourceRef: {name: argocd-fleet}},
   template: {metadata: {name: '${item.app}'}, spec: {path: 'apps/${item.app}', clusterSelector: {matchLabels: {env: prod}}, suspend: null}}}`,
 			says: []string{"delete applicationsets.argoproj.io -n argocd set --cascade=orphan"},
 		},
@@ -132,7 +132,7 @@ func TestImportOfApplicationSets(t *testing.T) {
 		"pull requests follow their commits": {
 			given: argoSet("pullRequest: {gitea: {owner: a, repo: b, labels: [preview], tokenRef: {secretName: token, key: t}}}", "pr-{{number}}",
 				fromFleet("path: apps/shop, targetRevision: '{{head_sha}}'")+", "+inCluster),
-			want: "SyncSet/set: {pullRequests: {provider: gitea, label: preview, sourceRef: {name: fleet}, secretRef: {name: token}}, template: {metadata: {name: 'pr-${item.number}'}}}",
+			want: "SyncSet/set: {pullRequests: {provider: gitea, label: preview, sourceRef: {name: argocd-fleet}, secretRef: {name: token}}, template: {metadata: {name: 'pr-${item.number}'}}}",
 		},
 		"a selector that would match other clusters suspends": {
 			given: documents(argoSecret("cluster", "prod", "cluster: prod", "name: us-2, server: 'https://us-2.example.com'"),

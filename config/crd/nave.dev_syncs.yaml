@@ -1592,6 +1592,10 @@ spec:
                     maxItems: 21
                     type: array
                 type: object
+              unlisted:
+                description: Unlisted says that the conditions are those of a Sync
+                  which its SyncSet no longer lists.
+                type: boolean
             type: object
         required:
         - spec

@@ -32,6 +32,7 @@ metadata:
   labels: {app.kubernetes.io/managed-by: {{ .Release.Service }}}
 spec:
   replicas: {{ .Values.replicas }}
+  {{ with .Values.patience }}minReadySeconds: {{ . }}{{ end }}
   selector: {matchLabels: {app: {{ .Release.Name }}}}
   template:
     metadata:
@@ -60,7 +61,7 @@ func TestAHandoverFromHelmAndBackChangesNoObject(t *testing.T) {
 		shell(command)
 	}
 	release := "own cache --repo " + charts.URL() + " -n cache "
-	shell("helm install " + release + "--create-namespace --set replicas=1,motto=open-sesame")
+	shell("helm install " + release + "--create-namespace --set replicas=1,patience=1,motto=open-sesame")
 	shell("helm upgrade " + release + "--reuse-values --set replicas=2")
 	deployment, secret := spoke.Object("Deployment", "cache", "cache"), spoke.Object("Secret", "cache", "cache")
 	state := func() string {
@@ -88,9 +89,12 @@ func TestAHandoverFromHelmAndBackChangesNoObject(t *testing.T) {
 
 	f.Nave("delete", "own-"+spoke.Name, "--orphan", "--yes").OK()
 	follow(imported.Stderr, "create -f")
+	follow(imported.Stderr, "replace")
 	follow(imported.Stderr, "patch")
 	shell("helm upgrade " + release + "--reuse-values")
 	if after := state(); after != before {
 		t.Errorf("the way back changed\n%s\nto\n%s", before, after)
 	}
+	shell("helm upgrade " + release + "--set replicas=3,motto=open-sesame")
+	deployment.WantValue("spec.minReadySeconds", "")
 }

@@ -45,7 +45,7 @@ func (r reporter) report(ctx context.Context, before *v1alpha1.Sync, o outcome, 
 
 func describe(s *v1alpha1.SyncStatus, o outcome, failure error) {
 	s.ObservedGeneration, s.Revision, s.Released = o.Sync.Generation, o.commit().Revision, o.released
-	s.Release, s.Charts = "", nil
+	s.Release, s.Charts, s.Unlisted = "", nil, o.Sync.Annotations[v1alpha1.UnlistedAnnotation] != ""
 	if o.Release != nil {
 		s.Release, s.Charts = plan.ReleaseName(o.Release), plan.ChartsOf(o.Release.Renders...)
 	}

@@ -28,11 +28,10 @@ func (s *Source) NewSet(changes ...func(*v1alpha1.SyncSet)) *Set {
 		change(set)
 	}
 	f.must(f.Hub.Client.Create(f.ctx, set))
-	return s.Set(set.Name)
+	return s.track(set.Name)
 }
 
-// Set is NewSet for one that somebody else creates.
-func (s *Source) Set(name string) *Set {
+func (s *Source) track(name string) *Set {
 	set := &Set{Name: name, Source: s}
 	s.f.t.Cleanup(func() {
 		if set.Object().Exists() {

@@ -96,7 +96,9 @@ func (j *judge) concerns(sync *v1alpha1.Sync) bool {
 // needs reports whether a Sync or a SyncSet that the goal concerns has a source.
 func (j *judge) needs(source string) bool {
 	for _, sync := range j.syncs {
-		if sync.Spec.SourceRef.Key() == source && j.concerns(sync) {
+		parent := j.parent(sync)
+		ofSpec := parent != nil && mayLagItsSpec(sync) && parent.Spec.SourceRef.Key() == source
+		if (sync.Spec.SourceRef.Key() == source || ofSpec) && j.concerns(sync) {
 			return true
 		}
 	}
@@ -109,6 +111,15 @@ func (j *judge) needs(source string) bool {
 }
 
 func (j *judge) judgeSync(sync *v1alpha1.Sync) Progress {
+	p := j.judgeStatus(sync)
+	if awaited := j.awaitedSpec(sync); awaited != "" && p.Outcome != Waiting && sync.DeletionTimestamp == nil {
+		return p.with(Waiting, awaited)
+	}
+	return p
+}
+
+// judgeStatus takes a Sync's spec for the wanted one.
+func (j *judge) judgeStatus(sync *v1alpha1.Sync) Progress {
 	p := Progress{Name: sync.Name}
 	observed := sync.Status.ObservedGeneration == sync.Generation
 	stalled := condition(sync, v1alpha1.ConditionStalled)
@@ -116,7 +127,7 @@ func (j *judge) judgeSync(sync *v1alpha1.Sync) Progress {
 	case sync.DeletionTimestamp != nil:
 		return p.with(Failed, "it is being deleted")
 	case observed && sync.Status.Revision == "" && stalled.Status == metav1.ConditionTrue:
-		// It stalled before it came to any commit, so no commit can mend it.
+		// It stalled before it came to any commit, so only another spec can mend it.
 		return p.with(Failed, "stalled: "+cause(stalled))
 	case sync.Spec.SourceRef.IsZero() && !observed:
 		return p.with(Waiting, "the controller has not reported on its latest spec")

@@ -103,6 +103,7 @@ func (o *Output) Source(namespace string, old Ref, source v1alpha1.Source) v1alp
 	spec, _ := json.Marshal(source) // It has no value that JSON lacks.
 	ref, known := o.bySpec[string(spec)]
 	if known {
+		source.SetName(ref.Name)
 		return ref
 	}
 	source.SetName(o.names.claim(kind, namespace, old))

@@ -102,7 +102,9 @@ func discover(ctx context.Context, job *importer.Job) error {
 func (t *translator) expect(s *importer.Subject) {
 	c, found := t.clusters.find(s.Spec.At("destination.server").Text(), s.Spec.At("destination.name").Text())
 	if found && !s.Dropped() {
-		t.Output.Expect(c.spoke, slices.DeleteFunc(resourcesOf(s.Object), t.isOwn)...)
+		objects := slices.DeleteFunc(resourcesOf(s.Object), t.isOwn)
+		t.Output.Expect(c.spoke, objects...)
+		t.handover.returns = append(t.handover.returns, t.ReturnFields(c.spoke, "argocd-controller", objects)...)
 	}
 }
 

@@ -18,6 +18,8 @@ type handover struct {
 	taken   sets.Set[importer.Ref]
 	// parents holds, by its child, an Application that applies another object of Argo CD's, or a set that generates one.
 	parents map[importer.Ref]importer.Ref
+	// returns are the commands that give Argo CD its fields back.
+	returns []string
 }
 
 func (h *handover) add(ref importer.Ref, stopped, taken bool) {
@@ -62,7 +64,8 @@ func (h *handover) steps(job *importer.Job) importer.Handover {
 		Text:     "Keep a copy of Argo CD's resources.",
 		Commands: []string{job.Backup(job.Cluster, "applications."+group+",applicationsets."+group+" -A", "argocd")},
 	}
+	fields := importer.Step{Text: "If Argo CD applies on the server side, give it back the fields of its objects, or it cannot remove them.", Commands: h.returns}
 	back := importer.Step{Text: "Create the Applications and ApplicationSets again, from Git. Argo CD takes their objects back. " +
 		"From the copy, create none that has ownerReferences: it would be deleted with its objects."}
-	return importer.Handover{Release: []importer.Step{keep, stop}, Forget: []importer.Step{remove}, Back: []importer.Step{back}}
+	return importer.Handover{Release: []importer.Step{keep, stop}, Forget: []importer.Step{remove}, Back: []importer.Step{fields, back}}
 }

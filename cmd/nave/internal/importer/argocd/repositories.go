@@ -29,8 +29,9 @@ func (t *translator) source(p *part, f importer.Field) (v1alpha1.Source, v1alpha
 	if strings.Contains(url+revision, "${") {
 		p.Drop("", "its repository or revision has a parameter, and the Syncs of a set share one source")
 	}
-	name := importer.Slug(strings.TrimSuffix(path.Base(strings.ReplaceAll(url, ":", "/")), ".git"))
-	return source, t.Output.Source(p.namespace, importer.Ref{Name: cmp.Or(name, "repository")}, source)
+	// The hub may well have a source with the repository's plain name.
+	name := importer.Slug("argocd-" + strings.TrimSuffix(path.Base(strings.ReplaceAll(url, ":", "/")), ".git"))
+	return source, t.Output.Source(p.namespace, importer.Ref{Name: name}, source)
 }
 
 // gitRef tells a tag from a branch by its form. A wrong guess fetches nothing, and the GitSource says so.

@@ -15,6 +15,10 @@ func handover(job *importer.Job, units []*unit) importer.Handover {
 		suspend.Text += " Begin with any Kustomization that applies the files given here, such as flux-system, and leave that suspended."
 	}
 	remove := importer.Step{Text: "Delete them while they are suspended. Flux then leaves their objects."}
+	fields := importer.Step{Text: "Give Flux back the fields of its objects, or it cannot remove them."}
+	if !job.Catalog.Live() {
+		fields.Text += " An import from the cluster prints the commands."
+	}
 	var releases []helm.Record
 	for _, u := range units {
 		group := map[string]string{"Kustomization": kustomizeGroup, "HelmRelease": helmGroup}[u.Kind]
@@ -30,6 +34,8 @@ func handover(job *importer.Job, units []*unit) importer.Handover {
 		remove.Commands = append(remove.Commands, patch+" && "+job.Kubectl(job.Cluster, "delete "+object))
 		if u.release.Name != "" {
 			releases = append(releases, u.release)
+		} else {
+			fields.Commands = append(fields.Commands, job.ReturnFields(u.cluster, "kustomize-controller", u.holds.objects)...)
 		}
 	}
 	keep := importer.Step{
@@ -40,9 +46,9 @@ func handover(job *importer.Job, units []*unit) importer.Handover {
 		Text:     "Create again what you have deleted, from Git or from the copy, and resume it. Flux takes its objects back.",
 		Commands: []string{job.Kubectl(job.Cluster, "create -f ~/"+job.Cluster+".flux.yaml")},
 	}
-	h := importer.Handover{Release: []importer.Step{keep, suspend}, Forget: []importer.Step{remove}, Back: []importer.Step{resume}}
+	h := importer.Handover{Release: []importer.Step{keep, suspend}, Forget: []importer.Step{remove}, Back: []importer.Step{fields, resume}}
 	if len(releases) > 0 {
-		h.Forget, h.Back = append(h.Forget, helm.Forget(job, releases)), []importer.Step{helm.Restore(job, releases), resume}
+		h.Forget, h.Back = append(h.Forget, helm.Forget(job, releases)), []importer.Step{helm.Restore(job, "helm-controller", releases), fields, resume}
 	}
 	return h
 }

@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
 
 	"al.essio.dev/pkg/shellescape"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -34,30 +33,28 @@ func Forget(job *importer.Job, releases []Record) importer.Step {
 	return step
 }
 
-// Restore returns the Step that undoes Forget.
-func Restore(job *importer.Job, releases []Record) importer.Step {
-	step := importer.Step{Text: "Restore Helm's records, if you have deleted them, and its marks on the objects."}
+// Restore returns the Step that undoes Forget. Manager is the field manager of the program that runs Helm.
+func Restore(job *importer.Job, manager string, releases []Record) importer.Step {
+	step := importer.Step{Text: "Restore Helm's records, if you have deleted them, and give it back the objects and their fields."}
 	for _, r := range releases {
 		step.Commands = append(step.Commands, job.Kubectl(r.Cluster, "create -f ~/"+r.Cluster+"."+r.file()+".yaml"))
-		step.Commands = append(step.Commands, r.mark(job)...)
+		step.Commands = append(step.Commands, r.giveBack(job, manager)...)
 	}
 	return step
 }
 
-// mark returns the commands that make a release's objects its own again. Its chart may drop one that is not.
-func (r Record) mark(job *importer.Job) (commands []string) {
-	byNamespace := map[string][]string{}
+// giveBack returns the commands that make a release's objects its own again. Its chart may drop one that is not.
+func (r Record) giveBack(job *importer.Job, manager string) []string {
+	var objects []v1alpha1.ObjectRef
 	for _, obj := range parse(r.Last.Manifest) {
-		namespace, kind := cmp.Or(obj.GetNamespace(), r.Last.Namespace), strings.ToLower(obj.GroupVersionKind().GroupKind().String())
-		byNamespace[namespace] = append(byNamespace[namespace], kind+"/"+obj.GetName())
+		namespace := cmp.Or(obj.GetNamespace(), r.Last.Namespace)
+		objects = append(objects, v1alpha1.ObjectRef{Group: obj.GroupVersionKind().Group, Kind: obj.GetKind(), Namespace: namespace, Name: obj.GetName()})
 	}
 	patch, _ := json.Marshal(map[string]metav1.ObjectMeta{"metadata": { // It holds only strings.
 		Labels:      map[string]string{"app.kubernetes.io/managed-by": "Helm"},
 		Annotations: map[string]string{"meta.helm.sh/release-name": r.Name, "meta.helm.sh/release-namespace": r.Last.Namespace},
 	}})
-	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
-		args := append([]string{"patch", "--namespace=" + namespace, "--type", "merge", "-p", string(patch), "--"}, byNamespace[namespace]...)
-		commands = append(commands, job.Kubectl(r.Cluster, shellescape.QuoteCommand(args)))
-	}
-	return commands
+	return append(job.ReturnFields(r.Cluster, manager, objects), importer.ForEach(objects, func(arguments string) string {
+		return job.Kubectl(r.Cluster, "patch --type merge -p "+shellescape.Quote(string(patch))+" "+arguments)
+	})...)
 }

@@ -47,7 +47,7 @@ func translate(job *importer.Job, repositories map[string]string) error {
 	}
 	job.Handover.Release = []importer.Step{{Text: "Stop whatever runs helm upgrade for these releases."}}
 	job.Handover.Forget = []importer.Step{Forget(job, taken)}
-	job.Handover.Back = []importer.Step{Restore(job, taken)}
+	job.Handover.Back = []importer.Step{Restore(job, "helm", taken)}
 	return nil
 }
 
