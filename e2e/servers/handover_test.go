@@ -88,7 +88,7 @@ func TestAHandoverFromHelmAndBackChangesNoObject(t *testing.T) {
 	}
 
 	f.Nave("delete", "own-"+spoke.Name, "--orphan", "--yes").OK()
-	follow(imported.Stderr, "create -f")
+	follow(imported.Stderr, "create -f ~")
 	follow(imported.Stderr, "replace")
 	follow(imported.Stderr, "patch")
 	shell("helm upgrade " + release + "--reuse-values")
