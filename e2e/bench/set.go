@@ -23,7 +23,14 @@ spec:
     spec: {sourceRef: {name: fleet}, path: "${item.path}", clusterSelector: {}}
 `
 
-// set measures the planning of a SyncSet alone: its spoke is in a shard that nobody runs, so nothing is delivered.
+// idleShard is the Lease of a shard that does nothing. Without one, the planner would report each target as unserved.
+const idleShard = `apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata: {name: nave-shard-idle, namespace: nave-system}
+spec: {holderIdentity: bench, leaseDurationSeconds: 3600}
+`
+
+// set measures the planning of a SyncSet alone: its spoke is in an idle shard, so nothing is delivered.
 func (b *bench) set(ctx context.Context) (_ *table, err error) {
 	r, err := b.newRig(ctx, "set", layout{apps: newApps(setFolders, 4), spokes: 1})
 	if err != nil {
@@ -40,7 +47,8 @@ func (b *bench) set(ctx context.Context) (_ *table, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, n.stop()) }()
-	if err := errors.Join(n.start(ctx), r.apply(ctx, fmt.Sprintf(naveCluster, r.spokes[0].Name(), v1alpha1.ShardLabel+": absent")), t.rest(ctx)); err != nil {
+	sharded := fmt.Sprintf(naveCluster, r.spokes[0].Name(), v1alpha1.ShardLabel+": idle")
+	if err := errors.Join(n.start(ctx), r.apply(ctx, idleShard), r.apply(ctx, sharded), t.rest(ctx)); err != nil {
 		return nil, err
 	}
 	c, err := t.count("planning", func(began time.Time) (time.Duration, error) {

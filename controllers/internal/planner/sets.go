@@ -3,6 +3,9 @@ package planner
 import (
 	"slices"
 
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -12,6 +15,12 @@ import (
 	"github.com/nave-gitops/nave/controllers/plan/expand"
 	"github.com/nave-gitops/nave/source/artifact"
 )
+
+// unforeseen leaves out the creation of a Sync for a folder or an entry of a list. Its peers have counted
+// with it already, and a large set would wake each of its Syncs once for every other.
+var unforeseen = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool {
+	return e.Object.GetLabels()[v1alpha1.SetLabel] == "" || e.Object.(*v1alpha1.Sync).Spec.Disposable
+}}
 
 // A setExpander says which Syncs the SyncSets give, as of a round.
 type setExpander struct {

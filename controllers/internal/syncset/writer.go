@@ -105,7 +105,10 @@ func (w writer) put(ctx context.Context, set *v1alpha1.SyncSet, wanted, have *v1
 	if err := w.replaceSpec(ctx, have, wanted); err != nil {
 		return refuse("Sync", err)
 	}
-	if err := w.apply(ctx, wanted); err != nil || have == nil {
+	// The planner would otherwise add these with a write of its own.
+	registered := wanted.DeepCopy()
+	registered.Finalizers, registered.Annotations[v1alpha1.FormatAnnotation] = []string{v1alpha1.Finalizer}, v1alpha1.SyncFormat
+	if err := w.apply(ctx, registered); err != nil || have == nil {
 		return refuse("Sync", err)
 	}
 	if !have.Leaves() {
