@@ -182,6 +182,21 @@ func TestASyncSetInDoubtRemovesNothing(t *testing.T) {
 	set.Object().WaitGone()
 }
 
+func TestANewSyncSetTakesObjectsWhoseDeletionIsHeld(t *testing.T) {
+	f := harness.Shared(t)
+	spoke, source := f.Spokes[0], f.NewSource(harness.Files{"old/a.yaml": manifest.ConfigMap("a"), "old/README.md": ""})
+	old := source.NewApp(harness.Only(spoke), harness.Path("old"))
+	old.WaitReady()
+	wantKept := harness.Objects{old.Object(spoke, "ConfigMap", "a")}.Remember()
+	source.Push(folder("a"), "old/a.yaml")
+	old.Wait(harness.Is(v1alpha1.ConditionHeld))
+	old.Settle()
+
+	set := source.NewSet(setOn(spoke), func(set *v1alpha1.SyncSet) { set.Spec.Template.Spec.TargetNamespace = old.Namespace })
+	set.App("a").WaitReady()
+	wantKept()
+}
+
 func TestWhatMovesToAFolderWithoutASyncIsHeld(t *testing.T) {
 	f := harness.Shared(t)
 	files := folders("a", "b", "c")

@@ -3,7 +3,10 @@ package planner
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
@@ -80,6 +83,12 @@ func (e enqueuer) syncsOfTenant(ctx context.Context, tenant client.Object) []ctr
 func (e enqueuer) syncsOfSet(ctx context.Context, set client.Object) []ctrl.Request {
 	members := client.MatchingLabels{v1alpha1.SetLabel: set.GetName()}
 	return trigger.Listed(ctx, e.cache, &v1alpha1.SyncList{}, client.InNamespace(set.GetNamespace()), members)
+}
+
+// unsettledOutsideSet returns the Syncs whose objects may move to those of a set, other than its own.
+func (e enqueuer) unsettledOutsideSet(ctx context.Context, set client.Object) []ctrl.Request {
+	members := sets.New(e.syncsOfSet(ctx, set)...)
+	return slices.DeleteFunc(e.unsettledNeighbours(ctx, set), members.Has)
 }
 
 // syncsOfSecret returns the Syncs that may take values from a Secret.

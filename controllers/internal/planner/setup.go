@@ -44,6 +44,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		Watches(&v1alpha1.SpokeCluster{}, e.debounced(e.everySync), builder.WithPredicates(clusterChanged)).
 		Watches(&v1alpha1.SyncSet{}, handler.EnqueueRequestsFromMapFunc(e.syncsOfSet),
 			builder.WithPredicates(predicate.Or[client.Object](trigger.Asked, marksChanged))).
+		Watches(&v1alpha1.SyncSet{}, handler.EnqueueRequestsFromMapFunc(e.unsettledOutsideSet)).
 		Watches(&v1alpha1.Tenant{}, handler.EnqueueRequestsFromMapFunc(e.syncsOfTenant)).
 		Watches(&v1alpha1.Intervention{}, handler.EnqueueRequestsFromMapFunc(e.syncsOfIntervention)).
 		Watches(&v1alpha1.SyncTarget{}, e.debounced(labelledSync)).
