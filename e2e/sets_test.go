@@ -17,8 +17,8 @@ import (
 	"github.com/nave-gitops/nave/e2e/internal/manifest"
 )
 
-func folder(app string, pairs ...string) harness.Files {
-	return harness.Files{"apps/" + app + "/a.yaml": manifest.ConfigMap(app, pairs...)}
+func folder(app string) harness.Files {
+	return harness.Files{"apps/" + app + "/a.yaml": manifest.ConfigMap(app)}
 }
 
 func folders(apps ...string) harness.Files {
