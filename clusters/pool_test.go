@@ -88,8 +88,12 @@ func TestWhenWorkersAreScarceAClusterMustAnswerFirst(t *testing.T) {
 		silence.RLock()
 		defer silence.RUnlock()
 	}))
-	_, _, err := f.Acquire(spoke, "early", func() {})
-	must(t, err)
+	// Another cluster has the worker, since a slot wakes its own cluster's waiters when it turns slow.
+	must(t, f.Connect("other", "first", common.Config()))
+	eventually(t, "the other cluster has a worker", func() bool {
+		_, _, err := f.Acquire("other", "early", func() {})
+		return err == nil
+	})
 
 	silence.Lock()
 	speak := sync.OnceFunc(silence.Unlock)
@@ -106,7 +110,7 @@ func TestWhenWorkersAreScarceAClusterMustAnswerFirst(t *testing.T) {
 	}
 	speak()
 	f.waitNews("retry")
-	_, _, err = f.Acquire(spoke, "late", func() {})
+	_, _, err := f.Acquire(spoke, "late", func() {})
 	must(t, err)
 }
 
