@@ -128,7 +128,12 @@ func (w writer) replaceSpec(ctx context.Context, have, wanted *v1alpha1.Sync) er
 	if equality.Semantic.DeepEqual(spec, have.Spec) {
 		return nil
 	}
-	err := w.hub.Patch(ctx, have.DeepCopy(), patch.For(have).IfGeneration().Set("/spec", spec).Annotate(v1alpha1.SpecAnnotation, "replacing"), manager)
+	change := patch.For(have).IfGeneration().Set("/spec", spec).Annotate(v1alpha1.SpecAnnotation, "replacing")
+	// Only this ties the spec of a pull request to its commit. A Sync that was just handed over may have no annotations.
+	if commit := wanted.Annotations[v1alpha1.RevisionAnnotation]; commit != "" && len(have.Annotations) > 0 {
+		change = change.Annotate(v1alpha1.RevisionAnnotation, commit)
+	}
+	err := w.hub.Patch(ctx, have.DeepCopy(), change, manager)
 	if patch.Outdated(err) {
 		return errOutdated
 	}
