@@ -75,8 +75,8 @@ func TestUIFollowsAPushAndADrift(t *testing.T) {
 	requests := f.Hub.RequestsBy(v.user())
 	requests.Writes().WantNone(t)
 	requests.Where(func(r harness.Request) bool { return r.Code == http.StatusForbidden }).WantNone(t)
-	if lists := requests.Verb("list"); len(lists) != 6 {
-		t.Errorf("want one list of each of six kinds, whatever pages are opened, got:%s", lists)
+	if lists := requests.Verb("list"); len(lists) != 8 {
+		t.Errorf("want one list of each of eight kinds, whatever pages are opened, got:%s", lists)
 	}
 }
 
