@@ -1,11 +1,8 @@
 package helm
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-
-	"github.com/nave-gitops/nave/api/v1alpha1"
 
 	"al.essio.dev/pkg/shellescape"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -45,11 +42,7 @@ func Restore(job *importer.Job, manager string, releases []Record) importer.Step
 
 // giveBack returns the commands that make a release's objects its own again. Its chart may drop one that is not.
 func (r Record) giveBack(job *importer.Job, manager string) []string {
-	var objects []v1alpha1.ObjectRef
-	for _, obj := range parse(r.Last.Manifest) {
-		namespace := cmp.Or(obj.GetNamespace(), r.Last.Namespace)
-		objects = append(objects, v1alpha1.ObjectRef{Group: obj.GroupVersionKind().Group, Kind: obj.GetKind(), Namespace: namespace, Name: obj.GetName()})
-	}
+	objects := r.Last.placedObjects()
 	patch, _ := json.Marshal(map[string]metav1.ObjectMeta{"metadata": { // It holds only strings.
 		Labels:      map[string]string{"app.kubernetes.io/managed-by": "Helm"},
 		Annotations: map[string]string{"meta.helm.sh/release-name": r.Name, "meta.helm.sh/release-namespace": r.Last.Namespace},

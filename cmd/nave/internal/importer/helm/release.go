@@ -2,6 +2,7 @@ package helm
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/base64"
 	"encoding/json"
@@ -52,11 +53,21 @@ func (r Release) Secrets() []string {
 	return importer.SecretValues(objects)
 }
 
-// Objects returns those of the release, but for its hooks.
-func (r Release) Objects() (all []v1alpha1.ObjectRef) {
+// Objects returns those of the release, but for its hooks. They have no namespace, since a
+// manifest may give one to an object that has none.
+func (r Release) Objects() []v1alpha1.ObjectRef {
+	all := r.placedObjects()
+	for i := range all {
+		all[i].Namespace = ""
+	}
+	return all
+}
+
+// placedObjects is Objects with the namespace that Helm applies each in.
+func (r Release) placedObjects() (all []v1alpha1.ObjectRef) {
 	for _, obj := range parse(r.Manifest) {
-		// A manifest may give a namespace to an object that has none.
-		all = append(all, v1alpha1.ObjectRef{Group: obj.GroupVersionKind().Group, Kind: obj.GetKind(), Name: obj.GetName()})
+		namespace := cmp.Or(obj.GetNamespace(), r.Namespace)
+		all = append(all, v1alpha1.ObjectRef{Group: obj.GroupVersionKind().Group, Kind: obj.GetKind(), Namespace: namespace, Name: obj.GetName()})
 	}
 	return all
 }
