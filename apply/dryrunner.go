@@ -10,13 +10,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/nave-gitops/nave/api/v1alpha1"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply/internal/deletion"
 	"github.com/nave-gitops/nave/apply/internal/fields"
 	"github.com/nave-gitops/nave/apply/internal/manifest"

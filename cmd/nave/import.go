@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
-
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"

@@ -15,11 +15,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/nave-gitops/nave/source/internal/cloudlogin"
-
 	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/git"
+	"github.com/nave-gitops/nave/source/internal/cloudlogin"
 	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-
 	"github.com/nave-gitops/nave/source/render"
 )
 

@@ -6,14 +6,12 @@ import (
 	"encoding/base64"
 	"encoding/json"
 
-	"k8s.io/apimachinery/pkg/labels"
-
-	"github.com/nave-gitops/nave/api/v1alpha1"
-
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/source/render"
 	"github.com/nave-gitops/nave/source/render/answers"
 )

@@ -15,7 +15,6 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
-
 	"helm.sh/helm/v4/pkg/chart/loader/archive"
 	helm "helm.sh/helm/v4/pkg/chart/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"

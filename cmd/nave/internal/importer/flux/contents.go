@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nave-gitops/nave/api/v1alpha1"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
 const partOfLabel = "app.kubernetes.io/part-of"

@@ -6,13 +6,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/nave-gitops/nave/cmd/nave/internal/importer/helm"
-
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/importer"
+	"github.com/nave-gitops/nave/cmd/nave/internal/importer/helm"
 )
 
 const (

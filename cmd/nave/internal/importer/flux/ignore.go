@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/nave-gitops/nave/cmd/nave/internal/importer"
-
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 	"sigs.k8s.io/kustomize/api/konfig"
+
+	"github.com/nave-gitops/nave/cmd/nave/internal/importer"
 )
 
 // defaultIgnored are those of Flux's default patterns that may match a manifest.
