@@ -89,11 +89,11 @@ test: controlplane $(HELM) ## Run all tests; RACE=1 adds the race detector
 e2e-agents: controlplane $(HELM) ## Run the end-to-end suite with an agent on every spoke
 	HELM="$(HELM)" NAVE_E2E_AGENTS=all go test $(TEST_FLAGS) ./e2e
 
-servers: controlplane $(HELM) ## Test against Gitea, OpenSSH, nginx, docker-registry, cosign, oras and flux, which must be on the PATH
+servers: controlplane $(HELM) ## Test against Gitea, OpenSSH, nginx, Prometheus, docker-registry, cosign, oras and flux, which must be on the PATH
 	HELM="$(HELM)" go test $(TEST_FLAGS) -tags $(LEAN),servers ./source/git ./e2e/servers
 
-browser: controlplane ## Test nave ui in headless Chromium; CHROMIUM=path names another build
-	go test $(TEST_FLAGS) -tags $(LEAN),browser -run '^TestUI' ./e2e
+browser: controlplane ## Test nave ui in headless Chromium, and its sign-in against Gitea; CHROMIUM=path names another build
+	go test $(TEST_FLAGS) -p 1 -tags $(LEAN),browser,servers -run '^TestUI' ./e2e ./e2e/servers
 
 STEPS ?= 2000
 ONLY  ?= RandomHistories

@@ -7,5 +7,5 @@ import (
 
 // Base has the kustomization of this folder at its root.
 //
-//go:embed kustomization.yaml gateway.yaml namespace.yaml agent crd manager rbac
+//go:embed kustomization.yaml gateway.yaml namespace.yaml agent authors crd manager rbac ui
 var Base embed.FS

@@ -6,7 +6,9 @@ resources:
 - crd/nave.dev_clusterimports.yaml
 - crd/nave.dev_gitsources.yaml
 - crd/nave.dev_inquiries.yaml
+- crd/nave.dev_inspections.yaml
 - crd/nave.dev_interventions.yaml
+- crd/nave.dev_notifiers.yaml
 - crd/nave.dev_ocisources.yaml
 - crd/nave.dev_spokeclusters.yaml
 - crd/nave.dev_syncreleases.yaml
@@ -18,6 +20,7 @@ resources:
 - manager
 - namespace.yaml
 - rbac/account.yaml
+- rbac/authors.yaml
 - rbac/flow.yaml
 - rbac/metrics.yaml
 - rbac/role.yaml

@@ -17,6 +17,7 @@ const (
 	SpokeCluster  Kind = "SpokeCluster"
 	Sync          Kind = "Sync"
 	ClusterImport Kind = "ClusterImport"
+	Notifier      Kind = "Notifier"
 )
 
 // Advice says what causes a reason, and what to do about it. The manual and every view quote it.
@@ -40,6 +41,15 @@ func NextStep(kind Kind, reason string) string {
 }
 
 var advice = map[Kind][]Advice{
+	Notifier: {
+		{
+			v1alpha1.ReasonSendFailed, "The receiver cannot be reached, or refuses a message. Messages wait, and go out in order.",
+			"Correct the Secret's `address` or `token`, or the network from the hub. Nave tries a new Secret at once.",
+		},
+		{v1alpha1.ReasonSecretUnavailable, "The Secret is missing.", "Create it in the Notifier's namespace."},
+		{v1alpha1.ReasonNotPermitted, "The namespace has no Tenant, or the host is not allowed.", "Add the host to the Tenant's `allowedHosts`."},
+		{v1alpha1.ReasonInvalidSpec, "The spec or the Secret cannot be used as it is.", "Correct what the message names."},
+	},
 	ClusterImport: {
 		{
 			v1alpha1.ReasonListFailed, "The hub does not serve the kind, or fails to list it. The SpokeClusters stay as they are.",
@@ -322,6 +332,18 @@ var advice = map[Kind][]Advice{
 		{
 			v1alpha1.ReasonAwaitingConfirmation, "The hub may have been restored from a backup, and waits for a fresh fetch before it changes a cluster.",
 			"If this lasts, see whether Git answers with `nave reconcile SYNC`.",
+		},
+		{
+			v1alpha1.ReasonCheckFailed, "A check of the wave has missed its limit.",
+			"Push a fix, or run `nave rollback SYNC`. To measure again, run `nave reconcile SYNC`.",
+		},
+		{
+			v1alpha1.ReasonCheckUnavailable, "A check of the wave has had no value for `health.timeout`.",
+			"Repair the check or its server. To go on without it, run `nave approve SYNC --now`.",
+		},
+		{
+			v1alpha1.ReasonChecking, "The cluster has the release, and its wave's checks have yet to hold for the soak.",
+			"See the measurements with `nave status SYNC`.",
 		},
 		{
 			v1alpha1.ReasonDriftDetected, "Live objects differ from Git, and were left so.",

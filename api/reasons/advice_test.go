@@ -26,7 +26,7 @@ func TestEveryReasonForTroubleHasANextStep(t *testing.T) {
 			declared++
 			reason := string(constant[1])
 			advice := NextStep(GitSource, reason) + NextStep(OCISource, reason) + NextStep(SpokeCluster, reason) +
-				NextStep(ClusterImport, reason) + NextStep(Sync, reason) + NextStep(SyncSet, reason)
+				NextStep(ClusterImport, reason) + NextStep(Sync, reason) + NextStep(SyncSet, reason) + NextStep(Notifier, reason)
 			if advice == "" && !slices.Contains(needNone, reason) {
 				t.Errorf("%s has no advice", reason)
 			}

@@ -52,6 +52,7 @@ var table = map[string]Meaning{
 	v1alpha1.ReasonNotPermitted:    {Failure, final, Failed},
 	v1alpha1.ReasonNoClusters:      {Failure, final, Failed},
 	v1alpha1.ReasonUnhealthy:       {Failure, final, Failed},
+	v1alpha1.ReasonCheckFailed:     {Failure, final, Failed},
 	v1alpha1.ReasonReleaseRejected: {Failure, final, Stalled},
 
 	v1alpha1.ReasonRolledBack:        {Blocked, final, RolledBack},
@@ -67,6 +68,7 @@ var table = map[string]Meaning{
 	v1alpha1.ReasonRolloutHalted:        {NeedsAttention, final, Waiting},
 	v1alpha1.ReasonAwaitingApproval:     {NeedsAttention, passing, Held},
 	v1alpha1.ReasonAwaitingConfirmation: {NeedsAttention, passing, Progressing},
+	v1alpha1.ReasonCheckUnavailable:     {NeedsAttention, passing, Held},
 	v1alpha1.ReasonSourceNotReady:       {NeedsAttention, passing, Failed},
 
 	v1alpha1.ReasonSuspended:     {Deviation, passing, Suspended},
@@ -74,6 +76,7 @@ var table = map[string]Meaning{
 	v1alpha1.ReasonFight:         {Deviation, passing, Drifted},
 
 	v1alpha1.ReasonProgressing:        {Underway, passing, Progressing},
+	v1alpha1.ReasonChecking:           {Gated, passing, Progressing},
 	v1alpha1.ReasonRemoving:           {Underway, passing, Leaving},
 	v1alpha1.ReasonRemoved:            {Underway, passing, Leaving},
 	v1alpha1.ReasonOutsideWindow:      {Gated, passing, Waiting},

@@ -111,3 +111,10 @@ const (
 	ReasonReleaseRejected    = "ReleaseRejected"
 	ReasonExtensionFailed    = "ExtensionFailed"
 )
+
+// Reasons for which a cluster that has a Sync's newest content is not ready.
+const (
+	ReasonChecking         = "Checking"
+	ReasonCheckFailed      = "CheckFailed"
+	ReasonCheckUnavailable = "CheckUnavailable"
+)

@@ -9,8 +9,8 @@ type Decision struct {
 	// Wave names the cluster's wave, if the Sync has a rollout.
 	// +optional
 	Wave string `json:"wave,omitempty"`
-	// Reason says why the cluster has not been given those objects, or why they
-	// could not be worked out. The Ready condition repeats it.
+	// Reason says why the cluster has not been given those objects, why they could
+	// not be worked out, or that they have not passed their checks. The Ready condition repeats it.
 	// +optional
 	Reason string `json:"reason,omitempty"`
 	// Message goes with the reason.
@@ -19,6 +19,9 @@ type Decision struct {
 	// RollbackTo names the SyncRelease to which a rollback would return the cluster from those objects.
 	// +optional
 	RollbackTo string `json:"rollbackTo,omitempty"`
+	// Checks says how the objects that the cluster has been given have fared with its wave's checks.
+	// +optional
+	Checks *CheckRecord `json:"checks,omitempty"`
 	// History says what the releases give this cluster, the oldest first. An entry
 	// holds until the next, so a release that leaves the cluster alone has none.
 	// +listType=atomic
@@ -51,4 +54,9 @@ func (d Decision) Wanted() *Objects {
 		return nil
 	}
 	return d.History[len(d.History)-1].Objects
+}
+
+// AwaitsChecks reports whether the cluster has its objects, and the reason is that they have not passed their checks.
+func (d Decision) AwaitsChecks() bool {
+	return d.Reason == ReasonChecking || d.Reason == ReasonCheckUnavailable || d.Reason == ReasonCheckFailed
 }

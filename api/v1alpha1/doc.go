@@ -23,6 +23,8 @@ func AddToScheme(s *runtime.Scheme) error {
 		&SpokeCluster{}, &SpokeClusterList{},
 		&ClusterImport{}, &ClusterImportList{},
 		&Inquiry{}, &InquiryList{},
+		&Inspection{}, &InspectionList{},
+		&Notifier{}, &NotifierList{},
 		&Sync{}, &SyncList{},
 		&Tenant{}, &TenantList{},
 		&Intervention{}, &InterventionList{},

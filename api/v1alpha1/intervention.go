@@ -12,6 +12,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name=Cluster,type=string,JSONPath=`.spec.clusterName`
 // +kubebuilder:printcolumn:name=Release,type=string,JSONPath=`.spec.release`
 // +kubebuilder:printcolumn:name=Until,type=string,JSONPath=`.spec.until`
+// +kubebuilder:printcolumn:name=Author,type=string,JSONPath=`.spec.author`
 // +kubebuilder:printcolumn:name=Reason,type=string,JSONPath=`.spec.reason`
 // +kubebuilder:printcolumn:name=Age,type=date,JSONPath=`.metadata.creationTimestamp`
 type Intervention struct {
@@ -22,7 +23,7 @@ type Intervention struct {
 }
 
 // Action is what an Intervention does.
-// +kubebuilder:validation:Enum=Suspend;Approve;Rollback;Takeover;Preview
+// +kubebuilder:validation:Enum=Suspend;Approve;Rollback;Takeover;Preview;Resume;Retry;Reconcile
 type Action string
 
 // Actions.
@@ -34,12 +35,24 @@ const (
 	ActionPreview  Action = "Preview"
 )
 
+// Actions that only say who has done something.
+const (
+	ActionResume    Action = "Resume"
+	ActionRetry     Action = "Retry"
+	ActionReconcile Action = "Reconcile"
+)
+
+// OnlyRecords reports whether an Intervention with this action has no effect but an entry in the history.
+func (a Action) OnlyRecords() bool {
+	return a == ActionResume || a == ActionRetry || a == ActionReconcile
+}
+
 // InterventionSpec says what was decided, and for which Syncs and clusters.
 // +kubebuilder:validation:XValidation:rule="self.action != 'Approve' || (has(self.syncRef) && has(self.holds) != has(self.release))",message="Approve needs syncRef and holds, or a release in their place"
 // +kubebuilder:validation:XValidation:rule="self.action == 'Approve' || !has(self.holds)",message="holds belongs to Approve"
 // +kubebuilder:validation:XValidation:rule="self.action != 'Rollback' || has(self.syncRef)",message="Rollback needs syncRef"
 // +kubebuilder:validation:XValidation:rule="self.action != 'Preview' || has(self.syncRef) && !has(self.release)",message="Preview needs syncRef, and takes no release"
-// +kubebuilder:validation:XValidation:rule="self.action != 'Suspend' || !has(self.release)",message="release belongs to Approve and Rollback"
+// +kubebuilder:validation:XValidation:rule="self.action in ['Approve', 'Rollback'] || !has(self.release)",message="release belongs to Approve and Rollback"
 // +kubebuilder:validation:XValidation:rule="!has(self.wave) && !has(self.now) || self.action == 'Approve' && has(self.release)",message="wave and now belong to Approve with a release"
 // +kubebuilder:validation:XValidation:rule="!has(self.from) && !has(self.failed) || self.action == 'Rollback'",message="from and failed belong to Rollback"
 // +kubebuilder:validation:XValidation:rule="(self.action == 'Takeover') == has(self.hub)",message="Takeover needs hub, which belongs to no other action"
@@ -49,7 +62,15 @@ type InterventionSpec struct {
 	// which lifts holds or lets a release into a wave; Rollback, which takes
 	// a release back and holds it back; Takeover, which takes another hub's place; or
 	// Preview, which has each cluster report for ten minutes what deleting the Sync would delete.
+	//
+	// Resume, Retry and Reconcile do nothing. They tell the history who has lifted a suspension or a rollback, or has
+	// asked Nave to act.
 	Action Action `json:"action"`
+	// Author is the user who made it, or last changed it. The hub refuses another name than the requester's, except
+	// from somebody who may impersonate that user, as a restore must.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Author string `json:"author,omitempty"`
 	// SyncRef names a Sync in this namespace. Without it, the Intervention holds
 	// for every Sync of the hub, and counts only in Nave's own namespace.
 	// +optional
@@ -81,7 +102,7 @@ type InterventionSpec struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Wave string `json:"wave,omitempty"`
-	// Now also skips windows, soak and the extension. The order of the waves and
+	// Now also skips windows, soak, checks and the extension. The order of the waves and
 	// their limits still hold.
 	// +optional
 	Now bool `json:"now,omitempty"`

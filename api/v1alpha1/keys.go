@@ -33,6 +33,8 @@ const (
 	// listed and a SpokeCluster probed. A Sync also asks for its remote inputs again, checks for drift and retries what has failed.
 	// Nave then copies the value to status.lastHandledReconcileAt.
 	ReconcileAnnotation = "nave.dev/reconcile-requested-at"
+	// TestAnnotation makes a Notifier send a sample, whenever its value changes. The outcome is in status.test.
+	TestAnnotation = "nave.dev/test-requested-at"
 	// DeleteHooksAnnotation is "skip" on a Sync whose charts are to be removed without their delete hooks.
 	DeleteHooksAnnotation = "nave.dev/delete-hooks"
 	// ShardLabel, on a SpokeCluster, names the shard that delivers to it. Nave copies it to the cluster's SyncTargets.

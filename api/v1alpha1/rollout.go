@@ -70,6 +70,21 @@ type Wave struct {
 	// +kubebuilder:validation:XValidation:rule="duration(self) >= duration('0s')",message="must be a duration, and not negative"
 	// +optional
 	Soak metav1.Duration `json:"soak,omitzero"`
+	// Checks must hold throughout the soak or, without one, once. One that names a variable is made for each cluster,
+	// and any other once for the wave.
+	//
+	// A check that misses its limit fails its cluster, or else the wave whatever `maxFailures` says. That stands until
+	// the objects or the checks change, or until `nave reconcile`. A check without a value delays the wave and never
+	// passes; after `health.timeout` it is reported as CheckUnavailable.
+	//
+	// A cluster keeps its slot until its checks hold, and is not Ready until they have passed. A gap in the
+	// measurements, as during a restart, begins their soak again. A cluster that joins a wave which has passed is not
+	// checked, and neither is a rollback.
+	// +kubebuilder:validation:MaxItems=10
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Checks []Check `json:"checks,omitempty"`
 	// Approval makes the wave wait for `nave approve` before it starts.
 	// +optional
 	Approval bool `json:"approval,omitempty"`
@@ -115,7 +130,7 @@ const (
 	WaveAwaitingApproval WaveState = "AwaitingApproval"
 	// WaveOutsideWindow waits for a window.
 	WaveOutsideWindow WaveState = "OutsideWindow"
-	// WaveDelayed waits for the extension.
+	// WaveDelayed waits for the extension, or for a check that has no value.
 	WaveDelayed WaveState = "Delayed"
 	// WaveProgressing has clusters that are on their way to health.
 	WaveProgressing WaveState = "Progressing"
@@ -161,6 +176,11 @@ type WaveStatus struct {
 	// +kubebuilder:validation:MaxItems=5
 	// +optional
 	SkippedClusters []string `json:"skippedClusters,omitempty"`
+	// Checks holds the latest measurement of each check, from a cluster on which it stands worst.
+	// +kubebuilder:validation:MaxItems=10
+	// +listType=atomic
+	// +optional
+	Checks []CheckResult `json:"checks,omitempty"`
 }
 
 // ReleaseProgress is what a rollout has settled about a release. It is no

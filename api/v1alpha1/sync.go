@@ -192,6 +192,14 @@ type SyncStatus struct {
 	// without approval, for unselect.maxClusters.
 	// +optional
 	Departures *Departures `json:"departures,omitempty"`
+	// FailingSince is set from a failure until the history has it, which waits for the other clusters to report.
+	// +optional
+	FailingSince *metav1.Time `json:"failingSince,omitempty"`
+	// History holds the last 100 events, the oldest first. `nave history` shows it, and Notifiers announce from it.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	History []HistoryEntry `json:"history,omitempty"`
 }
 
 // ClusterCounts counts clusters. One cluster can be in several counts.

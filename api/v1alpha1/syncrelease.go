@@ -41,6 +41,9 @@ type SyncReleaseSpec struct {
 	// Subject is the first line of that commit's message.
 	// +optional
 	Subject string `json:"subject,omitempty"`
+	// Author is the name that the commit gives for its author.
+	// +optional
+	Author string `json:"author,omitempty"`
 	// Source is a digest of the repository and branch that the commit came from.
 	// +optional
 	Source string `json:"source,omitempty"`

@@ -32,6 +32,9 @@ spec:
     - jsonPath: .spec.until
       name: Until
       type: string
+    - jsonPath: .spec.author
+      name: Author
+      type: string
     - jsonPath: .spec.reason
       name: Reason
       type: string
@@ -73,12 +76,24 @@ spec:
                   which lifts holds or lets a release into a wave; Rollback, which takes
                   a release back and holds it back; Takeover, which takes another hub's place; or
                   Preview, which has each cluster report for ten minutes what deleting the Sync would delete.
+
+                  Resume, Retry and Reconcile do nothing. They tell the history who has lifted a suspension or a rollback, or has
+                  asked Nave to act.
                 enum:
                 - Suspend
                 - Approve
                 - Rollback
                 - Takeover
                 - Preview
+                - Resume
+                - Retry
+                - Reconcile
+                type: string
+              author:
+                description: |-
+                  Author is the user who made it, or last changed it. The hub refuses another name than the requester's, except
+                  from somebody who may impersonate that user, as a restore must.
+                maxLength: 512
                 type: string
               clusterName:
                 description: ClusterName limits the Intervention to one cluster.
@@ -156,7 +171,7 @@ spec:
                 type: string
               now:
                 description: |-
-                  Now also skips windows, soak and the extension. The order of the waves and
+                  Now also skips windows, soak, checks and the extension. The order of the waves and
                   their limits still hold.
                 type: boolean
               reason:
@@ -208,7 +223,7 @@ spec:
             - message: Preview needs syncRef, and takes no release
               rule: self.action != 'Preview' || has(self.syncRef) && !has(self.release)
             - message: release belongs to Approve and Rollback
-              rule: self.action != 'Suspend' || !has(self.release)
+              rule: self.action in ['Approve', 'Rollback'] || !has(self.release)
             - message: wave and now belong to Approve with a release
               rule: '!has(self.wave) && !has(self.now) || self.action == ''Approve''
                 && has(self.release)'

@@ -57,6 +57,9 @@ spec:
             description: SyncReleaseSpec is enough to work out any cluster's content
               without Git.
             properties:
+              author:
+                description: Author is the name that the commit gives for its author.
+                type: string
               number:
                 description: Number counts the Sync's releases, from 1.
                 format: int64

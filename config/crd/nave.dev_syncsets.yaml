@@ -1264,6 +1264,164 @@ spec:
                                   description: Approval makes the wave wait for `nave
                                     approve` before it starts.
                                   type: boolean
+                                checks:
+                                  description: |-
+                                    Checks must hold throughout the soak or, without one, once. One that names a variable is made for each cluster,
+                                    and any other once for the wave.
+
+                                    A check that misses its limit fails its cluster, or else the wave whatever `maxFailures` says. That stands until
+                                    the objects or the checks change, or until `nave reconcile`. A check without a value delays the wave and never
+                                    passes; after `health.timeout` it is reported as CheckUnavailable.
+
+                                    A cluster keeps its slot until its checks hold, and is not Ready until they have passed. A gap in the
+                                    measurements, as during a restart, begins their soak again. A cluster that joins a wave which has passed is not
+                                    checked, and neither is a rollback.
+                                  items:
+                                    description: Check is a measurement that must
+                                      hold while a wave soaks. The hub makes it.
+                                    properties:
+                                      failureThreshold:
+                                        description: |-
+                                          FailureThreshold is how many measurements must miss the limit before the check fails. Without it, one does.
+                                          Each miss below the threshold begins the check's soak again.
+                                        format: int32
+                                        maximum: 100
+                                        minimum: 1
+                                        type: integer
+                                      http:
+                                        description: HTTP holds while an address answers
+                                          a GET with success.
+                                        properties:
+                                          headers:
+                                            additionalProperties:
+                                              type: string
+                                            description: Headers are sent with each
+                                              request, such as X-Scope-OrgID. They
+                                              are no place for a credential.
+                                            maxProperties: 10
+                                            type: object
+                                          secretRef:
+                                            description: |-
+                                              SecretRef names a Secret with `bearerToken`, or `username` and `password`. It may also have `ca.crt`, and
+                                              `tls.crt` with `tls.key`.
+                                            properties:
+                                              name:
+                                                description: Name is the object's
+                                                  name.
+                                                maxLength: 253
+                                                minLength: 1
+                                                type: string
+                                            required:
+                                            - name
+                                            type: object
+                                          status:
+                                            description: Status is the one that holds.
+                                              Without it, any from 200 to 299 does.
+                                            format: int32
+                                            maximum: 599
+                                            minimum: 200
+                                            type: integer
+                                          url:
+                                            description: URL may hold variables, such
+                                              as ${cluster.name}.
+                                            maxLength: 2048
+                                            pattern: ^(https?://|\$\{)\S+$
+                                            type: string
+                                        required:
+                                        - url
+                                        type: object
+                                      initialDelay:
+                                        description: |-
+                                          InitialDelay is how long a cluster must have been healthy before the check's soak begins. Make it as long as
+                                          the range of a query, or the errors of the release before count against this one.
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: must be a duration, and not negative
+                                          rule: duration(self) >= duration('0s')
+                                      interval:
+                                        description: Interval is the time between
+                                          two measurements. Without it, that is 15s.
+                                        type: string
+                                        x-kubernetes-validations:
+                                        - message: must be a duration of at least
+                                            1s
+                                          rule: duration(self) >= duration('1s')
+                                      name:
+                                        description: Name is unique among the wave's
+                                          checks.
+                                        maxLength: 63
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                        type: string
+                                      prometheus:
+                                        description: Prometheus holds while every
+                                          value of a query is within its limits.
+                                        properties:
+                                          headers:
+                                            additionalProperties:
+                                              type: string
+                                            description: Headers are sent with each
+                                              request, such as X-Scope-OrgID. They
+                                              are no place for a credential.
+                                            maxProperties: 10
+                                            type: object
+                                          max:
+                                            description: 'Max is the greatest value
+                                              that holds: a number in quotes.'
+                                            maxLength: 32
+                                            pattern: ^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$
+                                            type: string
+                                          min:
+                                            description: 'Min is the least value that
+                                              holds: a number in quotes.'
+                                            maxLength: 32
+                                            pattern: ^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$
+                                            type: string
+                                          query:
+                                            description: Query is PromQL that gives
+                                              a scalar or an instant vector. It may
+                                              hold variables.
+                                            maxLength: 4096
+                                            minLength: 1
+                                            type: string
+                                          secretRef:
+                                            description: |-
+                                              SecretRef names a Secret with `bearerToken`, or `username` and `password`. It may also have `ca.crt`, and
+                                              `tls.crt` with `tls.key`.
+                                            properties:
+                                              name:
+                                                description: Name is the object's
+                                                  name.
+                                                maxLength: 253
+                                                minLength: 1
+                                                type: string
+                                            required:
+                                            - name
+                                            type: object
+                                          url:
+                                            description: URL may hold variables, such
+                                              as ${cluster.name}.
+                                            maxLength: 2048
+                                            pattern: ^(https?://|\$\{)\S+$
+                                            type: string
+                                        required:
+                                        - query
+                                        - url
+                                        type: object
+                                        x-kubernetes-validations:
+                                        - message: needs min or max
+                                          rule: has(self.min) || has(self.max)
+                                    required:
+                                    - name
+                                    type: object
+                                    x-kubernetes-validations:
+                                    - message: needs exactly one of prometheus and
+                                        http
+                                      rule: has(self.prometheus) != has(self.http)
+                                  maxItems: 10
+                                  type: array
+                                  x-kubernetes-list-map-keys:
+                                  - name
+                                  x-kubernetes-list-type: map
                                 clusterSelector:
                                   description: |-
                                     ClusterSelector selects among the Sync's clusters. Without it, the wave

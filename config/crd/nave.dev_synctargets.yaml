@@ -355,6 +355,67 @@ spec:
                 description: Decision says what the cluster should come to, and why
                   it has not.
                 properties:
+                  checks:
+                    description: Checks says how the objects that the cluster has
+                      been given have fared with its wave's checks.
+                    properties:
+                      checks:
+                        description: Checks is a digest of those checks. Others are
+                          made anew, unless these have passed.
+                        type: string
+                      failedAt:
+                        description: FailedAt is when they failed.
+                        format: date-time
+                        pattern: ^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$
+                        type: string
+                      outcome:
+                        description: Outcome is Pending, Passed or Failed.
+                        type: string
+                      request:
+                        description: Request is the Sync's reconcile annotation at
+                          the last change of the outcome. Another lifts a failure.
+                        type: string
+                      results:
+                        description: Results are the last measurements of those that
+                          have passed, or the one that has failed.
+                        items:
+                          description: CheckResult is a measurement beside its limit.
+                          properties:
+                            cluster:
+                              description: Cluster is the one that it was made for.
+                                It is empty for a check of the whole wave.
+                              type: string
+                            limit:
+                              description: Limit says what holds, such as "at most
+                                0.01".
+                              type: string
+                            message:
+                              description: Message says why there is no value, or
+                                names the series that has it.
+                              type: string
+                            name:
+                              description: Name is the check's.
+                              type: string
+                            value:
+                              description: Value is what was measured, such as 0.004
+                                or HTTP 200.
+                              type: string
+                            verdict:
+                              description: Verdict is Holds, Misses, or Unknown if
+                                there is no value.
+                              type: string
+                          required:
+                          - limit
+                          - name
+                          - verdict
+                          type: object
+                        maxItems: 10
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    required:
+                    - checks
+                    - outcome
+                    type: object
                   history:
                     description: |-
                       History says what the releases give this cluster, the oldest first. An entry
@@ -404,8 +465,8 @@ spec:
                     type: string
                   reason:
                     description: |-
-                      Reason says why the cluster has not been given those objects, or why they
-                      could not be worked out. The Ready condition repeats it.
+                      Reason says why the cluster has not been given those objects, why they could
+                      not be worked out, or that they have not passed their checks. The Ready condition repeats it.
                     type: string
                   release:
                     description: Release names the SyncRelease with which the objects

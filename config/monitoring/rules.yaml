@@ -227,6 +227,13 @@ spec:
       annotations:
         summary: The SyncSet {{ $labels.namespace }}/{{ $labels.set }} lacks some of its Syncs, or cannot list its items.
         runbook_url: https://github.com/nave-gitops/nave/blob/main/docs/runbooks.md#navesyncsetnotready
+    - alert: NaveNotifierNotReady
+      expr: max by (namespace, notifier) (last_over_time(nave_notifier_ready[5m])) == 0
+      for: 15m
+      labels: {severity: warning}
+      annotations:
+        summary: The Notifier {{ $labels.namespace }}/{{ $labels.notifier }} cannot send its messages.
+        runbook_url: https://github.com/nave-gitops/nave/blob/main/docs/runbooks.md#navenotifiernotready
     - record: sync:nave_held_deletions:last
       expr: min by (namespace, sync) (last_over_time(nave_held_deletions[5m]))
     - alert: NaveDeletionHeld

@@ -76,6 +76,7 @@ rules:
   - nave.dev
   resources:
   - clusterimports
+  - notifiers
   - ocisources
   - tenants
   verbs:
@@ -87,6 +88,8 @@ rules:
   resources:
   - clusterimports/status
   - gitsources/status
+  - inspections/status
+  - notifiers/status
   - ocisources/status
   - spokeclusters/status
   - syncs/status
@@ -109,6 +112,15 @@ rules:
   - get
   - list
   - patch
+  - watch
+- apiGroups:
+  - nave.dev
+  resources:
+  - inspections
+  verbs:
+  - delete
+  - get
+  - list
   - watch
 - apiGroups:
   - nave.dev

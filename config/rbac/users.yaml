@@ -6,7 +6,7 @@ metadata:
   name: nave-view
 rules:
 - apiGroups: [nave.dev]
-  resources: [clusterimports, gitsources, interventions, ocisources, spokeclusters, syncreleases, syncs, syncsets, synctargets, tenants]
+  resources: [clusterimports, gitsources, interventions, notifiers, ocisources, spokeclusters, syncreleases, syncs, syncsets, synctargets, tenants]
   verbs: [get, list, watch]
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
@@ -16,6 +16,26 @@ rules:
   resources: [clusterrolebindings]
   resourceNames: [nave]
   verbs: [get]
+---
+# Beside nave-view, it shows in `nave ui` the manifests, Events and logs of what a namespace's Syncs deliver.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nave-inspect
+rules:
+- apiGroups: [nave.dev]
+  resources: [inspections]
+  verbs: [get, create]
+---
+# Beside nave-view, it lets those who are on call approve, pause, resume and roll back, but change no Sync.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: nave-intervene
+rules:
+- apiGroups: [nave.dev]
+  resources: [interventions]
+  verbs: [create, update, delete]
 ---
 # For `nave diff`. It shows the Secrets that Git holds in the clear, and those
 # that charts generate, to whoever reads Bundles with other tools.
@@ -38,11 +58,14 @@ metadata:
   name: nave-edit
 rules:
 - apiGroups: [nave.dev]
-  resources: [clusterimports, gitsources, interventions, ocisources, spokeclusters, syncs, syncsets, tenants]
+  resources: [clusterimports, gitsources, interventions, notifiers, ocisources, spokeclusters, syncs, syncsets, tenants]
   verbs: [get, list, watch, create, update, patch, delete]
 - apiGroups: [nave.dev]
   resources: [inquiries]
   verbs: [get, create, delete]
+- apiGroups: [nave.dev]
+  resources: [inspections]
+  verbs: [get, create]
 - apiGroups: [nave.dev]
   resources: [syncreleases, synctargets]
   verbs: [get, list, watch]
@@ -63,8 +86,11 @@ metadata:
   name: nave-tenant
 rules:
 - apiGroups: [nave.dev]
-  resources: [gitsources, interventions, ocisources, syncs, syncsets]
+  resources: [gitsources, interventions, notifiers, ocisources, syncs, syncsets]
   verbs: [get, list, watch, create, update, patch, delete]
+- apiGroups: [nave.dev]
+  resources: [inspections]
+  verbs: [get, create]
 - apiGroups: [nave.dev]
   resources: [syncreleases, synctargets]
   verbs: [get, list, watch]

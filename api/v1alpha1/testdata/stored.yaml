@@ -283,3 +283,30 @@ spec:
       path: ${item.path}
       defaultNamespace: ${item.app}
       components: [../../backup]
+---
+apiVersion: nave.dev/v1alpha1
+kind: Notifier
+metadata: {name: chat, namespace: nave-system}
+spec: {type: slack, secretRef: {name: chat}, syncSelector: {matchLabels: {team: shop}}, events: [Failed], allNamespaces: true}
+status:
+  pending: 1
+  since: "2027-01-01T00:00:00Z"
+  sent: [{id: 0123456789abcdef0123, time: "2027-01-01T00:01:00Z"}]
+---
+apiVersion: nave.dev/v1alpha1
+kind: Sync
+metadata: {name: checked, namespace: nave-system}
+spec:
+  sourceRef: {name: fleet}
+  clusterSelector: {}
+  rollout:
+    waves:
+    - name: canary
+      checks:
+      - {name: errors, initialDelay: 1m0s, prometheus: {url: "https://metrics.example.com", query: errors, max: "0.01"}}
+      - {name: smoke, interval: 5s, failureThreshold: 2, http: {url: "https://${cluster.name}.example.com", status: 204}}
+status:
+  clusters: {total: 1, ready: 1, synced: 1, healthy: 1}
+  history:
+  - {time: "2027-01-01T00:00:00Z", event: Released, release: 1, commit: {revision: "0123456789", subject: Open, author: Demo}}
+  - {time: "2027-01-01T00:01:00Z", event: Approved, release: 1, wave: canary, by: admin, intervention: 0123456789ab}

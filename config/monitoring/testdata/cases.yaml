@@ -70,6 +70,8 @@ tests:
   - {series: 'nave_cluster_reachable{instance="b", cluster="eu-1"}', values: _x10 0x10 1x10}
   - {series: 'nave_source_ready{instance="a", namespace="team", source="fleet"}', values: 0x7 stale}
   - {series: 'nave_source_ready{instance="b", namespace="team", source="fleet"}', values: _x10 0x10 1x10}
+  - {series: 'nave_notifier_ready{instance="a", namespace="team", notifier="chat"}', values: 0x7 stale}
+  - {series: 'nave_notifier_ready{instance="b", namespace="team", notifier="chat"}', values: _x10 0x10 1x10}
   - {series: 'nave_set_ready{instance="a", namespace="team", set="apps"}', values: 0x7 stale}
   - {series: 'nave_set_ready{instance="b", namespace="team", set="apps"}', values: _x10 0x10 1x10}
   - {series: 'nave_sync_stalled{instance="a", namespace="team", sync="shop"}', values: 1x7 stale}
@@ -91,6 +93,7 @@ tests:
     exp_samples:
     - {value: 1, labels: '{alertname="NaveClusterUnreachable", severity="warning", cluster="eu-1"}'}
     - {value: 1, labels: '{alertname="NaveSourceNotReady", severity="warning", namespace="team", source="fleet"}'}
+    - {value: 1, labels: '{alertname="NaveNotifierNotReady", severity="warning", namespace="team", notifier="chat"}'}
     - {value: 1, labels: '{alertname="NaveSyncSetNotReady", severity="warning", namespace="team", set="apps"}'}
     - {value: 1, labels: '{alertname="NaveSyncStalled", severity="warning", namespace="team", sync="shop"}'}
     - {value: 1, labels: '{alertname="NaveDeletionHeld", severity="warning", namespace="team", sync="db"}'}
