@@ -27,10 +27,12 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/commitstatus"
 	"github.com/nave-gitops/nave/controllers/internal/extension"
 	"github.com/nave-gitops/nave/controllers/internal/inquiry"
+	"github.com/nave-gitops/nave/controllers/internal/inspection"
 	"github.com/nave-gitops/nave/controllers/internal/intervention"
 	"github.com/nave-gitops/nave/controllers/internal/lease"
 	"github.com/nave-gitops/nave/controllers/internal/mailbox"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
+	"github.com/nave-gitops/nave/controllers/internal/notifier"
 	"github.com/nave-gitops/nave/controllers/internal/passes"
 	"github.com/nave-gitops/nave/controllers/internal/planner"
 	"github.com/nave-gitops/nave/controllers/internal/receiver"
@@ -74,6 +76,8 @@ type Options struct {
 	WebhookAddress string
 	WebhookBytes   int64
 	Gateway        GatewayOptions
+	// ConsoleURL is where the links in messages lead, if anywhere.
+	ConsoleURL string
 
 	Kubeconfigs   clusters.KubeconfigPolicy
 	ProbeInterval time.Duration
@@ -189,7 +193,10 @@ func setupPlanning(ctx context.Context, mgr ctrl.Manager, opts Options, common *
 	); err != nil {
 		return err
 	}
-	if err := commitstatus.Setup(ctx, mgr, commitstatus.Options{Namespace: opts.Namespace, HubName: opts.HubName}); err != nil {
+	if err := errors.Join(
+		commitstatus.Setup(ctx, mgr, commitstatus.Options{Namespace: opts.Namespace, HubName: opts.HubName}),
+		notifier.Setup(ctx, mgr, notifier.Options{Namespace: opts.Namespace, HubName: opts.HubName, ConsoleURL: opts.ConsoleURL}),
+	); err != nil {
 		return err
 	}
 	var hooks *extension.Client
@@ -252,6 +259,12 @@ func setupDelivery(ctx context.Context, mgr *replica, opts Options, common *shar
 	self := identity.Hub{Client: mgr.GetClient(), Account: types.NamespacedName{Namespace: opts.Namespace, Name: account}}
 	endpoint := func(e v1alpha1.Endpoint) (*rest.Config, error) { return identity.Config(e, self) }
 	name := shard.Name(opts.Shard)
+	reach := inquiry.Reach{Agents: agents, Renders: common.renders, Config: func(ctx context.Context, spec v1alpha1.SpokeClusterSpec) (*rest.Config, error) {
+		if spec.Endpoint != nil {
+			return endpoint(*spec.Endpoint)
+		}
+		return spokecluster.Config(ctx, mgr.GetAPIReader(), opts.Kubeconfigs, mgr.hub, spec)
+	}}
 	return agents, errors.Join(
 		spokecluster.Setup(ctx, mgr, spokecluster.Options{
 			Pool: pool, Policy: opts.Kubeconfigs, Shard: name, Local: mgr.hub, Guard: mgr.election.Guard, Probed: probed,
@@ -261,6 +274,7 @@ func setupDelivery(ctx context.Context, mgr *replica, opts Options, common *shar
 			Namespace: opts.Namespace, HubName: opts.HubName, Shard: name, Passes: passes.NewRunner(pool, reducer, wakes, common.renders),
 			Wakes: wakes, Agents: agents, Bundles: common.bundles, Values: common.values,
 		}),
-		inquiry.Setup(mgr, inquiry.Options{Shard: name, Agents: agents, Renders: common.renders, Endpoint: endpoint}),
+		inquiry.Setup(mgr, inquiry.Options{Shard: name, Reach: reach}),
+		inspection.Setup(mgr, inspection.Options{Namespace: opts.Namespace, HubName: opts.HubName, Shard: name, Reach: reach, Bundles: common.bundles}),
 	)
 }

@@ -10,11 +10,15 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-logr/logr"
+
+	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
 	"github.com/nave-gitops/nave/controllers/deliver/charts"
+	"github.com/nave-gitops/nave/controllers/deliver/inspect"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
 
@@ -38,6 +42,8 @@ type Order struct {
 	// Installer is that of the Sync and the cluster, and Rendering has what it needs of the hub.
 	Installer *charts.Installer
 	Rendering charts.Request
+	// Inspector is that of the Sync and the cluster too. It saves the logs of the Pods that a rollback replaces.
+	Inspector *inspect.Inspector
 	// Using is told of the objects that a pass is about to work on.
 	Using func(*apply.Set)
 	// Hub gives the order, and HubNamespace is where it runs.
@@ -92,9 +98,10 @@ func Deliver(ctx context.Context, applier *apply.Applier, order Order) Report {
 	case r.order.Set != nil:
 		order.Using(r.order.Set)
 	}
+	order.saveLogs(ctx)
 	pass, err := applier.Pass(ctx, *r.order)
 	if err == nil && order.Target.Spec.Remove != "" && len(pass.Failures)+len(pass.Waiting) == 0 && pass.Hold == nil {
-		err = order.Installer.Delete(ctx)
+		err = errors.Join(order.Installer.Delete(ctx), order.Inspector.DeleteLogs(ctx))
 	}
 	r.confidential.conceal(&pass)
 	report := Report{Pass: &pass, Next: pass.Next}
@@ -129,6 +136,16 @@ func Observe(ctx context.Context, applier *apply.Applier, order Order, suspensio
 	}
 	report.Next = cmp.Or(suspension.RetryAt, report.Next)
 	return conclude(order.Target, report)
+}
+
+// saveLogs acts before the first pass of a rollback, which must go ahead whatever becomes of the logs.
+func (o Order) saveLogs(ctx context.Context) {
+	if spec := o.Target.Spec; !spec.RollingBack || spec.Remove != "" || o.Target.Status.Content == digest.Of(spec.Content) {
+		return
+	}
+	if err := o.Inspector.SaveLogs(ctx, o.Target); err != nil {
+		logr.FromContextOrDiscard(ctx).Error(err, "Cannot save the logs from before a rollback")
+	}
 }
 
 func (o Order) content() *Content { return cmp.Or(o.Content, &Content{}) }

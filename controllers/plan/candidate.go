@@ -27,6 +27,8 @@ type candidate struct {
 	moved bool
 	// soak is how long it must stay healthy.
 	soak time.Duration
+	// checks concern the objects in its order.
+	checks checking
 	// rollback, if set, holds the wanted objects back.
 	rollback *v1alpha1.Intervention
 	// haltedAt is the wave at which the rollout has stopped, if that is what it waits for.
@@ -61,6 +63,9 @@ func (w Snapshot) candidate(cluster *v1alpha1.SpokeCluster) *candidate {
 	if c.Target != nil {
 		c.Spec = w.carryOver(cluster, c.Target)
 		c.Spec.Leaving, c.Spec.Remove, c.given = nil, "", c.Spec.Content.ID()
+		if w.Sync.Spec.Rollout != nil {
+			c.checks.record = c.Spec.Decision.Checks
+		}
 		// Settings wait for no wave: in an incident, drift.mode must hold at once.
 		if err == nil {
 			c.Spec.Content.Settings = content.Settings
@@ -104,18 +109,27 @@ func (w Snapshot) past(c *candidate, r *release) *v1alpha1.PastContent {
 	return &v1alpha1.PastContent{Release: ReleaseName(r), Objects: content.Objects}
 }
 
-// health returns how the objects that the cluster has been given have fared.
+// health returns how the objects that the cluster has been given have fared. A failed check counts like a failed object.
 func (c *candidate) health() v1alpha1.HealthRecord {
+	r := c.reportedHealth()
+	if failure := c.checks.record.Failure(); failure != nil && r.FailedSince == nil {
+		r.FailedSince, r.Failure = new(metav1.NewMicroTime(c.checks.record.FailedAt.Time)), failure.String()
+	}
+	return r
+}
+
+// reportedHealth is what the cluster itself says of those objects.
+func (c *candidate) reportedHealth() v1alpha1.HealthRecord {
 	if c.Target == nil || c.Target.Status.Health == nil || c.Target.Status.Health.Objects != c.given {
 		return v1alpha1.HealthRecord{}
 	}
 	return *c.Target.Status.Health
 }
 
-// soaked reports whether those objects have been healthy for long enough, at any time.
+// soaked reports whether those objects have been healthy for long enough, at any time, and have passed their checks.
 func (c *candidate) soaked() bool {
 	r := c.health()
-	return (r.HealthySince != nil || r.LongestHealthy != nil) && r.Soaked.Duration >= c.soak
+	return (r.HealthySince != nil || r.LongestHealthy != nil) && r.Soaked.Duration >= c.soak && c.checks.record.Cleared()
 }
 
 // isLastKnownGood reports whether those objects are better than the last healthy
@@ -134,7 +148,7 @@ func (c *candidate) isLastKnownGood() bool {
 func (c *candidate) failedToArrive() bool {
 	r := c.health()
 	return r.FailedSince != nil && r.Update &&
-		(r.LongestHealthy == nil || r.LongestHealthy.Duration < c.soak && !c.soaked())
+		(r.LongestHealthy == nil || r.LongestHealthy.Duration < c.soak && !c.soaked() || !c.checks.record.Cleared())
 }
 
 // away says why a cluster can show neither success nor failure, if so.
@@ -168,6 +182,7 @@ func (w Snapshot) give(c *candidate, next v1alpha1.PastContent) {
 		c.Spec.LastHealthy = &v1alpha1.PastContent{Release: c.Spec.Release, Objects: c.Spec.Content.Objects}
 	}
 	c.Spec.RevertsAfter, c.Spec.NotAfter = c.revertsAfter(), nil
+	c.checks = checking{}
 	c.Spec.Content.Objects, c.given, c.Spec.Release = next.Objects, next.ID(), next.Release
 	c.Spec.RollingBack, c.Spec.Soak.Duration = c.rollback != nil && c.Target != nil, c.soak
 }

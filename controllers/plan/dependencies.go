@@ -85,7 +85,7 @@ func (dep Dependency) ready(cluster *v1alpha1.SpokeCluster, newest bool) bool {
 		return true
 	}
 	wanted, err := ContentFor(dep.Release, cluster)
-	if err != nil || !dep.planned(target) {
+	if err != nil || !dep.planned(target) || target.Spec.Decision.AwaitsChecks() {
 		return false
 	}
 	// What a rollback has left is all that the cluster is going to get, so waiting would not end.

@@ -45,6 +45,7 @@ func admit(w Snapshot, v *wave) {
 		slices.DeleteFunc(slices.Clone(v.pending), func(c *candidate) bool { return !unproven(c) }),
 		slices.DeleteFunc(slices.Clone(v.pending), unproven))
 	limit := max(1, scaled(v.MaxConcurrent, len(v.members), len(v.members), true))
+	limit -= len(v.unchecked())
 	opens := nextOpening(v.Windows, w.Now)
 	v.pending = nil
 	for _, c := range queue {
@@ -57,6 +58,9 @@ func admit(w Snapshot, v *wave) {
 		default:
 			w.update(c)
 			w.limitToWindow(c, v)
+			if !w.urgent(c) && (c.Target != nil || !v.passed) {
+				c.checks.record = w.beginChecks(v)
+			}
 			v.arriving = append(v.arriving, c)
 		}
 	}

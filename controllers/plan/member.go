@@ -26,6 +26,9 @@ func memberOf(step Step) member {
 	}
 	// The target's own Ready repeats the last decision, which this step replaces.
 	m.ready = status.Delivered(m.synced, m.healthy)
+	if step.Decision.AwaitsChecks() && m.ready.IsTrue() {
+		m.ready = status.Decided(step.Decision)
+	}
 	m.stalled = !m.ready.IsTrue() && reasons.Of(m.ready.Reason).Final
 	if step.Waiting != (status.Verdict{}) {
 		m.wait(step.Waiting)

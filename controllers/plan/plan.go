@@ -38,6 +38,8 @@ type Snapshot struct {
 	// Answers holds what the extension has said of the newest release's waves, by
 	// name. It is nil if there is no extension.
 	Answers map[string]Answer
+	// Readings are those of the last plan's probes, by their IDs.
+	Readings map[string]Reading
 	// Uninstalling says that Nave's CRDs or the Sync's namespace are being deleted.
 	Uninstalling bool
 
@@ -94,6 +96,8 @@ type Plan struct {
 	Progress *v1alpha1.ReleaseProgress
 	// Question, if set, is for the extension. Its wave waits for the answer.
 	Question *Question
+	// Probes are to be measured until the next plan.
+	Probes []Probe
 	// Rollbacks are to be created. The Interventions in Unpinned lack a release to
 	// hold back, and those in Spent are to be deleted.
 	Rollbacks       []v1alpha1.InterventionSpec

@@ -29,7 +29,7 @@ func (r recorder) record(c *candidate) v1alpha1.Decision {
 	if target := cmp.Or(c.Target, c.Placeholder); target != nil {
 		last = target.Spec.Decision
 	}
-	next := v1alpha1.Decision{History: last.History, RollbackTo: last.RollbackTo}
+	next := v1alpha1.Decision{History: last.History, RollbackTo: last.RollbackTo, Checks: c.checks.record}
 	outdated := !r.covered(last, c)
 	if outdated {
 		next.History = r.releasedTo(c.cluster)
@@ -50,6 +50,9 @@ func (r recorder) record(c *candidate) v1alpha1.Decision {
 	}
 	wasRolledBack := last.Reason == v1alpha1.ReasonRolledBack && !outdated || last.History == nil && c.reached()
 	why := r.obstacle(c, next.Release, wasRolledBack)
+	if why.Reason == "" && c.updated() {
+		why = c.checks.verdict()
+	}
 	next.Reason, next.Message = why.Reason, status.Text(why.Message)
 	return next
 }

@@ -17,7 +17,7 @@ var errNotRendered = errors.New("nothing has been rendered for this cluster")
 
 // Commit is the commit that was rendered.
 type Commit struct {
-	Revision, Subject string
+	Revision, Subject, Author string
 	// Source is a digest of its repository and branch.
 	Source string
 	// Parent and Previous are as in a SyncRelease.
@@ -57,7 +57,7 @@ func NextRelease(
 		return latest
 	case changed:
 		next := &v1alpha1.SyncReleaseSpec{
-			SyncName: sync.Name, Number: prev.Number + 1, Revision: commit.Revision, Subject: commit.Subject,
+			SyncName: sync.Name, Number: prev.Number + 1, Revision: commit.Revision, Subject: commit.Subject, Author: commit.Author,
 			Source: commit.Source, Parent: commit.Parent, Previous: commit.Previous,
 			Template: sync.Spec.Template, Renders: renders,
 		}

@@ -69,6 +69,9 @@ func (r rollout) planOf(waves []*wave) Plan {
 		if v.asks && p.Question == nil {
 			p.Question = questionFor(v, waves[:i])
 		}
+		for _, c := range v.members {
+			p.Probes = append(p.Probes, c.checks.probes...)
+		}
 		if len(p.Rollbacks) == 0 {
 			p.Rollbacks = v.rollbacks
 		}
@@ -82,7 +85,9 @@ func (c *candidate) concerned() bool { return c.Failure.IsFalse() || c.moved }
 // advance gives the release to those of a wave's clusters that may have it, and
 // says how the wave stands. First is the first earlier wave that has not passed.
 func (r rollout) advance(v, first *wave, concerned bool) {
-	failed := func() bool { return v.veto != "" || len(v.failed) > scaled(v.MaxFailures, len(v.members), 0, false) }
+	failed := func() bool {
+		return v.veto != "" || v.failsWholeCheck() || len(v.failed) > scaled(v.MaxFailures, len(v.members), 0, false)
+	}
 	var closed status.Verdict
 	stop := v
 	switch {
@@ -118,11 +123,16 @@ func (r rollout) judge(v *wave) {
 		if held := Condition(v.arriving[0].Target, v1alpha1.ConditionHeld); held.IsTrue() {
 			v.message = "waits for " + names(v.arriving) + ", where " + held.Message
 		}
+	case len(v.unchecked()) > 0 && v.state == "":
+		v.awaitChecks(v.unchecked())
 	case len(v.pending) > 0: // The gates have said why.
 	case len(v.soaking) > 0:
 		for _, c := range v.soaking {
 			if end := c.health().HealthySince.Add(c.soak); end.After(v.until) {
 				v.until = end
+			}
+			if c.checks.until.After(v.until) {
+				v.until = c.checks.until
 			}
 		}
 		v.state, v.message = v1alpha1.WaveSoaking, "soaks until "+clock(v.until)

@@ -19,6 +19,10 @@ func EarlierFailure(target *v1alpha1.SyncTarget, newest *v1alpha1.SyncReleaseSpe
 		health = *s.Health
 	}
 	switch why := reasons.Of(spec.Decision.Reason); {
+	case spec.Decision.Reason == v1alpha1.ReasonCheckFailed:
+		if spec.Release != ReleaseName(newest) {
+			return spec.Decision.Message
+		}
 	case spec.Decision.Reason != "" && why.IsFailure():
 		// A release knows the commit before it only if that could be rendered.
 		if newest.Previous == "" && newest.Revision != "" && newest.Number > 1 {

@@ -71,6 +71,11 @@ func validateWave(v v1alpha1.Wave, later []v1alpha1.Wave) error {
 	if _, err := metav1.LabelSelectorAsSelector(&v.ClusterSelector); err != nil {
 		return fmt.Errorf("clusterSelector: %w", err)
 	}
+	for i, check := range v.Checks {
+		if err := validateCheck(check); err != nil {
+			return fmt.Errorf("checks[%d].%w", i, err)
+		}
+	}
 	for i, window := range v.Windows {
 		// The search spans five years, so any start within this century will do.
 		if _, err := openingAfter(window, time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)); err != nil {

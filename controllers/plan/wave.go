@@ -92,6 +92,8 @@ func sortIntoWaves(w Snapshot, fleet []*candidate, progress *v1alpha1.ReleasePro
 		if c.updated() && c.health().Soaked.Duration < c.soak {
 			c.Spec.Soak.Duration = c.soak // The soak may have been edited.
 		}
+		c.checks = w.checksOf(c, v)
+		v.next = w.sooner(v.next, c.checks.due)
 		list := standing(w, c, v)
 		v.members, *list = append(v.members, c), append(*list, c)
 		if list == &v.arriving {
@@ -118,7 +120,7 @@ func standing(w Snapshot, c *candidate, v *wave) *[]*candidate {
 	// A failure stands when its cluster falls silent. Once the rollout is over, an
 	// outage is no matter for a wave.
 	case c.updated() && record.FailedSince != nil && away.Reason != v1alpha1.ReasonSuspended &&
-		(!v.complete || c.failedToArrive()):
+		(!v.complete || c.failedToArrive() || c.checks.record.Failure() != nil):
 		return &v.failed
 	case c.updated() && !c.Failure.IsFalse() && c.soaked():
 		return &v.verified
@@ -161,7 +163,7 @@ func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 func (v *wave) status() v1alpha1.WaveStatus {
 	s := v1alpha1.WaveStatus{
 		Name: v.Name, State: v.state, Message: status.Clip(v.message, maxWaveMessage),
-		Total: int32(len(v.members)), Verified: int32(len(v.verified)), Skipped: int32(len(v.skipped)),
+		Total: int32(len(v.members)), Verified: int32(len(v.verified)), Skipped: int32(len(v.skipped)), Checks: v.checkResults(),
 	}
 	if !v.until.IsZero() && v.state != v1alpha1.WavePassed {
 		s.Until = new(metav1.NewTime(v.until).Rfc3339Copy())

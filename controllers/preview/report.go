@@ -11,9 +11,9 @@ import (
 	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
+	"github.com/nave-gitops/nave/controllers/internal/compare"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/plan"
-	"github.com/nave-gitops/nave/controllers/preview/internal/compare"
 )
 
 // reportOn gathers the clusters' outcomes by Sync.

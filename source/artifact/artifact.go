@@ -14,6 +14,8 @@ type Artifact interface {
 	Parent() string
 	// Subject describes it in one line.
 	Subject() string
+	// Author is the name that it gives for its author, or empty.
+	Author() string
 }
 
 // None is the Artifact of a Sync without a source: an empty folder with no revision.
@@ -25,3 +27,4 @@ func (none) ID() string       { return "+none" }
 func (none) Revision() string { return "" }
 func (none) Parent() string   { return "" }
 func (none) Subject() string  { return "" }
+func (none) Author() string   { return "" }

@@ -106,7 +106,7 @@ func (f *fixture) fetch(have ...*Snapshot) *Snapshot {
 func (f *fixture) wantCommit(have *Snapshot, hash, ref string) *Snapshot {
 	f.t.Helper()
 	s := f.fetch(have)
-	if got, want := s.Commit(), (Commit{Hash: hash, Ref: ref, Subject: s.Commit().Subject}); got != want {
+	if got, want := s.Commit(), (Commit{Hash: hash, Ref: ref, Subject: s.Commit().Subject, Author: "Nave"}); got != want {
 		f.t.Fatalf("fetched %+v, want %+v", got, want)
 	}
 	return s

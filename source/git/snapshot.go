@@ -24,6 +24,8 @@ type Commit struct {
 	Ref string
 	// Subject is the message's first line, shortened to about 200 bytes.
 	Subject string
+	// Author is the name of its author, shortened likewise.
+	Author string
 }
 
 // Snapshot is the tree of one commit. It is immutable and safe for concurrent
@@ -74,7 +76,7 @@ func newSnapshot(url string, want target, objects *pack.Pack, fileLimit int64) (
 		url:    url,
 		parent: parent,
 		target: want,
-		commit: Commit{Hash: commit.Hash.String(), Ref: want.name, Subject: message.Clip(commit.Message)},
+		commit: Commit{Hash: commit.Hash.String(), Ref: want.name, Subject: message.Clip(commit.Message), Author: message.Clip(commit.Author.Name)},
 		root:   commit.TreeHash,
 		store:  store,
 	}, nil
@@ -110,6 +112,9 @@ func (s *Snapshot) Revision() string { return s.commit.Hash }
 
 // Subject returns the first line of the commit's message.
 func (s *Snapshot) Subject() string { return s.commit.Subject }
+
+// Author returns the name of the commit's author.
+func (s *Snapshot) Author() string { return s.commit.Author }
 
 // Parent returns the hash of the commit's first parent, or "" if it has none.
 func (s *Snapshot) Parent() string { return s.parent }

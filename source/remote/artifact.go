@@ -88,6 +88,9 @@ func (*Artifact) Parent() string { return "" }
 // Subject names the tag, and the commit that the artifact says it was made from.
 func (a *Artifact) Subject() string { return a.subject }
 
+// Author is empty, since the tools that push artifacts record none.
+func (*Artifact) Author() string { return "" }
+
 // Verify judges the signature that the artifact was accepted with, and names its key. It makes no request.
 func (a *Artifact) Verify(keys Keys) (signer string, _ error) { return keys.Verify(a.signatures) }
 

@@ -17,7 +17,7 @@ import (
 // maxInquiries is how many questions are answered at a time.
 const maxInquiries = 4
 
-// inquiries answers the questions of live previews. It is safe for concurrent use.
+// inquiries answers the questions of live previews and of the console. It is safe for concurrent use.
 type inquiries struct {
 	config  *rest.Config
 	renders *renders.Runner
@@ -38,7 +38,7 @@ func (q *inquiries) answerAll(ctx context.Context, l *link.Link, cluster string,
 		}
 		go func() {
 			if err := q.answer(ctx, l, cluster, id); err != nil && ctx.Err() == nil {
-				log.FromContext(ctx).Error(err, "Cannot answer a live preview")
+				log.FromContext(ctx).Error(err, "Cannot answer a question of the hub")
 				_ = l.Answer(ctx, id, nil) // Without it, the asker's wait runs out.
 			}
 		}()

@@ -1,25 +1,20 @@
 package inquiry
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
 
-	"k8s.io/client-go/rest"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/mailbox"
 	"github.com/nave-gitops/nave/controllers/internal/patch"
-	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/controllers/internal/requeue"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
 	"github.com/nave-gitops/nave/controllers/internal/status"
-	"github.com/nave-gitops/nave/controllers/internal/trial"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
 )
 
@@ -35,11 +30,8 @@ const (
 
 // Options configure the reconciler.
 type Options struct {
-	Shard   shard.Name
-	Agents  *mailbox.Set
-	Renders *renders.Runner
-	// Endpoint returns what reaches a cluster with spec.endpoint.
-	Endpoint func(v1alpha1.Endpoint) (*rest.Config, error)
+	Shard shard.Name
+	Reach Reach
 }
 
 type reconciler struct {
@@ -87,23 +79,13 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 }
 
 func (r *reconciler) answer(ctx context.Context, asked *v1alpha1.Inquiry, cluster *v1alpha1.SpokeCluster) ([]byte, error) {
-	if ready := status.Get(cluster.Status.CommonStatus, v1alpha1.ConditionReady); !ready.IsTrue() {
-		return nil, errors.New(cmp.Or(ready.Message, "the cluster is not registered, or has not been reached yet"))
-	}
-	question, err := load(ctx, r.api, asked.Namespace, asked.Spec.Payload)
-	switch {
-	case err != nil:
-		return nil, err
-	case cluster.Spec.Agent != nil:
-		ctx, cancel := context.WithTimeout(ctx, trial.Timeout)
-		defer cancel()
-		return r.Agents.Ask(ctx, cluster.Name, question)
-	case cluster.Spec.Endpoint == nil:
+	// The right to ask must not stand in for the right to read a cluster's kubeconfig.
+	if cluster.Spec.KubeconfigRef != nil || cluster.Spec.Route() == v1alpha1.ViaLocal {
 		return nil, errors.New("the cluster is not reached through an agent or an endpoint")
 	}
-	config, err := r.Endpoint(*cluster.Spec.Endpoint)
+	question, err := load(ctx, r.api, asked.Namespace, asked.Spec.Payload)
 	if err != nil {
 		return nil, err
 	}
-	return trial.Serve(ctx, question, cluster.Name, config, r.Renders)
+	return r.Reach.Relay(cluster)(ctx, question)
 }

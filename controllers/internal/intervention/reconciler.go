@@ -63,7 +63,10 @@ func (r *reconciler) judge(ctx context.Context, iv *v1alpha1.Intervention) (spen
 	if time.Since(iv.CreationTimestamp.Time) < approvalGrace {
 		return false, next, nil
 	}
-	if AboutReleases(*iv) {
+	if iv.Spec.SyncRef == nil {
+		return true, 0, nil // It only records, and every Sync has had time to see it.
+	}
+	if AboutReleases(*iv) || iv.Spec.Action.OnlyRecords() {
 		// While the Sync exists, its planner knows when.
 		err := r.hub.Get(ctx, client.ObjectKey{Namespace: iv.Namespace, Name: iv.Spec.SyncRef.Name}, &v1alpha1.Sync{})
 		return apierrors.IsNotFound(err), next, client.IgnoreNotFound(err)

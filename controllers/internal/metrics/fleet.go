@@ -27,6 +27,7 @@ var (
 	expiry         = gauge("nave_credential_expiry_timestamp_seconds", "When a token, client_certificate or certificate_authority runs out.", "kind", "namespace", "name", "credential")
 	sourceReady    = gauge("nave_source_ready", "Whether a source's last fetch succeeded. It is absent while that is suspended. An OCISource is named OCISource/NAME.", "namespace", "source")
 	setReady       = gauge("nave_set_ready", "Whether a SyncSet has listed its items, and each has its Sync.", "namespace", "set")
+	notifierReady  = gauge("nave_notifier_ready", "Whether a Notifier can send, and its receiver has taken the last message.", "namespace", "notifier")
 	syncReady      = gauge("nave_sync_ready", "Whether a Sync is applied and healthy on all its clusters.", "namespace", "sync")
 	syncStalled    = gauge("nave_sync_stalled", "Whether a Sync waits for somebody to change something.", "namespace", "sync")
 	syncClusters   = gauge("nave_sync_clusters",
@@ -62,11 +63,12 @@ func (f fleet) Collect(out chan<- prometheus.Metric) {
 		sources    v1alpha1.GitSourceList
 		registries v1alpha1.OCISourceList
 		syncSets   v1alpha1.SyncSetList
+		notifiers  v1alpha1.NotifierList
 		syncs      v1alpha1.SyncList
 		targets    v1alpha1.SyncTargetList
 	)
 	list := func(into client.ObjectList) error { return f.cache.List(ctx, into, client.UnsafeDisableDeepCopy) }
-	if err := errors.Join(list(&spokes), list(&sources), list(&registries), list(&syncSets), list(&syncs), list(&targets)); err != nil {
+	if err := errors.Join(list(&spokes), list(&sources), list(&registries), list(&syncSets), list(&notifiers), list(&syncs), list(&targets)); err != nil {
 		out <- prometheus.NewInvalidMetric(syncReady, err)
 		return
 	}
@@ -79,6 +81,9 @@ func (f fleet) Collect(out chan<- prometheus.Metric) {
 	}
 	for _, set := range syncSets.Items {
 		scrape(out).add(setReady, bit(meta.IsStatusConditionTrue(set.Status.Conditions, v1alpha1.ConditionReady)), set.Namespace, set.Name)
+	}
+	for _, n := range notifiers.Items {
+		scrape(out).add(notifierReady, bit(meta.IsStatusConditionTrue(n.Status.Conditions, v1alpha1.ConditionReady)), n.Namespace, n.Name)
 	}
 	scrape(out).syncs(syncs.Items, targets.Items)
 }

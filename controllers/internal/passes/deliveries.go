@@ -13,6 +13,7 @@ import (
 	"github.com/nave-gitops/nave/clusters"
 	"github.com/nave-gitops/nave/controllers/deliver"
 	"github.com/nave-gitops/nave/controllers/deliver/charts"
+	"github.com/nave-gitops/nave/controllers/deliver/inspect"
 	"github.com/nave-gitops/nave/controllers/plan"
 )
 
@@ -28,6 +29,7 @@ type delivery struct {
 	user      string
 	applier   *apply.Applier
 	installer *charts.Installer
+	inspector *inspect.Inspector
 	// content is held here, which keeps it in the cache of contents.
 	content *deliver.Content
 	// drifted are the objects whose drift stood after the last pass.
@@ -57,9 +59,13 @@ func (ds *deliveries) of(target *v1alpha1.SyncTarget, s *session, owner apply.Ow
 	if err != nil {
 		return nil, err
 	}
+	inspector, err := inspect.New(s, applier, installer, user)
+	if err != nil {
+		return nil, err
+	}
 	ds.byKey[key] = &delivery{
 		session: s, cluster: target.Spec.ClusterName, owner: owner, uid: target.UID, user: user,
-		applier: applier, installer: installer,
+		applier: applier, installer: installer, inspector: inspector,
 	}
 	return ds.byKey[key], nil
 }

@@ -150,7 +150,7 @@ func (r *Runner) order(ctx context.Context, job Job, d *delivery) (*deliver.Orde
 		return nil, Unreadable(v1alpha1.ReasonInventoryFailed, err)
 	}
 	return &deliver.Order{
-		Target: job.Target, Content: d.content, Hub: hub, HubNamespace: job.HubNamespace, Installer: d.installer,
+		Target: job.Target, Content: d.content, Hub: hub, HubNamespace: job.HubNamespace, Installer: d.installer, Inspector: d.inspector,
 		Using:     func(set *apply.Set) { r.deliveries.reducer.Use(d.cluster, d.owner, set) },
 		Withdrawn: job.Withdrawn, Superseded: job.Superseded,
 	}, deliver.Obstacle{}

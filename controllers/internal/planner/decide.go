@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/checks"
 	"github.com/nave-gitops/nave/controllers/internal/intervention"
 	"github.com/nave-gitops/nave/controllers/plan"
 )
@@ -27,6 +28,7 @@ type decider struct {
 	// api bypasses the cache.
 	cache, api client.Reader
 	extension  reviewer
+	prober     *checks.Prober
 }
 
 // decide plans from the cache. If that would empty a cluster or take a rollout
@@ -43,7 +45,7 @@ func (d decider) decide(ctx context.Context, s snapshot) (_ snapshot, p plan.Pla
 			return s, p, err
 		}
 	}
-	s.Answers = d.extension.answers(s)
+	s.Answers, s.Readings = d.extension.answers(s), d.prober.Readings(s.Key())
 	if p = plan.Decide(s.Snapshot); p.Question != nil {
 		d.extension.ask(ctx, s, *p.Question)
 		s.Now, s.Answers = time.Now(), d.extension.answers(s)

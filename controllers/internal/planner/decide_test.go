@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/checks"
 	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/e2e/local"
 )
@@ -98,7 +99,7 @@ func TestAClusterIsEmptiedOnlyIfTheAPIServerAgreesWithTheCache(t *testing.T) {
 			Clusters: map[string]*v1alpha1.SpokeCluster{"eu": {ObjectMeta: metav1.ObjectMeta{Name: "eu"}}, "us": stays},
 			Targets:  map[string]*v1alpha1.SyncTarget{"eu": {Spec: v1alpha1.SyncTargetSpec{SyncName: "shop", ClusterName: "eu"}}},
 		}
-		_, p, err := decider{cache: emptyCache{}, api: hub}.decide(t.Context(), s)
+		_, p, err := decider{cache: emptyCache{}, api: hub, prober: checks.NewProber(t.Context(), nil, nil)}.decide(t.Context(), s)
 		return p.Steps, err
 	}
 

@@ -130,11 +130,16 @@ func (r *reconciler) run(ctx context.Context, s snapshot) (next time.Time, _ err
 		!slices.ContainsFunc(o.plan.Steps, func(step plan.Step) bool { return step.Spec != nil }):
 		return next, r.finalize(ctx, o.snapshot)
 	}
-	if err := errors.Join(err, r.reporter.report(ctx, before, o, err)); err != nil {
+	entriesDue, unreported := r.reporter.report(ctx, before, o, err)
+	if err := errors.Join(err, unreported); err != nil {
+		return next, err
+	}
+	// Only now, so that the history has them.
+	if err := deleteInterventions(ctx, r.hub, slices.Concat(o.plan.Spent, o.Recorded())); err != nil {
 		return next, err
 	}
 	next, err = r.collector.collect(ctx, o.snapshot, o.refused)
-	return due.Earliest(next, o.next), err
+	return due.Earliest(next, o.next, entriesDue), err
 }
 
 // plan records the Sync's newest release, decides for each cluster, and makes the prunes safe.
@@ -152,6 +157,7 @@ func (r *reconciler) plan(ctx context.Context, s snapshot) (o outcome, err error
 			return o, err
 		}
 	}
+	r.decider.prober.Keep(s.Key(), p.Probes)
 	if o.snapshot, err = r.rollouts.record(ctx, o.snapshot, p); err != nil {
 		return o, err
 	}
@@ -194,10 +200,7 @@ func (r *reconciler) order(ctx context.Context, o outcome) (outcome, error) {
 	}
 	confirms, recheck := r.requests.confirmable(o.snapshot, o.plan.Steps)
 	o.next = due.Earliest(o.next, recheck)
-	if err := r.targets.write(ctx, o.snapshot, o.plan.Steps, confirms, o.request); err != nil {
-		return o, err
-	}
-	return o, deleteInterventions(ctx, r.hub, o.plan.Spent)
+	return o, r.targets.write(ctx, o.snapshot, o.plan.Steps, confirms, o.request)
 }
 
 // finalize lets a Sync go whose targets have gone.
@@ -215,6 +218,7 @@ func (r *reconciler) forget(key types.NamespacedName) {
 	r.requests.forget(key)
 	r.releaser.forget(key)
 	r.rollouts.forget(key)
+	r.decider.prober.Keep(key, nil)
 	r.prunes.lookups.forget(key)
 }
 

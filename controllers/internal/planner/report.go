@@ -5,10 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/intervention"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/status"
@@ -20,14 +22,21 @@ type reporter struct {
 	syncs       *publish.Writer[v1alpha1.Sync, *v1alpha1.Sync, v1alpha1.SyncStatus]
 	events      publish.Recorder
 	stopwatches *metrics.Stopwatches
+	self        *intervention.Self
 }
 
 // report takes the Sync as it was before the round. Failure is why the round could not write to the hub.
-func (r reporter) report(ctx context.Context, before *v1alpha1.Sync, o outcome, failure error) error {
+// It returns when time alone adds to the history, or the zero time.
+func (r reporter) report(ctx context.Context, before *v1alpha1.Sync, o outcome, failure error) (time.Time, error) {
 	sync := o.Sync.DeepCopy()
 	describe(&sync.Status, o, failure)
+	journal, err := r.journal(ctx, before.Status, o, failure)
+	if err != nil {
+		return time.Time{}, err
+	}
+	next := journal.Record(&sync.Status)
 	if err := r.syncs.Write(ctx, before, sync); err != nil {
-		return err
+		return time.Time{}, err
 	}
 	was, is := before.Status.CommonStatus, sync.Status.CommonStatus
 	r.announceWaves(sync, before.Status)
@@ -40,7 +49,23 @@ func (r reporter) report(ctx context.Context, before *v1alpha1.Sync, o outcome, 
 			r.events.Warning(sync, now.Reason, now.Message)
 		}
 	}
-	return nil
+	return next, nil
+}
+
+func (r reporter) journal(ctx context.Context, before v1alpha1.SyncStatus, o outcome, failure error) (j plan.Journal, err error) {
+	j = plan.Journal{Snapshot: o.Snapshot, Before: before, Commit: o.commit()}
+	j.Now = time.Now() // A render may have taken minutes.
+	// A plan whose orders were not written has reached no cluster.
+	if failure == nil {
+		j.Steps = o.plan.Steps
+	}
+	if newest := o.newest(); newest != nil {
+		j.ReleasedAt = newest.CreationTimestamp.Time
+	}
+	if slices.ContainsFunc(o.Interventions, func(iv v1alpha1.Intervention) bool { return iv.Name == plan.RollbackName(iv.Spec) }) {
+		j.Self, err = r.self.Name(ctx)
+	}
+	return j, err
 }
 
 func describe(s *v1alpha1.SyncStatus, o outcome, failure error) {

@@ -10,8 +10,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/intervention"
 	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
 	"github.com/nave-gitops/nave/controllers/plan"
@@ -24,6 +24,7 @@ type rolloutWriter struct {
 	records   *records
 	extension reviewer
 	events    publish.Recorder
+	self      *intervention.Self
 	// retried holds the reconcile requests for which the extension's answers have been dropped.
 	retried *trigger.Requests
 }
@@ -57,10 +58,11 @@ func (w rolloutWriter) record(ctx context.Context, s snapshot, p plan.Plan) (sna
 }
 
 // orderRollback creates an Intervention, whose event brings the round that carries it out.
-func (w rolloutWriter) orderRollback(ctx context.Context, sync *v1alpha1.Sync, spec v1alpha1.InterventionSpec) error {
-	iv := &v1alpha1.Intervention{Spec: spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace: sync.Namespace, Name: fmt.Sprintf("rollback-%s-%.8s", spec.From, digest.Of(spec.Failed)),
-	}}
+func (w rolloutWriter) orderRollback(ctx context.Context, sync *v1alpha1.Sync, spec v1alpha1.InterventionSpec) (err error) {
+	if spec.Author, err = w.self.Name(ctx); err != nil {
+		return err
+	}
+	iv := &v1alpha1.Intervention{Spec: spec, ObjectMeta: metav1.ObjectMeta{Namespace: sync.Namespace, Name: plan.RollbackName(spec)}}
 	if err := w.records.hub.Create(ctx, iv); err != nil {
 		return stale(fmt.Errorf("creating Intervention %s: %w", iv.Name, err))
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/lru"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -15,6 +16,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/checks"
+	"github.com/nave-gitops/nave/controllers/internal/intervention"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/publish"
 	"github.com/nave-gitops/nave/controllers/internal/sources"
@@ -25,6 +28,8 @@ import (
 const (
 	// Workers mostly wait for a render slot.
 	workers = 64
+	// readingsDelay gathers the measurements of many clusters into one round.
+	readingsDelay = 500 * time.Millisecond
 	// These bound how many Bundles are kept summed up, by their objects and by the Syncs that they declare.
 	recentContents, recentDeclarations = 256, 64
 )
@@ -37,7 +42,9 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	fetched := &trigger.Trigger{}
 	e := enqueuer{cache: mgr.GetClient(), sources: opts.Sources, renders: opts.Renders, namespace: opts.Namespace}
 	opts.Sources.OnChange(func(source sources.Key) { e.wakeSyncsOf(ctx, source, fetched.Fire) })
-	share := tenancy.NewShare(newReconciler(mgr, opts, newLookups(ctx, fetched.Fire)), opts.Namespace, workers)
+	measured := func(sync types.NamespacedName) { fetched.FireAfter(sync, readingsDelay) }
+	prober := checks.NewProber(ctx, checks.FromHub(mgr.GetClient(), mgr.GetAPIReader(), opts.Namespace), measured)
+	share := tenancy.NewShare(newReconciler(mgr, opts, newLookups(ctx, fetched.Fire), prober), opts.Namespace, workers)
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.Sync{}, builder.WithPredicates(predicate.Or[client.Object](trigger.Asked, marksChanged))).
 		Watches(&v1alpha1.Sync{}, handler.EnqueueRequestsFromMapFunc(e.unsettledNeighbours), builder.WithPredicates(trigger.Asked, unforeseen)).
@@ -60,13 +67,14 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		Complete(trigger.Finishing(ctx, share))
 }
 
-func newReconciler(mgr ctrl.Manager, opts Options, lookups *lookups) *reconciler {
+func newReconciler(mgr ctrl.Manager, opts Options, lookups *lookups, prober *checks.Prober) *reconciler {
 	hub, api := mgr.GetClient(), mgr.GetAPIReader()
 	syncs := publish.NewWriter(hub, func(s *v1alpha1.Sync) v1alpha1.SyncStatus { return s.Status })
 	events := publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")}
 	records, stopwatches := &records{hub: hub, api: api}, &metrics.Stopwatches{}
 	extension := reviewer{client: opts.Extension, bundles: opts.Bundles, events: events}
 	declarations := declarations{bundles: opts.Bundles, recent: lru.New(recentDeclarations)}
+	self := &intervention.Self{Hub: hub}
 	expander := setExpander{opts.Sources, opts.Expansions}
 	return &reconciler{
 		syncs: syncs,
@@ -81,14 +89,14 @@ func newReconciler(mgr ctrl.Manager, opts Options, lookups *lookups) *reconciler
 			records: records, renders: opts.Renders, bundles: opts.Bundles, tenantQuota: opts.TenantBundleBytes,
 			values: opts.Values, extension: extension, events: events, stopwatches: stopwatches,
 		},
-		decider:  decider{cache: hub, api: api, extension: extension},
-		rollouts: rolloutWriter{records: records, extension: extension, events: events, retried: &trigger.Requests{}},
+		decider:  decider{cache: hub, api: api, extension: extension, prober: prober},
+		rollouts: rolloutWriter{records: records, extension: extension, events: events, self: self, retried: &trigger.Requests{}},
 		prunes: pruneGuard{
 			cache: hub, sources: opts.Sources, renders: opts.Renders, declarations: declarations, expander: expander, lookups: lookups,
 			contents: contents{bundles: opts.Bundles, renders: opts.Renders, recent: lru.New(recentContents)},
 		},
 		targets:   targetWriter{records: records, events: events},
-		reporter:  reporter{syncs: syncs, events: events, stopwatches: stopwatches},
+		reporter:  reporter{syncs: syncs, events: events, stopwatches: stopwatches, self: self},
 		collector: collector{records: records, bundles: opts.Bundles},
 	}
 }

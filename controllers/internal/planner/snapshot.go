@@ -70,7 +70,7 @@ func (s snapshot) commit() (c plan.Commit) {
 	switch files := s.source.Artifact; {
 	case files != nil:
 		c = plan.Commit{
-			Revision: files.Revision(), Subject: status.Text(files.Subject()),
+			Revision: files.Revision(), Subject: status.Text(files.Subject()), Author: status.Text(files.Author()),
 			Source: s.source.Origin, Parent: files.Parent(),
 		}
 		_, c.Previous, _ = strings.Cut(was.Released, "@")

@@ -46,7 +46,7 @@ func related(ref v1alpha1.ObjectRef) *corev1.ObjectReference {
 // Ready records that the Ready condition has a new reason, unless that is mere progress.
 func (r Recorder) Ready(ctx context.Context, regarding runtime.Object, before, after v1alpha1.CommonStatus) {
 	was, is := status.Get(before, v1alpha1.ConditionReady), status.Get(after, v1alpha1.ConditionReady)
-	if is.Reason == was.Reason || is.Reason == v1alpha1.ReasonProgressing {
+	if is.Reason == was.Reason || is.Reason == v1alpha1.ReasonProgressing || is.Reason == v1alpha1.ReasonChecking {
 		return
 	}
 	log.FromContext(ctx).Info("Ready changed", "status", is.Status, "reason", is.Reason, "message", is.Message)

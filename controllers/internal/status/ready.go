@@ -28,7 +28,7 @@ func Decided(d v1alpha1.Decision) Verdict {
 // Ready returns the Ready condition of a SyncTarget: the more urgent of how its delivery stands and what has been decided.
 func Ready(delivered Verdict, d v1alpha1.Decision) Verdict {
 	switch {
-	case d.Reason == "":
+	case d.Reason == "", d.Reason == v1alpha1.ReasonChecking && !delivered.IsTrue():
 		return delivered
 	// After a rollback the cluster has all that it is meant to have.
 	case d.Reason == v1alpha1.ReasonRolledBack && delivered.IsTrue():

@@ -18,6 +18,7 @@ import (
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
 	"github.com/nave-gitops/nave/controllers/deliver/charts"
+	"github.com/nave-gitops/nave/controllers/deliver/inspect"
 	"github.com/nave-gitops/nave/controllers/internal/renders"
 	"github.com/nave-gitops/nave/source/render"
 	"github.com/nave-gitops/nave/source/render/answers"
@@ -73,6 +74,8 @@ func (c *connection) Ask(ctx context.Context, q Question) (Answer, error) {
 		return c.render(ctx, *q.Render)
 	case q.DryRun != nil:
 		return c.dryRun(ctx, *q.DryRun)
+	case q.Inspect != nil:
+		return c.inspect(ctx, *q.Inspect)
 	}
 	return Answer{}, errors.New("the cluster's agent or controller is too old for the question; upgrade it")
 }
@@ -96,6 +99,23 @@ func (c *connection) dryRun(ctx context.Context, q DryRun) (Answer, error) {
 		err = fmt.Errorf("%w; is --hub-name=%s the controller's?", err, q.Owner.Hub)
 	}
 	return Answer{Forecast: forecast}, err
+}
+
+func (c *connection) inspect(ctx context.Context, q Inspect) (Answer, error) {
+	applier, err := apply.New(c, q.Owner, q.User)
+	if err != nil {
+		return Answer{}, err
+	}
+	installer, err := charts.NewInstaller(c, applier, q.Owner, q.User)
+	if err != nil {
+		return Answer{}, err
+	}
+	inspector, err := inspect.New(c, applier, installer, q.User)
+	if err != nil {
+		return Answer{}, err
+	}
+	inspected, err := inspector.Answer(ctx, q.Question)
+	return Answer{Inspected: inspected}, err
 }
 
 // render has no secret values, and must not show those that the cluster keeps.

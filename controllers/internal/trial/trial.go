@@ -1,4 +1,4 @@
-// Package trial answers the questions that a live preview has of one cluster. The same code does so in
+// Package trial answers the questions that a live preview or the console has of one cluster. The same code does so in
 // the command line, for a cluster that it can dial, and in a controller or an agent for any other.
 //
 // The questions are typed, and the connection refuses every write but a dry run.
@@ -9,15 +9,17 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
+	"github.com/nave-gitops/nave/controllers/deliver/inspect"
 	"github.com/nave-gitops/nave/source/bundle"
 )
 
 // A Question has exactly one field set.
 type Question struct {
 	// Scopes asks which kinds have namespaces.
-	Scopes bool    `json:"scopes,omitempty"`
-	Render *Render `json:"render,omitempty"`
-	DryRun *DryRun `json:"dryRun,omitempty"`
+	Scopes  bool     `json:"scopes,omitempty"`
+	Render  *Render  `json:"render,omitempty"`
+	DryRun  *DryRun  `json:"dryRun,omitempty"`
+	Inspect *Inspect `json:"inspect,omitempty"`
 }
 
 // A Subject is a Sync, and whom it impersonates.
@@ -39,15 +41,22 @@ type DryRun struct {
 	Prospect apply.Prospect `json:"prospect"`
 }
 
+// Inspect asks for inspect.Inspector.Answer.
+type Inspect struct {
+	Subject
+	Question inspect.Question `json:"question"`
+}
+
 // An Answer has the fields for its Question, or a FailureError.
 type Answer struct {
 	// Namespaced is by Kind.group.
 	Namespaced map[string]bool `json:"namespaced,omitempty"`
 	// Wanted is the render, and Kept the one that the cluster has, if any. Both are nil if they might show secret values.
-	Wanted   *apply.Set     `json:"wanted,omitempty"`
-	Kept     *apply.Set     `json:"kept,omitempty"`
-	Forecast apply.Forecast `json:"forecast,omitzero"`
-	Failure  *FailureError  `json:"failure,omitempty"`
+	Wanted    *apply.Set     `json:"wanted,omitempty"`
+	Kept      *apply.Set     `json:"kept,omitempty"`
+	Forecast  apply.Forecast `json:"forecast,omitzero"`
+	Inspected inspect.Answer `json:"inspected,omitzero"`
+	Failure   *FailureError  `json:"failure,omitempty"`
 }
 
 // A FailureError says why there is no answer.

@@ -1,0 +1,169 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nave-gitops/nave/api/digest"
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/status"
+)
+
+// checking is how a cluster stands with the checks of its wave.
+type checking struct {
+	// record is nil if its objects have none to pass.
+	record *v1alpha1.CheckRecord
+	// probes are to be measured, and results are their latest measurements.
+	probes  []Probe
+	results []v1alpha1.CheckResult
+	// holding says that the latest measurement of every check holds, and until when that must go on.
+	holding bool
+	until   time.Time
+	// overdue, if set, has been without a value for so long that a person must look. Else due is when one will have been.
+	overdue *v1alpha1.CheckResult
+	due     time.Time
+}
+
+// pending reports whether the checks have neither passed nor failed.
+func (k checking) pending() bool {
+	return k.record != nil && k.record.Outcome == v1alpha1.ChecksPending
+}
+
+// beginChecks returns the record for objects that have yet to face a wave's checks, or nil if that has none.
+func (w Snapshot) beginChecks(v *wave) *v1alpha1.CheckRecord {
+	if len(v.Checks) == 0 {
+		return nil
+	}
+	return &v1alpha1.CheckRecord{
+		Outcome: v1alpha1.ChecksPending, Checks: digest.Of(v.Checks), Request: w.Sync.Annotations[v1alpha1.ReconcileAnnotation],
+	}
+}
+
+// checksOf takes a cluster's record further, by the readings that there are.
+func (w Snapshot) checksOf(c *candidate, v *wave) checking {
+	record, fresh := c.checks.record, w.beginChecks(v)
+	switch {
+	case record != nil && record.Outcome == v1alpha1.ChecksPassed:
+		return checking{record: record, results: record.Results}
+	case fresh == nil, c.updated() && w.urgent(c):
+		return checking{}
+	// What a later release has superseded is not measured any more, and stays unproven.
+	case !c.updated() || c.rollback != nil:
+		return checking{record: record}
+	// Checks that are added to a wave concern only a release that has yet to pass it.
+	case record == nil && (v.passed || !c.moved):
+		return checking{}
+	case record == nil, record.Checks != fresh.Checks, record.Outcome == v1alpha1.ChecksFailed && record.Request != fresh.Request:
+		record = fresh
+	case record.Outcome == v1alpha1.ChecksFailed:
+		return checking{record: record, results: record.Results}
+	}
+	healthySince := c.reportedHealth().HealthySince
+	if healthySince == nil || w.away(c) != (status.Verdict{}) {
+		return checking{record: record}
+	}
+	var probes []Probe
+	in, _ := InputFor(w.Release.Template, c.cluster) // The cluster has content, so this has succeeded before.
+	for _, check := range v.Checks {
+		p := Probe{Soak: c.soak}
+		p.Check, p.Err = resolveCheck(check, in.Values)
+		p.ID = digest.Of([]string{c.Cluster, c.given, digest.Of(p.Check), record.Request, healthySince.String(), c.soak.String()})
+		probes = append(probes, p)
+	}
+	return w.read(c, v, checking{record: record, probes: probes})
+}
+
+// read enters the readings of a cluster's probes.
+func (w Snapshot) read(c *candidate, v *wave, k checking) checking {
+	passed, settled := true, *w.beginChecks(v)
+	k.holding = true
+	for i, p := range k.probes {
+		reading := w.Readings[p.ID]
+		result := reading.Last
+		if !ofWholeWave(v.Checks[i]) {
+			result.Cluster = c.Cluster
+		}
+		passed, k.holding = passed && reading.Passed, k.holding && result.Verdict == v1alpha1.CheckHolds
+		switch patienceEnd := reading.Since.Add(c.Spec.Content.Health.TimeoutOrDefault()); {
+		case reading.Failed:
+			settled.Outcome, settled.Results = v1alpha1.ChecksFailed, []v1alpha1.CheckResult{result}
+			settled.FailedAt = new(metav1.NewTime(w.Now).Rfc3339Copy())
+			return checking{record: &settled, probes: k.probes, results: settled.Results}
+		case result.Verdict == "":
+			continue
+		case result.Verdict == v1alpha1.CheckHolds && reading.Since.Add(p.Soak).After(k.until):
+			k.until = reading.Since.Add(p.Soak)
+		case result.Verdict == v1alpha1.CheckUnknown && patienceEnd.After(w.Now):
+			k.due = w.sooner(k.due, patienceEnd)
+		case result.Verdict == v1alpha1.CheckUnknown:
+			k.overdue = cmp.Or(k.overdue, &result)
+		}
+		k.results = append(k.results, result)
+	}
+	// A cluster that fails its own soak at the last moment has not passed.
+	if passed && c.reportedHealth().Soaked.Duration >= c.soak {
+		settled.Outcome, settled.Results = v1alpha1.ChecksPassed, k.results
+		k.record = &settled
+	}
+	return k
+}
+
+// verdict says why the checks keep a cluster from being ready, if so. Each change of its message costs two writes.
+func (k checking) verdict() status.Verdict {
+	switch failure := k.record.Failure(); {
+	case failure != nil:
+		return status.False(v1alpha1.ReasonCheckFailed, failure.String())
+	case !k.pending():
+		return status.Verdict{}
+	case k.overdue != nil:
+		return status.False(v1alpha1.ReasonCheckUnavailable, k.overdue.String())
+	}
+	return status.False(v1alpha1.ReasonChecking, "has yet to pass the checks of its wave")
+}
+
+// checkResults returns the worst measurement of each of a wave's checks.
+func (v *wave) checkResults() (worst []v1alpha1.CheckResult) {
+	order := []v1alpha1.CheckVerdict{v1alpha1.CheckMisses, v1alpha1.CheckUnknown, v1alpha1.CheckHolds}
+	for _, check := range v.Checks {
+		var all []v1alpha1.CheckResult
+		for _, c := range v.members {
+			if i := slices.IndexFunc(c.checks.results, func(r v1alpha1.CheckResult) bool { return r.Name == check.Name }); i >= 0 && c.updated() {
+				all = append(all, c.checks.results[i])
+			}
+		}
+		if len(all) > 0 {
+			worst = append(worst, slices.MinFunc(all, func(a, b v1alpha1.CheckResult) int {
+				return slices.Index(order, a.Verdict) - slices.Index(order, b.Verdict)
+			}))
+		}
+	}
+	return worst
+}
+
+// unchecked returns the soaking clusters whose checks do not hold yet. They keep their slots, or a release that
+// answers with errors would reach a whole wave before its first measurement.
+func (v *wave) unchecked() []*candidate {
+	return slices.DeleteFunc(slices.Clone(v.soaking), func(c *candidate) bool { return !c.checks.pending() || c.checks.holding })
+}
+
+// awaitChecks sets the state of a wave in which the checks of some clusters do not hold yet.
+func (v *wave) awaitChecks(clusters []*candidate) {
+	v.state, v.message = v1alpha1.WaveSoaking, "waits for its checks to hold on "+names(clusters)
+	for _, result := range v.checkResults() {
+		if result.Verdict == v1alpha1.CheckUnknown {
+			v.state, v.message = v1alpha1.WaveDelayed, "is delayed, since "+result.String()
+			return
+		}
+	}
+}
+
+// failsWholeCheck reports whether a check of the whole wave has failed. No budget covers that.
+func (v *wave) failsWholeCheck() bool {
+	return slices.ContainsFunc(v.failed, func(c *candidate) bool {
+		failure := c.checks.record.Failure()
+		return failure != nil && failure.Cluster == "" && c.updated()
+	})
+}
