@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -18,8 +16,6 @@ import (
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
 )
-
-const approvalLifetime = 24 * time.Hour
 
 // approval is the output of `nave approve -o json`.
 type approval struct {
@@ -72,7 +68,7 @@ and clusters. That hub then stops writing to them.`,
 	cmd.Flags().StringSliceVar(&o.ids, "hold", nil, "Approve only the hold with this `ID`, without asking; repeatable")
 	cmd.Flags().Var((*nonEmpty)(&o.wave), "wave", "Approve the wave with this `NAME`, even before its turn")
 	cmd.Flags().Var((*nonEmpty)(&o.release), "release", "Approve without asking, but only if release `N` is the one that waits")
-	cmd.Flags().BoolVar(&o.now, "now", false, "Let the newest release skip approval, windows, soak, the extension, dependencies and earlier failures")
+	cmd.Flags().BoolVar(&o.now, "now", false, "Let the newest release skip approval, windows, soak, checks, the extension, dependencies and earlier failures")
 	cmd.Flags().BoolVar(&o.takeover, "takeover", false, "Take the place of the hub whose inventories block this one")
 	completeFlag(cmd, "wave", con.completeOfSync(waveNames))
 	completeFlag(cmd, "release", cobra.NoFileCompletions)
@@ -154,12 +150,12 @@ func (o *approveOptions) read(ctx context.Context, con *console, h *hub.Client) 
 func (o *approveOptions) holdsListed() func(*fleet.Snapshot) bool {
 	deferred := sets.New[string]()
 	return func(s *fleet.Snapshot) bool {
-		ready := emptyingsListed(s)
+		ready := s.EmptyingsListed()
 		for _, t := range s.Targets {
 			if o.awaitsPrune(&t) {
 				deferred.Insert(t.Name)
 			}
-			ready = ready && (!deferred.Has(t.Name) || listed(&t))
+			ready = ready && (!deferred.Has(t.Name) || fleet.Listed(&t))
 		}
 		return ready
 	}
@@ -168,22 +164,6 @@ func (o *approveOptions) holdsListed() func(*fleet.Snapshot) bool {
 // awaitsPrune reports whether the options concern a target whose prune is deferred.
 func (o *approveOptions) awaitsPrune(target *v1alpha1.SyncTarget) bool {
 	return target.Spec.DeferPrune != "" && !o.onlyWaves() && (o.Cluster == "" || o.Cluster == target.Spec.ClusterName)
-}
-
-// emptyingsListed reports whether each cluster whose emptying is held has said what would go, or that it cannot.
-func emptyingsListed(s *fleet.Snapshot) bool {
-	if sync := s.Syncs[0]; sync.DeletionTimestamp != nil && sync.Status.ObservedGeneration < sync.Generation {
-		return false
-	}
-	return !slices.ContainsFunc(s.Targets, func(t v1alpha1.SyncTarget) bool {
-		return t.Spec.Leaving != nil && t.Spec.Leaving.Hold != "" && !listed(&t)
-	})
-}
-
-// listed reports whether a target's status says what emptying its cluster would delete.
-// While its prune is deferred, the list may still lose objects that are to be kept.
-func listed(target *v1alpha1.SyncTarget) bool {
-	return target.Spec.DeferPrune == "" && fleet.Reported(target)
 }
 
 // findHolds adds the current holds that the options select, by cluster.
@@ -231,56 +211,27 @@ func (o *approveOptions) findWaves(s *fleet.Snapshot, result *approval) (err err
 
 // approve writes what was shown, and reads nothing anew before it has.
 func (o *approveOptions) approve(ctx context.Context, con *console, h *hub.Client, result *approval) error {
-	create := func(what string, spec v1alpha1.InterventionSpec) (string, error) {
-		spec.Action = v1alpha1.ActionApprove
-		intervention, err := createIntervention(ctx, h, o.Sync, spec)
-		if err != nil {
-			return "", err
-		}
-		con.out.Linef("Approved %s, by Intervention %s.", what, intervention.Name)
-		return intervention.Name, nil
-	}
 	if len(result.Holds) > 0 {
-		spec := approvalOf(result.Holds)
-		spec.ClusterName = o.Cluster // A cluster that was not shown may have a hold with the same ID.
-		name, err := create("the deletions", spec)
+		intervention, err := con.actor(h).ApproveHolds(ctx, o.Scope, result.Holds)
 		if err != nil {
 			return err
 		}
-		result.Intervention, result.Until = name, spec.Until
+		con.out.Linef("Approved the deletions, by Intervention %s.", intervention.Name)
+		result.Intervention, result.Until = intervention.Name, intervention.Spec.Until
 	}
 	for i, c := range result.Waves {
-		name, err := create(c.Release.String(), v1alpha1.InterventionSpec{ClusterName: c.Cluster, Release: c.Release.Name, Wave: c.Wave, Now: c.Now})
+		intervention, err := con.actor(h).Clear(ctx, o.Sync, c)
 		if err != nil {
 			return err
 		}
-		result.Waves[i].Intervention = name
+		con.out.Linef("Approved %s, by Intervention %s.", c.Release, intervention.Name)
+		result.Waves[i].Intervention = intervention.Name
 	}
 	if sync := new(v1alpha1.Sync); len(result.Waves) > 0 && h.Get(ctx, o.Sync, sync) == nil && sync.Status.Release != result.Waves[0].Release.Name {
 		con.stderr.Warning(sync.Status.Release + " has been released meanwhile; whatever it changes is not approved")
 	}
 	con.out.Linef("Follow it with: nave status %s -n %s --watch", o.Sync, o.Namespace)
 	return nil
-}
-
-// approvalOf returns the spec that lifts holds.
-func approvalOf(holds []fleet.Hold) v1alpha1.InterventionSpec {
-	var ids []string
-	for _, hold := range holds {
-		ids = append(ids, hold.ID)
-	}
-	slices.Sort(ids)
-	until := new(metav1.NewTime(time.Now().Add(approvalLifetime)).Rfc3339Copy())
-	return v1alpha1.InterventionSpec{Action: v1alpha1.ActionApprove, Holds: slices.Compact(ids), Until: until}
-}
-
-// createIntervention creates an Intervention for a Sync of the client's namespace.
-func createIntervention(ctx context.Context, h *hub.Client, sync string, spec v1alpha1.InterventionSpec) (*v1alpha1.Intervention, error) {
-	spec.SyncRef = &v1alpha1.LocalRef{Name: sync}
-	intervention := &v1alpha1.Intervention{Spec: spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace: h.Namespace, GenerateName: strings.ToLower(string(spec.Action)) + "-" + sync + "-",
-	}}
-	return intervention, h.Create(ctx, intervention)
 }
 
 func waveNames(s *fleet.Snapshot) (names []cobra.Completion) {

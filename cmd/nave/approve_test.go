@@ -31,7 +31,7 @@ func newHeldFleet(t *testing.T) (namespace string) {
 	return ns
 }
 
-func expectApproval(t *testing.T, namespace, cluster string, ids ...string) {
+func expectApproval(t *testing.T, namespace, author, cluster string, ids ...string) {
 	t.Helper()
 	all := interventions(t, namespace)
 	if len(all) != 1 {
@@ -42,7 +42,7 @@ func expectApproval(t *testing.T, namespace, cluster string, ids ...string) {
 		t.Errorf("the approval lasts until %v, want a day", got.Until)
 	}
 	want := v1alpha1.InterventionSpec{
-		Action: v1alpha1.ActionApprove, SyncRef: &v1alpha1.LocalRef{Name: "shop"}, ClusterName: cluster, Holds: ids, Until: got.Until,
+		Action: v1alpha1.ActionApprove, Author: author, SyncRef: &v1alpha1.LocalRef{Name: "shop"}, ClusterName: cluster, Holds: ids, Until: got.Until,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -53,20 +53,20 @@ func TestApproveLiftsExactlyWhatItShows(t *testing.T) {
 	ns := newHeldFleet(t)
 	nave(t, "approve", "shop", "-n", ns, "--yes", asTenant(t, ns)).
 		succeeds("On 2 clusters, delete 7 objects", "Hold p1: eu-1", "Hold p2: eu-2", "Hold r1: us-1", "12 objects", "Approved").omits("foreign")
-	expectApproval(t, ns, "", "p1", "p2", "r1")
+	expectApproval(t, ns, "tenant", "", "p1", "p2", "r1")
 }
 
 func TestApproveOnOneCluster(t *testing.T) {
 	ns := newHeldFleet(t)
 	nave(t, "approve", "shop", "-n", ns, "--cluster", "eu-2", "--yes").succeeds().omits("eu-1")
-	expectApproval(t, ns, "eu-2", "p2")
+	expectApproval(t, ns, "admin", "eu-2", "p2")
 }
 
 func TestApproveByID(t *testing.T) {
 	ns := newHeldFleet(t)
 	var got approval
 	nave(t, "approve", "shop", "-n", ns, "--hold", "r1", "--hold", "p1", "-o", "json").succeeds().omits("p2").decode(&got)
-	expectApproval(t, ns, "", "p1", "r1")
+	expectApproval(t, ns, "admin", "", "p1", "r1")
 	if len(got.Holds) != 2 || got.Intervention != interventions(t, ns)[0].Name {
 		t.Errorf("got %+v, want two holds and the Intervention's name", got)
 	}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/klog/v2"
 
+	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
 	"github.com/nave-gitops/nave/cmd/nave/internal/view"
 )
@@ -54,6 +55,10 @@ func quiet(ctx context.Context) context.Context {
 
 func (c *console) connect(ctx context.Context) (*hub.Client, error) {
 	return c.flags.Connect(ctx, c.stderr.Warning)
+}
+
+func (c *console) actor(h *hub.Client) fleet.Actor {
+	return fleet.Actor{Hub: h, Warn: c.stderr.Warning}
 }
 
 func (c *console) warnOfOutage(outage error) { c.stderr.Warning(hub.DescribeOutage(outage)) }

@@ -100,10 +100,10 @@ func (o *deleteOptions) run(ctx context.Context, con *console, h *hub.Client) er
 	case o.Orphan:
 		err = o.orphan(ctx, con, h, s)
 	case sync.DeletionTimestamp != nil:
-		err = o.empty(ctx, con, h, sync, emptyingsListed)
+		err = o.empty(ctx, con, h, sync, (*fleet.Snapshot).EmptyingsListed)
 	default:
 		var preview *v1alpha1.Intervention
-		if preview, err = createIntervention(ctx, h, o.Sync, v1alpha1.InterventionSpec{Action: v1alpha1.ActionPreview}); err != nil {
+		if preview, err = con.actor(h).Intervene(ctx, o.Sync, v1alpha1.InterventionSpec{Action: v1alpha1.ActionPreview}); err != nil {
 			return err
 		}
 		// If this fails, the controller deletes it after ten minutes.
@@ -120,7 +120,7 @@ func (o *deleteOptions) run(ctx context.Context, con *console, h *hub.Client) er
 func previewed(name string) func(*fleet.Snapshot) bool {
 	return func(s *fleet.Snapshot) bool {
 		return !slices.ContainsFunc(s.Targets, func(t v1alpha1.SyncTarget) bool {
-			return t.Spec.HasContent() && t.Spec.Remove == "" && (t.Spec.Preview != name || !listed(&t))
+			return t.Spec.HasContent() && t.Spec.Remove == "" && (t.Spec.Preview != name || !fleet.Listed(&t))
 		})
 	}
 }
@@ -187,7 +187,7 @@ func (o *deleteOptions) approveAndDelete(ctx context.Context, h *hub.Client, syn
 	if len(o.Removals) == 0 {
 		return h.Delete(ctx, sync)
 	}
-	approval, err := createIntervention(ctx, h, o.Sync, approvalOf(o.Removals))
+	approval, err := fleet.Actor{Hub: h}.ApproveHolds(ctx, fleet.Scope{Namespace: h.Namespace, Sync: o.Sync}, o.Removals)
 	if err != nil {
 		return err
 	}

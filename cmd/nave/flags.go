@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -49,6 +50,21 @@ func (s *nonEmpty) Set(value string) error {
 		return errors.New("must not be empty")
 	}
 	*s = nonEmpty(value)
+	return nil
+}
+
+// webURL is a flag for the address of a site, which it keeps without a last slash.
+type webURL string
+
+func (u *webURL) String() string { return string(*u) }
+func (u *webURL) Type() string   { return "URL" }
+
+func (u *webURL) Set(value string) error {
+	parsed, err := url.Parse(value)
+	if err != nil || parsed.Scheme != "https" && parsed.Scheme != "http" || parsed.Host == "" || parsed.User != nil || strings.ContainsAny(value, "?#|") {
+		return errors.New("must be a URL such as https://nave.example.com")
+	}
+	*u = webURL(strings.TrimSuffix(parsed.String(), "/"))
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/nave-gitops/nave/cmd/nave/internal/install"
+	"github.com/nave-gitops/nave/cmd/nave/internal/signin"
 )
 
 // installed is the output of `nave install -o json`.
@@ -26,12 +27,13 @@ type installed struct {
 
 type installOptions struct {
 	install.Options
+	consoleURL   string
 	export, wait bool
 	timeout      time.Duration
 }
 
 func newInstallCommand() *cobra.Command {
-	o := installOptions{Options: install.Options{Published: image}, timeout: 5 * time.Minute}
+	o := installOptions{Options: install.Options{Published: image, CheckConsole: checkConsoleFlags}, timeout: 5 * time.Minute}
 	cmd := &cobra.Command{
 		Use:   "install [-- FLAG...]",
 		Short: "Install or upgrade Nave on the hub",
@@ -43,9 +45,13 @@ the image of "make image" loaded into the hub's nodes.
 
 Run it again to upgrade. An image that you chose stays unless --image is given,
 and so do the controller's flags: those of "nave run" after "--", and those that
-were added to the Deployment. A flag that is given again replaces its old values.`,
+were added to the Deployment. A flag that is given again replaces its old values.
+
+--ui also installs the shared console, with the flags for signing in. An upgrade
+keeps both. A client's secret goes into the Secret nave-ui, as clientSecret.`,
 		Example: `  nave install --image registry.example.com/nave:v1 --wait
   nave install -- --gateway-bind-address=:8443
+  nave install --ui https://nave.example.com --oidc-issuer https://id.example.com --oidc-client-id nave
   nave install --export > nave.yaml`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
@@ -62,10 +68,14 @@ were added to the Deployment. A flag that is given again replaces its old values
 	flags.BoolVar(&o.export, "export", false, "Print the objects instead of applying them; needs no cluster")
 	flags.BoolVar(&o.wait, "wait", false, "Wait until every replica is ready")
 	flags.Var((*period)(&o.timeout), "timeout", "How long to take at most")
+	flags.Var((*webURL)(&o.consoleURL), "ui", "Install the shared console, which people will open at this `URL`")
+	signIn := signInFlags(&signin.Options{})
+	flags.AddFlagSet(signIn)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if o.Flags, err = controllerFlags(args); err != nil {
 			return err
 		}
+		o.askForConsole(signIn)
 		if o.export && o.wait {
 			return errors.New("--wait does not go with --export")
 		}
@@ -77,12 +87,45 @@ were added to the Deployment. A flag that is given again replaces its old values
 		if err != nil {
 			return err
 		}
-		if o.export {
-			return con.export(manifests.Objects)
+		if !o.export {
+			return o.apply(cmd.Context(), con, manifests)
 		}
-		return o.apply(cmd.Context(), con, manifests)
+		if err := manifests.AddConsole(cmd.Context()); err != nil {
+			return err
+		}
+		return con.export(manifests.Objects)
 	}
 	return cmd
+}
+
+// askForConsole passes on the console's flags that were given, and tells the controller where its messages should link to.
+func (o *installOptions) askForConsole(signIn *pflag.FlagSet) {
+	if o.consoleURL != "" {
+		o.ConsoleFlags, o.Flags = []string{"--url=" + o.consoleURL}, append([]string{"--console-url=" + o.consoleURL}, o.Flags...)
+	}
+	signIn.VisitAll(func(flag *pflag.Flag) {
+		value := flag.Value.String()
+		if list, is := flag.Value.(pflag.SliceValue); is {
+			value = strings.Join(list.GetSlice(), ",")
+		}
+		if flag.Changed {
+			o.ConsoleFlags = append(o.ConsoleFlags, "--"+flag.Name+"="+value)
+		}
+	})
+}
+
+// checkConsoleFlags checks flags as `nave ui --serve` would, so that a slip starts no Pod.
+func checkConsoleFlags(args []string) error {
+	var opts signin.Options
+	flags := signInFlags(&opts)
+	flags.StringVar(&opts.URL, "url", "", "")
+	flags.ParseErrorsAllowlist.UnknownFlags = true // Somebody may have added others to the Deployment.
+	if err := flags.Parse(args); err != nil {
+		return err
+	} else if opts.URL == "" {
+		return errors.New("the flags for signing in need --ui")
+	}
+	return opts.Validate()
 }
 
 // controllerFlags checks flags as `nave run` would, so that a slip starts no Pod. It spells each as --NAME=VALUE.
@@ -124,6 +167,9 @@ func (o *installOptions) apply(ctx context.Context, con *console, m *install.Man
 	con.out.Linef("Installed Nave in namespace %s at %s, with image %s.", o.Namespace, config.Host, result.Image)
 	if len(kept) > 0 {
 		con.out.Linef("Kept from the earlier installation: %s", strings.Join(kept, " "))
+	}
+	if o.consoleURL != "" {
+		con.out.Linef("Route %s to the Service nave-ui, and let the provider redirect to %[1]s%s.", o.consoleURL, signin.CallbackPath)
 	}
 	switch {
 	case o.Image != "":

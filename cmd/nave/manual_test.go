@@ -58,7 +58,7 @@ func TestTheManualShowsOnlyCommandsThatExistWithTheirOwnFlags(t *testing.T) {
 	root.InitDefaultCompletionCmd()
 	for page, lines := range shown(t, shownCommand) {
 		for _, line := range lines {
-			cmd, _, err := root.Find(line[1:2])
+			cmd, _, err := root.Find(strings.Fields(line[1] + line[2]))
 			if err != nil {
 				t.Errorf("%s shows nave %s, which is no command", page, line[1])
 				continue

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -103,6 +104,9 @@ func runReconcile(ctx context.Context, con *console, kind hub.Kind, name string)
 	if err != nil {
 		return err
 	}
+	if err := recordRetry(ctx, con.actor(h), obj); err != nil {
+		return err
+	}
 	obj, err = hub.Await(ctx, h, obj, func(obj client.Object) bool {
 		status, _ := describeReconciled(obj)
 		return request.Handled(obj, status)
@@ -123,6 +127,15 @@ func runReconcile(ctx context.Context, con *console, kind hub.Kind, name string)
 	}
 	con.out.Verdict(subject, result.Verdict)
 	return con.result(result)
+}
+
+// recordRetry tells the history of a request that may lift a wave's failure. Any other is routine, and would flood it.
+func recordRetry(ctx context.Context, actor fleet.Actor, obj client.Object) error {
+	sync, is := obj.(*v1alpha1.Sync)
+	if !is || !slices.ContainsFunc(fleet.WavesOf(sync), func(w v1alpha1.WaveStatus) bool { return w.State == v1alpha1.WaveFailed }) {
+		return nil
+	}
+	return actor.Record(ctx, fleet.Scope{Namespace: sync.Namespace, Sync: sync.Name}, v1alpha1.ActionReconcile)
 }
 
 func describeReconciled(obj client.Object) (v1alpha1.CommonStatus, reconciled) {

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
 )
@@ -44,7 +43,7 @@ cluster, and name any others that still hold.`,
 }
 
 func runResume(ctx context.Context, con *console, h *hub.Client, scope fleet.Scope) error {
-	lifted, err := lift(ctx, h, scope)
+	lifted, err := con.actor(h).Resume(ctx, scope)
 	if err != nil {
 		return err
 	}
@@ -74,24 +73,4 @@ func runResume(ctx context.Context, con *console, h *hub.Client, scope fleet.Sco
 		con.out.Linef("Still suspended: %s", con.out.Suspension(suspension))
 	}
 	return con.result(result)
-}
-
-// lift deletes the suspensions of exactly this scope, whoever named them.
-func lift(ctx context.Context, h *hub.Client, scope fleet.Scope) ([]fleet.Suspension, error) {
-	var list v1alpha1.InterventionList
-	if err := h.List(ctx, &list); err != nil {
-		return nil, err
-	}
-	lifted := []fleet.Suspension{}
-	for _, intervention := range list.Items {
-		suspension := fleet.NewSuspension(&intervention)
-		if intervention.Spec.Action != v1alpha1.ActionSuspend || !suspension.Is(scope) {
-			continue
-		}
-		if err := h.Delete(ctx, &intervention); err != nil {
-			return nil, err
-		}
-		lifted = append(lifted, suspension)
-	}
-	return lifted, nil
 }

@@ -9,16 +9,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/await"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
 )
-
-// maxReason is the limit of an Intervention's reason.
-const maxReason = 256
 
 // rolledBack is the output of `nave rollback -o json`.
 type rolledBack struct {
@@ -80,8 +75,8 @@ Exit codes: 0 on success; 1 on an error; 2 on timeout, with the rollback in forc
 		switch {
 		case o.retry && (o.to != "" || o.reason != ""):
 			return errors.New("--retry does not go with --to or --reason")
-		case utf8.RuneCountInString(o.reason) > maxReason:
-			return fmt.Errorf("--reason is longer than %d characters", maxReason)
+		case utf8.RuneCountInString(o.reason) > fleet.MaxReason:
+			return fmt.Errorf("--reason is longer than %d characters", fleet.MaxReason)
 		}
 		o.Sync, o.stdin = args[0], cmd.InOrStdin()
 		return o.run(cmd.Context(), con)
@@ -121,29 +116,18 @@ func (o *rollbackOptions) rollBack(ctx context.Context, con *console, h *hub.Cli
 		return err
 	}
 	if !o.yes {
-		if err := confirmRollback(ctx, con, o.stdin, h, planned.Moves); err != nil {
+		if err := confirmRollback(ctx, con, o.stdin, h, planned); err != nil {
 			return err
 		}
 	}
-	intervention := &v1alpha1.Intervention{
-		ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, GenerateName: "rollback-" + o.Sync + "-"},
-		Spec: v1alpha1.InterventionSpec{
-			Action: v1alpha1.ActionRollback, SyncRef: &v1alpha1.LocalRef{Name: o.Sync}, ClusterName: o.Cluster,
-			// Left to the controller, it could be a fix that is pushed just now.
-			From: planned.From.Name, Release: to.Name, Reason: o.reason,
-		},
+	rollback, replaced, err := con.actor(h).RollBack(ctx, snapshot, planned, to.Name, o.reason)
+	if rollback != nil {
+		con.out.RollbackPlan(o.Scope, planned)
 	}
-	if err := h.Create(ctx, intervention); err != nil {
+	if err != nil {
 		return err
 	}
-	result := rolledBack{Rollback: fleet.NewRollback(intervention), RollbackPlan: planned}
-	con.out.RollbackPlan(o.Scope, planned)
-
-	// Only now, so that there is no moment in which the release is free.
-	result.Replaced, _, err = liftRollbacks(ctx, h, snapshot, func(r fleet.Rollback) bool { return r.Is(o.Scope) && !r.Automatic && !planned.Partial })
-	if err != nil {
-		return fmt.Errorf("the rollback is in force, but so is the one that it should replace: %w", err)
-	}
+	result := rolledBack{Rollback: *rollback, RollbackPlan: planned, Replaced: replaced}
 	for _, r := range result.Replaced {
 		con.out.Linef("This replaces the rollback of %s", con.out.Rollback(r))
 	}
@@ -157,7 +141,8 @@ func (o *rollbackOptions) rollBack(ctx context.Context, con *console, h *hub.Cli
 }
 
 func (o *rollbackOptions) tryAgain(ctx context.Context, con *console, h *hub.Client, snapshot *fleet.Snapshot) error {
-	lifted, remaining, err := liftRollbacks(ctx, h, snapshot, func(r fleet.Rollback) bool { return o.Cluster == "" || r.Cluster == o.Cluster })
+	lifted, remaining := snapshot.Retriable()
+	err := con.actor(h).Retry(ctx, snapshot)
 	if err != nil {
 		return err
 	}
@@ -182,23 +167,6 @@ func (o *rollbackOptions) tryAgain(ctx context.Context, con *console, h *hub.Cli
 	}
 	con.out.Linef("Follow %s with: nave wait %s -n %s", snapshot.Newest(), o.Sync, o.Namespace)
 	return errors.Join(err, con.result(result))
-}
-
-// liftRollbacks deletes those of a snapshot's rollbacks that match.
-func liftRollbacks(ctx context.Context, h *hub.Client, s *fleet.Snapshot, match func(fleet.Rollback) bool) (lifted, remaining []fleet.Rollback, _ error) {
-	lifted, remaining = []fleet.Rollback{}, []fleet.Rollback{}
-	for _, intervention := range s.Decided(v1alpha1.ActionRollback) {
-		r := fleet.NewRollback(&intervention)
-		if !match(r) {
-			remaining = append(remaining, r)
-			continue
-		}
-		if err := h.Delete(ctx, &intervention); err != nil {
-			return nil, nil, err
-		}
-		lifted = append(lifted, r)
-	}
-	return lifted, remaining, nil
 }
 
 func earlierReleases(s *fleet.Snapshot) (words []cobra.Completion) {

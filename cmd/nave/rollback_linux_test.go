@@ -31,7 +31,7 @@ func TestRollbackAsksOnATerminalIfItDeletesMuch(t *testing.T) {
 		must(t, err)
 		return startReading(t, program, "rollback", "shop", "-n", namespace, "--wait=false")
 	}
-	rollback := v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, From: "shop-2"}
+	rollback := v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, Author: "admin", From: "shop-2"}
 
 	ns, _ := newGatedFleet(t)
 	rollBack(ns, "\n").fails(1, "nothing was rolled back").warns("is not known")

@@ -112,7 +112,7 @@ func TestApproveNamesTheReleaseThatItShowed(t *testing.T) {
 		want v1alpha1.InterventionSpec
 		says []string
 	}{
-		"--yes " + tenant:              {v1alpha1.InterventionSpec{Wave: "production"}, []string{"release 2 (bbbbbbb Raise the prices) into the wave production (1 cluster)"}},
+		"--yes " + tenant:              {v1alpha1.InterventionSpec{Wave: "production", Author: "tenant"}, []string{"release 2 (bbbbbbb Raise the prices) into the wave production (1 cluster)"}},
 		"--release 2":                  {v1alpha1.InterventionSpec{Wave: "production"}, nil},
 		"--yes --cluster eu-1":         {v1alpha1.InterventionSpec{Wave: "production", ClusterName: "eu-1"}, []string{"into cluster eu-1"}},
 		"--wave edge --release shop-2": {v1alpha1.InterventionSpec{Wave: "edge"}, []string{"does not wait for this now"}},
@@ -122,6 +122,9 @@ func TestApproveNamesTheReleaseThatItShowed(t *testing.T) {
 	} {
 		nave(t, append([]string{"approve", "shop", "-n", ns}, strings.Fields(flags)...)...).succeeds(c.says...)
 		c.want.Action, c.want.Release = v1alpha1.ActionApprove, "shop-2"
+		if c.want.Author == "" {
+			c.want.Author = "admin"
+		}
 		expectSpecs(t, ns, c.want)
 	}
 }
@@ -129,10 +132,10 @@ func TestApproveNamesTheReleaseThatItShowed(t *testing.T) {
 func TestApproveKeepsDeletionsAndWavesApart(t *testing.T) {
 	ns, shop := newGatedFleet(t)
 	newTarget(t, shop, "us-1", v1alpha1.SyncTargetStatus{Hold: &v1alpha1.Hold{ID: "p1", Count: 1, Objects: []v1alpha1.ObjectRef{web}}})
-	wave := v1alpha1.InterventionSpec{Action: v1alpha1.ActionApprove, Release: "shop-2", Wave: "production"}
+	wave := v1alpha1.InterventionSpec{Action: v1alpha1.ActionApprove, Author: "admin", Release: "shop-2", Wave: "production"}
 	approve := func(flags ...string) (got approval, deletions v1alpha1.InterventionSpec) {
 		nave(t, append([]string{"approve", "shop", "-n", ns, "-o", "json"}, flags...)...).succeeds().decode(&got)
-		return got, v1alpha1.InterventionSpec{Action: v1alpha1.ActionApprove, Holds: []string{"p1"}, Until: got.Until}
+		return got, v1alpha1.InterventionSpec{Action: v1alpha1.ActionApprove, Author: "admin", Holds: []string{"p1"}, Until: got.Until}
 	}
 
 	got, deletions := approve("--yes")
@@ -154,7 +157,7 @@ func TestApproveFindsAClusterThatCatchesUp(t *testing.T) {
 	deliver(t, shop, commitB, awaitingApproval)
 
 	nave(t, "approve", "shop", "-n", ns, "--yes").succeeds("into cluster eu-1")
-	expectSpecs(t, ns, v1alpha1.InterventionSpec{Action: v1alpha1.ActionApprove, Release: "shop-2", ClusterName: "eu-1"})
+	expectSpecs(t, ns, v1alpha1.InterventionSpec{Action: v1alpha1.ActionApprove, Author: "admin", Release: "shop-2", ClusterName: "eu-1"})
 }
 
 func TestApproveRefusesWhatDoesNotWait(t *testing.T) {
@@ -191,7 +194,7 @@ func TestRollbackWaitsForContentAndHealth(t *testing.T) {
 	give(t, shop, "dev-1", 1, ready)
 
 	r.succeeds("from release 2 (bbbbbbb Raise the prices)", "dev-1: back to release 1 (aaaaaaa Open the shop)", "eu-1: kept on release 1", "dev-1, eu-1: healthy on release 1")
-	expectSpecs(t, ns, v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, From: "shop-2", Reason: "too dear"})
+	expectSpecs(t, ns, v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, Author: "tenant", From: "shop-2", Reason: "too dear"})
 }
 
 func TestRollbackSaysWhyItHasNotArrived(t *testing.T) {
@@ -202,7 +205,7 @@ func TestRollbackSaysWhyItHasNotArrived(t *testing.T) {
 
 	begin().expire().fails(2, "stays in force", "dev-1: not given its content yet").hasOutcome("TimedOut")
 	r := begin()
-	expectSpecs(t, ns, v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, From: "shop-2"})
+	expectSpecs(t, ns, v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, Author: "admin", From: "shop-2"})
 	r.fails(1, "no longer in force")
 	r = begin()
 	give(t, shop, "dev-1", 1, isNot("Ready", "PruneHeld", "a prune waits"), is("Stalled", "PruneHeld", "a prune waits"))
@@ -233,7 +236,7 @@ func TestRollbackReplacesOnlyAManualOneOfItsScope(t *testing.T) {
 	if slices.Index(writes, "delete") != len(writes)-1 {
 		t.Errorf("the writes are %s, want the deletion last", writes)
 	}
-	expectSpecs(t, ns, automatic, narrower, v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, From: "shop-2", Release: "shop-1"})
+	expectSpecs(t, ns, automatic, narrower, v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, Author: "admin", From: "shop-2", Release: "shop-1"})
 }
 
 func TestRollbackWritesNothingWithoutADestination(t *testing.T) {
@@ -265,7 +268,8 @@ func TestRetryLiftsRollbacksAndNamesOneThatStillHolds(t *testing.T) {
 	deliver(t, shop, commitB, progressing)
 	r.succeeds("on cluster dev-1", "nave wait shop").omits("eu-1")
 	nave(t, "rollback", "shop", "-n", ns, "--retry").succeeds("There is no rollback")
-	expectSpecs(t, ns, suspension)
+	expectSpecs(t, ns, suspension, v1alpha1.InterventionSpec{Action: v1alpha1.ActionRetry, Author: "admin"},
+		v1alpha1.InterventionSpec{Action: v1alpha1.ActionRetry, Author: "admin", ClusterName: "eu-1"})
 }
 
 func TestCompletionOffersWavesAndEarlierReleases(t *testing.T) {

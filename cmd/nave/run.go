@@ -51,6 +51,7 @@ func newRunCommand() *cobra.Command {
 	protocol = addChoice(cmd, "otlp-protocol", "", "how to send traces", "grpc", "http/protobuf")
 	flags.Var(&opts.RemoteHosts, "allow-remote-host", "a `HOST` that repositories may name for bases, files, charts and submodules, such as github.com or *.example.com (repeatable)")
 	flags.Var((*nonEmpty)(&opts.Shard), "shard", "plan nothing, and deliver only to the clusters labelled nave.dev/shard=`NAME`")
+	flags.Var((*webURL)(&opts.ConsoleURL), "console-url", "the `URL` of the shared console, for the links in Notifiers' messages")
 	flags.StringVar(&opts.OTLPEndpoint, "otlp-endpoint", "", "the `URL` of a collector to send traces to")
 	addReplicaFlags(flags, &opts)
 	addBindFlags(flags, &opts)

@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -52,20 +50,10 @@ Git, set spec.suspend on the Sync or the SpokeCluster.`,
 		if err := checkScope(ctx, h, scope); err != nil {
 			return err
 		}
-		intervention := &v1alpha1.Intervention{
-			ObjectMeta: metav1.ObjectMeta{Namespace: scope.Namespace, Name: scope.SuspensionName()},
-			Spec:       v1alpha1.InterventionSpec{Action: v1alpha1.ActionSuspend, ClusterName: cluster, Reason: reason},
-		}
-		if scope.Sync != "" {
-			intervention.Spec.SyncRef = &v1alpha1.LocalRef{Name: scope.Sync}
-		}
-		if duration > 0 {
-			intervention.Spec.Until = new(metav1.NewTime(time.Now().Add(duration)))
-		}
-		if err := createOrReplace(ctx, h, intervention); err != nil {
+		suspension, err := con.actor(h).Suspend(ctx, scope, reason, duration)
+		if err != nil {
 			return err
 		}
-		suspension := fleet.NewSuspension(intervention)
 		con.out.Linef("Suspended %s", con.out.Suspension(suspension))
 		if away := silentAgents(ctx, h, scope); len(away) > 0 {
 			con.stderr.Warning("an agent that is not connected goes on repairing drift until it hears of this: " + strings.Join(away, ", "))
@@ -120,17 +108,4 @@ func silentAgents(ctx context.Context, h *hub.Client, scope fleet.Scope) (names 
 		}
 	}
 	return names
-}
-
-// createOrReplace never leaves a moment without a suspension, as deleting first would.
-func createOrReplace(ctx context.Context, h *hub.Client, intervention *v1alpha1.Intervention) error {
-	if err := h.Create(ctx, intervention); !apierrors.IsAlreadyExists(err) {
-		return err
-	}
-	var existing v1alpha1.Intervention
-	if err := h.Get(ctx, intervention.Name, &existing); err != nil {
-		return err
-	}
-	existing.Spec = intervention.Spec
-	return h.Update(ctx, &existing)
 }

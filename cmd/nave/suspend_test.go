@@ -21,7 +21,7 @@ func TestSuspendAgainReplacesTheSuspension(t *testing.T) {
 
 	nave(t, "suspend", "shop", "-n", ns, "-o", "json").succeeds(`"intervention": "` + first.Name)
 	all := interventions(t, ns)
-	want := v1alpha1.InterventionSpec{Action: v1alpha1.ActionSuspend, SyncRef: &v1alpha1.LocalRef{Name: "shop"}}
+	want := v1alpha1.InterventionSpec{Action: v1alpha1.ActionSuspend, Author: "admin", SyncRef: &v1alpha1.LocalRef{Name: "shop"}}
 	if diff := cmp.Diff(want, all[0].Spec); diff != "" || len(all) != 1 {
 		t.Errorf("got %d Interventions, want 1\n%s", len(all), diff)
 	}
@@ -71,8 +71,8 @@ func TestResumeLiftsOneScopeAndNamesTheRest(t *testing.T) {
 
 	var got resumption
 	nave(t, "resume", "shop", "--cluster", "eu-1", "-n", ns, "-o", "json").succeeds("migration", "upgrade").omits("unrelated").decode(&got)
-	if left := len(interventions(t, "")); len(got.Lifted) != 2 || len(got.Remaining) != 2 || left != 4 {
-		t.Errorf("got %+v and %d Interventions, want 2 lifted, 2 remaining and 4", got, left)
+	if left := len(interventions(t, "")); len(got.Lifted) != 2 || len(got.Remaining) != 2 || left != 5 {
+		t.Errorf("got %+v and %d Interventions, want 2 lifted, 2 remaining, and 5 with the record of who resumed", got, left)
 	}
 	nave(t, "resume", "shop", "-n", ns).succeeds("Lifted", "Still suspended: cluster eu-1, until resumed: upgrade")
 	nave(t, "resume", "--cluster", "eu-1").succeeds("Lifted")

@@ -59,7 +59,7 @@ func (o *approveOptions) takeOver(ctx context.Context, con *console) error {
 			ObjectMeta: metav1.ObjectMeta{Namespace: h.Namespace, GenerateName: "takeover-"},
 			Spec:       v1alpha1.InterventionSpec{Action: v1alpha1.ActionTakeover, Hub: t.Hub},
 		}
-		if err := h.Create(ctx, intervention); err != nil {
+		if err := con.actor(h).Create(ctx, intervention); err != nil {
 			return err
 		}
 		takeovers[i].Intervention = intervention.Name

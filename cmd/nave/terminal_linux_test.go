@@ -42,7 +42,7 @@ func TestApproveAsksOnATerminal(t *testing.T) {
 	ask("\n").fails(1, "nothing was approved")
 	ask("").interrupt().fails(1, "interrupted")
 	ask("y\n").succeeds("Approved")
-	expectApproval(t, ns, "", "p1", "p2", "r1")
+	expectApproval(t, ns, "admin", "", "p1", "p2", "r1")
 }
 
 func TestAPushWhileApproveAsksIsNotApproved(t *testing.T) {
@@ -55,7 +55,7 @@ func TestAPushWhileApproveAsksIsNotApproved(t *testing.T) {
 	must(t, err)
 
 	i.succeeds("Approved release 2").warns("shop-3 has been released meanwhile")
-	expectSpecs(t, ns, v1alpha1.InterventionSpec{Action: v1alpha1.ActionApprove, Release: "shop-2", Wave: "production"})
+	expectSpecs(t, ns, v1alpha1.InterventionSpec{Action: v1alpha1.ActionApprove, Author: "admin", Release: "shop-2", Wave: "production"})
 }
 
 func TestStatusWatchRedrawsATerminal(t *testing.T) {

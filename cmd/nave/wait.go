@@ -20,8 +20,8 @@ var commitHash = regexp.MustCompile(`^(sha256:)?[0-9a-fA-F]{7,64}$`)
 
 func newWaitCommand() *cobra.Command {
 	var (
-		revision string
-		timeout  = 10 * time.Minute
+		revision, wave string
+		timeout        = 10 * time.Minute
 	)
 	cmd := &cobra.Command{
 		Use:   "wait [SYNC...]",
@@ -38,22 +38,32 @@ The Syncs that a SyncSet has yet to make count too, and its name stands for all 
 A rollout's waves are printed as they advance. The wait goes on through soak,
 windows and approval, and for as long as the hub or the controller is down.
 
+With --wave it ends once that wave has passed, with its soak and its checks, so
+that CI can test a stage and then run "nave approve".
+
 Exit codes: 0 on success; 1 on an error, and at once if a Sync is stalled, as
 by a broken commit, a held prune, a failed wave or a rollback; 2 on timeout.`,
 		Example: `  nave wait --revision "$(git rev-parse HEAD)"
+  nave wait shop --wave staging
   nave wait shop platform --for synced --timeout 3m`,
 		Args: arguments(0, math.MaxInt),
 	}
 	con := newConsole(cmd)
 	condition := addChoice(cmd, "for", "", "Wait until applied and healthy, or only until applied", "ready", "synced")
 	cmd.Flags().Var((*nonEmpty)(&revision), "revision", "Commit hash or sha256:DIGEST, or its first 7 or more digits")
+	cmd.Flags().Var((*nonEmpty)(&wave), "wave", "Wait only until the wave with this `NAME` has passed")
+	completeFlag(cmd, "wave", con.completeOfSync(waveNames))
 	cmd.Flags().Var((*period)(&timeout), "timeout", "How long to wait")
 	cmd.ValidArgsFunction = con.completeSyncs(math.MaxInt)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if revision != "" && !commitHash.MatchString(revision) {
 			return fmt.Errorf("--revision %q is not a commit hash, or 7 or more characters of one", revision)
 		}
+		if wave != "" && cmd.Flags().Changed("for") {
+			return errors.New("--wave does not go with --for")
+		}
 		goal := await.Goal{
+			Wave:      wave,
 			Syncs:     slices.Compact(slices.Sorted(slices.Values(args))),
 			Revision:  strings.ToLower(revision),
 			Condition: map[string]string{"ready": v1alpha1.ConditionReady, "synced": v1alpha1.ConditionSynced}[condition.value],

@@ -29,6 +29,8 @@ type Goal struct {
 	Revision string
 	// Condition is the type of the condition that must be true.
 	Condition string
+	// Wave, if set, must have passed in place of that.
+	Wave string
 }
 
 // Outcome is how a wait ended, or how one Sync stands in it.
@@ -179,6 +181,8 @@ func (w *waiter) step() (*Result, error) {
 		w.say("idle", fmt.Sprintf("%-9s  %s", Waiting, w.idle()))
 	case failed != "":
 		return w.result(Failed, all), errors.New(failed)
+	case having(all, Waiting) == "" && w.goal.Wave != "" && !slices.ContainsFunc(all, func(p Progress) bool { return p.Waves != nil }):
+		return w.result(Failed, all), fmt.Errorf("no Sync to wait for has a wave %s", w.goal.Wave)
 	case having(all, Waiting) == "":
 		return w.result(Succeeded, all), nil
 	}

@@ -174,6 +174,9 @@ func (j *judge) sourceAtGoal(ref v1alpha1.SourceRef) (source v1alpha1.SourceView
 
 // judgeConditions judges a Sync whose status speaks of the wanted commit.
 func (j *judge) judgeConditions(p Progress, sync *v1alpha1.Sync, sourceTrouble string) Progress {
+	if j.goal.Wave != "" {
+		return j.judgeWave(p, sync, sourceTrouble)
+	}
 	wanted, counts := condition(sync, j.goal.Condition), sync.Status.Clusters
 	word := strings.ToLower(j.goal.Condition)
 	done := counts.Ready

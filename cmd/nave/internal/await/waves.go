@@ -2,6 +2,7 @@ package await
 
 import (
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -12,12 +13,11 @@ import (
 // stopped says why a Sync's rollout will go no further by itself, if so.
 func stopped(sync *v1alpha1.Sync) string {
 	ready, synced := condition(sync, v1alpha1.ConditionReady), condition(sync, v1alpha1.ConditionSynced)
-	switch ready.Reason {
-	case v1alpha1.ReasonRolledBack:
+	switch {
+	case ready.Reason == v1alpha1.ReasonRolledBack:
 		return "rolled back: " + ready.Message
-	case v1alpha1.ReasonPlanFailed, v1alpha1.ReasonExtensionFailed, v1alpha1.ReasonReleaseRejected,
-		v1alpha1.ReasonRenderFailed, v1alpha1.ReasonVariableFailed, v1alpha1.ReasonSpecPending, v1alpha1.ReasonSpecUnknown:
-		return "" // The waves may be those of an earlier commit.
+	case precedesRelease(ready.Reason):
+		return ""
 	}
 	for _, wave := range fleet.WavesOf(sync) {
 		switch wave.State {
@@ -31,6 +31,14 @@ func stopped(sync *v1alpha1.Sync) string {
 		return "stalled: " + cause(synced)
 	}
 	return ""
+}
+
+// precedesRelease reports whether a reason may keep a commit out of a release, so that the waves are those of an earlier one.
+func precedesRelease(reason string) bool {
+	return slices.Contains([]string{
+		v1alpha1.ReasonPlanFailed, v1alpha1.ReasonExtensionFailed, v1alpha1.ReasonReleaseRejected,
+		v1alpha1.ReasonRenderFailed, v1alpha1.ReasonVariableFailed, v1alpha1.ReasonSpecPending, v1alpha1.ReasonSpecUnknown,
+	}, reason)
 }
 
 // soaking says that a wave soaks, if so. A Sync is Ready while its last one does.
@@ -55,7 +63,7 @@ func (w *waiter) sayWaves(p Progress) {
 			line += ", skipped " + fleet.Skipped(wave)
 		}
 		// The Sync's own line gives the other messages.
-		if wave.State == v1alpha1.WaveAwaitingApproval || wave.State == v1alpha1.WaveUnverified {
+		if wave.State == v1alpha1.WaveAwaitingApproval || wave.State == v1alpha1.WaveUnverified || wave.State == v1alpha1.WaveDelayed && len(wave.Checks) > 0 {
 			line += "; " + wave.Message
 		}
 		w.say("wave/"+p.Name+"/"+wave.Name, line)

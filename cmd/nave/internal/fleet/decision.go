@@ -15,12 +15,13 @@ type Decision struct {
 	ClusterSelector *metav1.LabelSelector `json:"clusterSelector,omitempty"`
 	Intervention    string                `json:"intervention"`
 	Time            metav1.Time           `json:"time"`
+	Author          string                `json:"author,omitempty"`
 }
 
 func newDecision(i *v1alpha1.Intervention) Decision {
 	return Decision{
 		Scope:           Scope{Namespace: i.Namespace, Sync: i.Spec.SyncRef.Name, Cluster: i.Spec.ClusterName},
-		ClusterSelector: i.Spec.ClusterSelector, Intervention: i.Name, Time: i.CreationTimestamp,
+		ClusterSelector: i.Spec.ClusterSelector, Intervention: i.Name, Time: i.CreationTimestamp, Author: i.Spec.Author,
 	}
 }
 

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
@@ -85,4 +86,20 @@ func newHold(target *v1alpha1.SyncTarget, hold *v1alpha1.Hold) Hold {
 		Count: hold.Count, Objects: hold.Objects, Guarded: hold.Guarded,
 		Dependents: hold.Dependents, DependentCount: hold.DependentCount, Hooks: hold.Hooks,
 	}
+}
+
+// EmptyingsListed reports whether each cluster whose emptying is held has said what would go, or that it cannot.
+func (s *Snapshot) EmptyingsListed() bool {
+	if sync := s.Syncs[0]; sync.DeletionTimestamp != nil && sync.Status.ObservedGeneration < sync.Generation {
+		return false
+	}
+	return !slices.ContainsFunc(s.Targets, func(t v1alpha1.SyncTarget) bool {
+		return t.Spec.Leaving != nil && t.Spec.Leaving.Hold != "" && !Listed(&t)
+	})
+}
+
+// Listed reports whether a target's status says what emptying its cluster would delete.
+// While its prune is deferred, the list may still lose objects that are to be kept.
+func Listed(target *v1alpha1.SyncTarget) bool {
+	return target.Spec.DeferPrune == "" && Reported(target)
 }

@@ -96,6 +96,8 @@ type Target struct {
 	Behind bool `json:"behind,omitempty"`
 	// Wave names the cluster's wave, if the Sync has a rollout.
 	Wave string `json:"wave,omitempty"`
+	// Checks are the measurements with which it has passed its wave's checks, or failed one.
+	Checks []v1alpha1.CheckResult `json:"checks,omitempty"`
 	// Inventory lists the objects by their health. It is there only in a report on one Sync and one cluster.
 	Inventory []v1alpha1.ObjectGroup `json:"inventory,omitempty"`
 }
@@ -166,16 +168,24 @@ func (v *Verdict) suspend(suspensions []Suspension, scope Scope, clusterLabels m
 func newTarget(target *v1alpha1.SyncTarget) Target {
 	status := target.Status
 	t := Target{
-		Scope: scopeOf(target), Verdict: Judge(target.Generation, status.CommonStatus),
+		Scope: scopeOf(target), Verdict: judgeTarget(target),
 		Objects: status.Objects, Errors: status.Errors, Unhealthy: status.Unhealthy, Protected: status.Protected,
 		Drift: status.Drift, Holds: HoldsOf(target), Suspended: target.Spec.Suspended,
 		Behind: target.Spec.Behind(), Wave: target.Spec.Decision.Wave,
 	}
+	if checks := target.Spec.Decision.Checks; checks != nil {
+		t.Checks = checks.Results
+	}
+	return t
+}
+
+func judgeTarget(target *v1alpha1.SyncTarget) Verdict {
+	v := Judge(target.Generation, target.Status.CommonStatus)
 	// The Ready condition repeats the decision, but only once the deliverer has come round to it.
-	if decision := target.Spec.Decision; decision.Reason != "" {
+	if decision := &target.Spec.Decision; decision.Reason != "" {
 		decided := verdictOf(decision.Reason, decision.Message)
-		if t.worsen(decided); t.Reason == decision.Reason {
-			t.Verdict = decided
+		if v.worsen(decided); v.Reason == decision.Reason {
+			v = decided
 		}
 	}
 	if leaving := target.Spec.Leaving; leaving != nil {
@@ -183,19 +193,19 @@ func newTarget(target *v1alpha1.SyncTarget) Target {
 		if leaving.SyncDeleted {
 			why = "the Sync is deleted; leaving since "
 		}
-		t.worsen(Verdict{State: reasons.Leaving, Message: why + leaving.Since.UTC().Format(time.RFC3339)})
+		v.worsen(Verdict{State: reasons.Leaving, Message: why + leaving.Since.UTC().Format(time.RFC3339)})
 	}
-	held := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionHeld)
+	held := meta.FindStatusCondition(target.Status.Conditions, v1alpha1.ConditionHeld)
 	if held != nil && held.Reason == v1alpha1.ReasonApproved {
-		t.Message += "; " + held.Message
+		v.Message += "; " + held.Message
 	}
-	if len(t.Holds) > 0 {
-		t.worsen(Verdict{State: reasons.Held, Message: t.Holds[0].Cause})
+	if holds := HoldsOf(target); len(holds) > 0 {
+		v.worsen(Verdict{State: reasons.Held, Message: holds[0].Cause})
 	}
-	if t.Suspended != "" {
-		t.worsen(Verdict{State: reasons.Suspended, Reason: v1alpha1.ReasonSuspended, Message: t.Suspended})
+	if why := target.Spec.Suspended; why != "" {
+		v.worsen(Verdict{State: reasons.Suspended, Reason: v1alpha1.ReasonSuspended, Message: why})
 	}
-	return t
+	return v
 }
 
 // newTargets describes the SyncTargets. For a user who may not read them, the problems that the Syncs name stand in.

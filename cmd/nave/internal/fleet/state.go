@@ -56,10 +56,9 @@ func judgeConditions(ready *metav1.Condition, conditions []metav1.Condition) Ver
 	if ready.Status != metav1.ConditionTrue {
 		verdict.State = reasons.Of(ready.Reason).State
 	}
-	for state, conditionType := range map[reasons.State]string{
-		reasons.Stalled: v1alpha1.ConditionStalled, reasons.Held: v1alpha1.ConditionHeld, reasons.Drifted: v1alpha1.ConditionDrifted,
-	} {
-		c := meta.FindStatusCondition(conditions, conditionType)
+	// Each of these conditions has the name of its state.
+	for _, state := range []reasons.State{v1alpha1.ConditionStalled, v1alpha1.ConditionHeld, v1alpha1.ConditionDrifted} {
+		c := meta.FindStatusCondition(conditions, string(state))
 		if c != nil && c.Status == metav1.ConditionTrue && state.Compare(verdict.State) <= 0 {
 			verdict = Verdict{State: state, Reason: c.Reason, Message: c.Message}
 		}

@@ -51,6 +51,7 @@ type Suspension struct {
 	ClusterSelector *metav1.LabelSelector `json:"clusterSelector,omitempty"`
 	// Intervention is its name. Without one, the cause is spec.suspend.
 	Intervention string       `json:"intervention,omitempty"`
+	Author       string       `json:"author,omitempty"`
 	Reason       string       `json:"reason,omitempty"`
 	Until        *metav1.Time `json:"until,omitempty"`
 }
@@ -59,7 +60,7 @@ type Suspension struct {
 func NewSuspension(i *v1alpha1.Intervention) Suspension {
 	s := Suspension{
 		Scope:           Scope{Namespace: i.Namespace, Cluster: i.Spec.ClusterName},
-		ClusterSelector: i.Spec.ClusterSelector, Intervention: i.Name, Reason: i.Spec.Reason, Until: i.Spec.Until,
+		ClusterSelector: i.Spec.ClusterSelector, Intervention: i.Name, Author: i.Spec.Author, Reason: i.Spec.Reason, Until: i.Spec.Until,
 	}
 	if i.Spec.SyncRef != nil {
 		s.Sync = i.Spec.SyncRef.Name

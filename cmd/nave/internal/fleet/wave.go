@@ -110,6 +110,9 @@ func (s *Snapshot) Expedite(name string) ([]Clearance, error) {
 		if len(spec.Windows) > 0 {
 			c.Skips = append(c.Skips, "the windows of the wave "+spec.Name)
 		}
+		for _, check := range spec.Checks {
+			c.Skips = append(c.Skips, "the check "+check.Name+" of the wave "+spec.Name+", even if it has failed")
+		}
 		if spec.Soak.Duration > 0 {
 			c.Skips = append(c.Skips, fmt.Sprintf("the soak of the wave %s (%s)", spec.Name, spec.Soak.Duration))
 		}

@@ -63,7 +63,11 @@ func (c *watchCache) allowedQueries() []query {
 	return allowed
 }
 
+// Changes grows whenever what a condition of Follow reads may have changed.
+func (c *Client) Changes() uint64 { return c.changes.Load() }
+
 func (c *watchCache) notify() {
+	c.uncached.changes.Add(1)
 	select {
 	case c.changed <- struct{}{}:
 	default:

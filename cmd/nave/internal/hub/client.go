@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -35,11 +36,14 @@ type Client struct {
 	// Builtin serves Kubernetes' own kinds. Pass its errors through Explain.
 	Builtin builtin.Clients
 
+	config    *rest.Config
 	nave      client.WithWatch
 	transport *transport
 	// cache, if set, answers the reads.
 	cache *watchCache
-	homes map[string]bool
+	// changes counts the events of one cache after another.
+	changes *atomic.Uint64
+	homes   map[string]bool
 }
 
 // Connect checks that the hub answers and has Nave's kinds. The server's
@@ -58,12 +62,20 @@ func connect(ctx context.Context, config *rest.Config, namespace string) (*Clien
 		return nil, fmt.Errorf("load the hub's kubeconfig: %w", err)
 	}
 	transport := newTransport(authenticated)
-	httpClient := &http.Client{Transport: transport, Timeout: config.Timeout}
-	clients, err := builtin.Over(httpClient, config)
+	clients, err := builtin.Over(&http.Client{Transport: transport, Timeout: config.Timeout}, config)
 	if err != nil {
 		return nil, fmt.Errorf("load the hub's kubeconfig: %w", err)
 	}
 	mapper, err := discover(ctx, clients, config.Host)
+	if err != nil {
+		return nil, err
+	}
+	return newClient(config, transport, mapper, namespace)
+}
+
+func newClient(config *rest.Config, transport *transport, mapper meta.RESTMapper, namespace string) (*Client, error) {
+	httpClient := &http.Client{Transport: transport, Timeout: config.Timeout}
+	clients, err := builtin.Over(httpClient, config)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +90,7 @@ func connect(ctx context.Context, config *rest.Config, namespace string) (*Clien
 		return nil, err
 	}
 	return &Client{
-		Namespace: namespace, Builtin: clients, nave: nave, transport: transport, homes: map[string]bool{},
+		Namespace: namespace, Builtin: clients, config: config, nave: nave, transport: transport, changes: &atomic.Uint64{}, homes: map[string]bool{},
 	}, nil
 }
 
@@ -171,9 +183,9 @@ func (c *Client) Apply(ctx context.Context, obj runtime.ApplyConfiguration, mana
 }
 
 // Delete deletes an object, unless it is gone already.
-func (c *Client) Delete(ctx context.Context, obj client.Object) error {
+func (c *Client) Delete(ctx context.Context, obj client.Object, opts ...client.DeleteOption) error {
 	// The name may have been reused since the object was read.
-	return Explain(client.IgnoreNotFound(c.nave.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())})))
+	return Explain(client.IgnoreNotFound(c.nave.Delete(ctx, obj, append(opts, client.Preconditions{UID: new(obj.GetUID())})...)))
 }
 
 // IsHome says whether a namespace is Nave's own: the default one, or one that

@@ -46,10 +46,13 @@ func ExplainFrom(cluster string, err error) error {
 // NotFound returns the error for a missing object.
 func (c *Client) NotFound(kind Kind, name string) error {
 	message := fmt.Sprintf("%s %q not found", kind, name)
-	if kind != SpokeCluster {
-		message += " in namespace " + c.Namespace + "; pass another with -n, or list all with: nave status -A"
-	} else {
+	switch kind {
+	case SpokeCluster:
 		message += "; list the clusters with: nave status"
+	case Notifier:
+		message += " in namespace " + c.Namespace + "; pass another with -n, or list all with: kubectl get notifiers -A"
+	default:
+		message += " in namespace " + c.Namespace + "; pass another with -n, or list all with: nave status -A"
 	}
 	return &apierrors.StatusError{ErrStatus: metav1.Status{
 		Code: http.StatusNotFound, Reason: metav1.StatusReasonNotFound, Message: message,

@@ -22,6 +22,7 @@ const (
 	OCISource    Kind = "OCISource"
 	SyncSet      Kind = "SyncSet"
 	SpokeCluster Kind = "SpokeCluster"
+	Notifier     Kind = "Notifier"
 )
 
 func kindOf(obj runtime.Object) Kind {

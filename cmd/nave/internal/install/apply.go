@@ -45,13 +45,20 @@ func (in *Installer) Apply(ctx context.Context, m *Manifests) (kept []string, _ 
 	if err != nil {
 		return nil, err
 	}
+	ofConsole, err := in.keepConsole(ctx, m)
+	if err != nil {
+		return nil, err
+	}
+	if err := in.addAuthorPolicy(ctx, m); err != nil {
+		return nil, err
+	}
 	for _, obj := range m.Objects {
 		_, err := in.resource(obj).Apply(ctx, obj.GetName(), obj, metav1.ApplyOptions{FieldManager: "nave-install", Force: true})
 		if err != nil {
 			return nil, fmt.Errorf("apply %s %s: %w", obj.GetKind(), obj.GetName(), hub.Explain(err))
 		}
 	}
-	return kept, in.awaitKinds(ctx, m)
+	return append(kept, ofConsole...), in.awaitKinds(ctx, m)
 }
 
 // resource needs no discovery, since the plural of each shipped kind is regular.
@@ -104,7 +111,7 @@ func (in *Installer) keepSettings(ctx context.Context, m *Manifests) (kept []str
 			m.setImage(c.Image, published)
 			kept = append(kept, "--image="+c.Image)
 		}
-		for _, arg := range m.added(c.Args, shipped) {
+		for _, arg := range added(c.Args, shipped, m.options.Flags) {
 			// Of two values for a flag, the later one counts.
 			m.container["args"], kept = append(m.args(), arg), append(kept, arg)
 		}
@@ -112,13 +119,13 @@ func (in *Installer) keepSettings(ctx context.Context, m *Manifests) (kept []str
 	return kept, nil
 }
 
-// added returns the arguments of a running controller that are neither shipped nor given anew.
-func (m *Manifests) added(running []string, shipped []any) (args []string) {
+// added returns the arguments of a running container that are neither shipped nor given anew.
+func added(running []string, shipped []any, given []string) (args []string) {
 	dropped := true // The command comes first.
 	for _, arg := range running {
 		// A bare word is the value of the flag before it.
-		if strings.HasPrefix(arg, "-") {
-			dropped = slices.Contains(shipped, any(arg)) || m.options.sets(arg)
+		if name, _, _ := strings.Cut(arg, "="); strings.HasPrefix(arg, "-") {
+			dropped = slices.Contains(shipped, any(arg)) || slices.ContainsFunc(given, func(flag string) bool { return strings.HasPrefix(flag, name+"=") })
 		}
 		if !dropped {
 			args = append(args, arg)

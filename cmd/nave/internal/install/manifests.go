@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
@@ -50,6 +51,9 @@ type Options struct {
 	Replicas int64
 	// Flags are added to the controller's, each as --NAME=VALUE.
 	Flags []string
+	// ConsoleFlags, in the same form, ask for the shared console. CheckConsole is given all that it would run with.
+	ConsoleFlags []string
+	CheckConsole func(flags []string) error
 }
 
 func (o Options) validate() error {
@@ -73,12 +77,6 @@ func checkImage(image string) error {
 	return nil
 }
 
-// sets reports whether Flags has a value for the flag that an argument begins with.
-func (o Options) sets(arg string) bool {
-	name, _, _ := strings.Cut(arg, "=")
-	return slices.ContainsFunc(o.Flags, func(flag string) bool { return strings.HasPrefix(flag, name+"=") })
-}
-
 // Manifests are the objects of one installation.
 type Manifests struct {
 	// Objects are in an order in which they can be applied.
@@ -89,6 +87,7 @@ type Manifests struct {
 	deployment   *unstructured.Unstructured
 	container    map[string]any
 	defaultImage string
+	hasConsole   bool
 }
 
 // Build renders the embedded manifests. It needs no cluster.
@@ -115,13 +114,13 @@ func Build(ctx context.Context, o Options) (*Manifests, error) {
 		m.container["args"] = append(m.args(), flag)
 	}
 	m.setReplicas(o.Replicas)
-	return m, m.moveFlowSchema()
+	return m, m.moveUnknownKinds()
 }
 
-// moveFlowSchema does what kustomize would if it knew the kind: that has no namespace, and names Nave's.
-func (m *Manifests) moveFlowSchema() error {
+// moveUnknownKinds does what kustomize would if it knew them: they have no namespace, and a FlowSchema names Nave's.
+func (m *Manifests) moveUnknownKinds() error {
 	for _, obj := range m.Objects {
-		if obj.GetKind() != "FlowSchema" {
+		if obj.GetKind() != "FlowSchema" && obj.GroupVersionKind().Group != admissionv1.GroupName {
 			continue
 		}
 		obj.SetNamespace("")
@@ -130,7 +129,9 @@ func (m *Manifests) moveFlowSchema() error {
 			return err
 		}
 		from, to := strconv.Quote(hub.DefaultNamespace), strconv.Quote(m.options.Namespace)
-		return obj.UnmarshalJSON(bytes.ReplaceAll(text, []byte(from), []byte(to)))
+		if err := obj.UnmarshalJSON(bytes.ReplaceAll(text, []byte(from), []byte(to))); err != nil {
+			return err
+		}
 	}
 	return nil
 }

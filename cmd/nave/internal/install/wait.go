@@ -58,8 +58,21 @@ func (in *Installer) awaitKinds(ctx context.Context, m *Manifests) error {
 
 // Wait returns once all replicas run the applied version, or with the cause once ctx ends.
 func (in *Installer) Wait(ctx context.Context, m *Manifests) error {
-	err := poll(ctx, func() error {
-		d, err := in.builtin.Apps.Deployments(m.options.Namespace).Get(ctx, controller, metav1.GetOptions{})
+	if err := in.awaitReplicas(ctx, m.options.Namespace, controller); err != nil {
+		return fmt.Errorf("the controller is installed but not ready: %w", err)
+	}
+	if !m.hasConsole {
+		return nil
+	}
+	if err := in.awaitReplicas(ctx, m.options.Namespace, console); err != nil {
+		return fmt.Errorf("the console is installed but not ready: %w", err)
+	}
+	return nil
+}
+
+func (in *Installer) awaitReplicas(ctx context.Context, namespace, name string) error {
+	return poll(ctx, func() error {
+		d, err := in.builtin.Apps.Deployments(namespace).Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
@@ -72,10 +85,6 @@ func (in *Installer) Wait(ctx context.Context, m *Manifests) error {
 		}
 		return fmt.Errorf("of %d replicas, %d are up to date and %d available%s", want, status.UpdatedReplicas, status.AvailableReplicas, in.obstacle(ctx, d))
 	})
-	if err != nil {
-		return fmt.Errorf("the controller is installed but not ready: %w", err)
-	}
-	return nil
 }
 
 // obstacle says what keeps a Pod from running, if that can be told.

@@ -5,33 +5,59 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
+
+// A place is one Sync on one cluster.
+type place struct {
+	fleet.Scope
+	sync *syncReport
+}
+
+// ofCell gives a screen the Sync and the cluster that its path names.
+func ofCell(show func(*survey, place, request) page) screen {
+	return ofSync(func(s *survey, sync *syncReport, r request) page {
+		name := r.PathValue("cluster")
+		cell := sync.cells[name]
+		if cell == nil {
+			return notFound(fmt.Sprintf("%s reports nothing of a cluster named %s.", sync.Scope(), name))
+		}
+		return show(s, place{cell.Scope, sync}, r)
+	})
+}
+
+// narrow returns the snapshot of the place alone.
+func (p place) narrow() *fleet.Snapshot {
+	narrow := *p.sync.snapshot
+	narrow.Clusters, narrow.Targets = slices.Clone(narrow.Clusters), slices.Clone(narrow.Targets) // Narrow works in place.
+	narrow.Narrow(p.Cluster)
+	return &narrow
+}
 
 // cellDetail is the page of one Sync on one cluster.
 type cellDetail struct {
 	Cell        *fleet.Target
 	Cluster     *cluster
+	Actions     []offer
 	Tasks       []task
 	Suspensions []fleet.Suspension
 	Command     string
+	// Rollback is the last one that may have concerned the cluster, or nil.
+	Rollback *fleet.Event
 }
 
-func cellScreen(s *survey, r *http.Request) page {
-	sync, name := s.sync(r.PathValue("namespace"), r.PathValue("sync")), r.PathValue("cluster")
-	if sync == nil {
-		return noSync(r)
-	}
-	cell := sync.cells[name]
-	if cell == nil {
-		return notFound(fmt.Sprintf("%s reports nothing of a cluster named %s.", sync.Scope(), name))
-	}
-	narrow := *sync.snapshot
-	narrow.Clusters, narrow.Targets = slices.Clone(narrow.Clusters), slices.Clone(narrow.Targets) // Narrow works in place.
-	narrow.Narrow(name)
+func cellScreen(s *survey, at place, _ request) page {
+	narrow := at.narrow()
 	report := narrow.Report()
-	return page{status: http.StatusOK, Title: sync.Name + " on " + name, template: "cell", content: cellDetail{
-		Cell: cell, Cluster: s.clusters[name], Tasks: s.shell.tasks(&narrow, report),
-		Suspensions: report.Suspensions, Command: s.shell.command("status", cell.Scope),
-	}}
+	d := cellDetail{
+		Cell: at.sync.cells[at.Cluster], Cluster: s.clusters[at.Cluster], Actions: offers(narrow, report), Tasks: s.shell.tasks(narrow, report),
+		Suspensions: report.Suspensions, Command: s.shell.command("status", at.Scope),
+	}
+	for _, e := range fleet.EventsOf(&narrow.Syncs[0]) {
+		if e.Event == v1alpha1.EventRolledBack && (e.Automatic || len(e.Clusters) == 0 || e.Clusters[0] == at.Cluster) {
+			d.Rollback = &e
+		}
+	}
+	return page{status: http.StatusOK, Title: at.Sync + " on " + at.Cluster, template: "cell", content: d}
 }

@@ -107,8 +107,8 @@ func (w *world) awaitShop(subject string) {
 	w.report(name, 0, v1alpha1.ReasonSucceeded, "").Spec.Release = sync.Status.Release
 }
 
-func (w *world) serve(hubFlags ...string) *Server {
+func (w *world) serve(hubFlags ...string) *Local {
 	s := NewServer(hubFlags)
 	s.show(&w.Snapshot)
-	return s
+	return NewLocal(s, nil)
 }

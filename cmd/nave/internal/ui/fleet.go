@@ -13,6 +13,7 @@ import (
 const (
 	clustersPerPage = 50
 	syncsPerPage    = 20
+	shownRepairs    = 5
 )
 
 // fleetPage has a row for each cluster, and a column for each Sync.
@@ -30,6 +31,9 @@ type fleetPage struct {
 	// Sources and Sets are those that are not ready.
 	Sources []fleet.Source
 	Sets    []fleet.Set
+	// Repairs are the newest of RepairCount.
+	Repairs     []repair
+	RepairCount int
 }
 
 type row struct {
@@ -38,11 +42,14 @@ type row struct {
 	Cells []*fleet.Target
 }
 
-func fleetScreen(s *survey, r *http.Request) page {
-	p := fleetPage{Query: s.query(r.URL), Syncs: len(s.syncs), Clusters: len(s.clusters)}
-	for _, sync := range s.syncs {
-		p.Tasks = append(p.Tasks, sync.tasks...)
-		p.Namespaces = p.Namespaces || sync.Namespace != s.syncs[0].Namespace
+func fleetScreen(s *survey, r request) page {
+	p := fleetPage{Query: s.query(r.URL), Syncs: len(s.columns), Clusters: len(s.clusters)}
+	p.Repairs, p.RepairCount = s.repairs[:min(len(s.repairs), shownRepairs)], len(s.repairs)
+	for _, c := range s.columns {
+		if c.mayWait {
+			p.Tasks = append(p.Tasks, c.detail().tasks...)
+		}
+		p.Namespaces = p.Namespaces || c.Namespace != s.columns[0].Namespace
 	}
 	p.Sources = slices.DeleteFunc(slices.Clone(s.Sources), func(source fleet.Source) bool { return source.State == reasons.Ready })
 	p.Sets = slices.DeleteFunc(slices.Clone(s.Sets), func(set fleet.Set) bool { return set.State == reasons.Ready })
@@ -53,7 +60,10 @@ func fleetScreen(s *survey, r *http.Request) page {
 	syncs, clusters, counts := s.rank(p.Query)
 	p.Tallies, p.Pagers = p.Query.tallies(counts), make([]pager, 2)
 	clusters, p.Pagers[0] = paginate(p.Query, clusterPage, "Clusters", clusters, clustersPerPage)
-	p.Columns, p.Pagers[1] = paginate(p.Query, syncPage, "Syncs", syncs, syncsPerPage)
+	syncs, p.Pagers[1] = paginate(p.Query, syncPage, "Syncs", syncs, syncsPerPage)
+	for _, c := range syncs {
+		p.Columns = append(p.Columns, c.detail())
+	}
 	for _, c := range clusters {
 		cells := make([]*fleet.Target, len(p.Columns))
 		for i, sync := range p.Columns {
@@ -67,42 +77,40 @@ func fleetScreen(s *survey, r *http.Request) page {
 // rank returns the Syncs and clusters that pass the filters, problems first.
 // Each is as urgent as the worst of its cells and its own state. The counts of
 // cells ignore the filter by state, since they are how it is chosen.
-func (s *survey) rank(q query) ([]*syncReport, []*cluster, map[reasons.State]int) {
-	syncs, clusters, counts := ranking[*syncReport]{}, ranking[*cluster]{}, map[reasons.State]int{}
-	for _, sync := range s.syncs {
+func (s *survey) rank(q query) ([]*column, []*cluster, map[reasons.State]int) {
+	syncs, clusters, counts, admitted := ranking[*column]{}, ranking[*cluster]{}, map[reasons.State]int{}, map[*cluster]bool{}
+	for _, c := range s.clusters {
+		if admitted[c] = q.admitsCluster(c); admitted[c] && q.Sync == "" && q.admitsState(c.State) {
+			clusters.note(c, c.State)
+		}
+	}
+	for _, sync := range s.columns {
 		if !mentions(sync.Namespace+"/"+sync.Name, q.Sync) {
 			continue
 		}
 		if q.Cluster+q.Labels == "" && q.admitsState(sync.State) {
 			syncs.note(sync, sync.State)
 		}
-		for name, cell := range sync.cells {
-			c := s.clusters[name]
-			if !q.admitsCluster(c) {
+		for _, cell := range sync.glances {
+			if !admitted[cell.cluster] {
 				continue
 			}
-			if counts[cell.State]++; q.admitsState(cell.State) {
-				syncs.note(sync, sync.State, cell.State)
-				clusters.note(c, c.State, cell.State)
+			if counts[cell.state]++; q.admitsState(cell.state) {
+				syncs.note(sync, sync.State, cell.state)
+				clusters.note(cell.cluster, cell.cluster.State, cell.state)
 			}
 		}
 	}
-	for _, c := range s.clusters {
-		if q.Sync == "" && q.admitsCluster(c) && q.admitsState(c.State) {
-			clusters.note(c, c.State)
-		}
-	}
-	return syncs.sorted(func(r *syncReport) string { return r.Namespace + "/" + r.Name }), clusters.sorted(func(c *cluster) string { return c.Name }), counts
+	return syncs.sorted(func(c *column) string { return c.Namespace + "/" + c.Name }), clusters.sorted(func(c *cluster) string { return c.Name }), counts
 }
 
 // ranking holds the urgency of the worst state noted of each thing.
 type ranking[T comparable] map[T]int
 
 func (r ranking[T]) note(thing T, states ...reasons.State) {
-	for _, state := range states {
-		if worst, known := r[thing]; !known || urgency(state) < worst {
-			r[thing] = urgency(state)
-		}
+	worst := slices.MinFunc(states, func(a, b reasons.State) int { return urgency(a) - urgency(b) })
+	if before, known := r[thing]; !known || urgency(worst) < before {
+		r[thing] = urgency(worst)
 	}
 }
 

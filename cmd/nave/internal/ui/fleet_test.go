@@ -145,6 +145,13 @@ func TestCellsAgreeWithTheStatusOfEachCluster(t *testing.T) {
 			}
 		}
 	}
+	for _, c := range surveyed.columns {
+		for _, g := range c.glances {
+			if want := c.detail().cells[g.cluster.Name].State; g.state != want || len(c.glances) != len(c.detail().cells) {
+				t.Errorf("at a glance %s is %s on %s, and else %s", c.Name, g.state, g.cluster.Name, want)
+			}
+		}
+	}
 }
 
 func TestPagesSayHowAClusterIsReachedAndSinceWhen(t *testing.T) {

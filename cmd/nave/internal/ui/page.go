@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,12 +16,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
+	"github.com/nave-gitops/nave/cmd/nave/internal/signin"
 	"github.com/nave-gitops/nave/cmd/nave/internal/view"
 )
 
 // screen makes the page that a request asks for.
-type screen func(*survey, *http.Request) page
+type screen func(*survey, request) page
 
 // page is a template and its content, and what the frame around it shows.
 type page struct {
@@ -28,27 +31,44 @@ type page struct {
 	template string
 	content  any
 	shell    shell
+	// next, if set, is the path to go to instead.
+	next string
+	// Still says that the page is not sent again. poll has it made anew at that interval, and not when the hub changes.
+	Still bool
+	poll  time.Duration
 
 	Title      string
 	Scope      string
 	Outage     string
 	Controller fleet.Controller
 	Forbidden  []string
+	Person     signin.Person
 	Main       template.HTML
 }
 
-func (n *news) page(show screen, r *http.Request) (p page) {
+func (n *news) page(show screen, r request) (p page) {
+	var s sight
+	var err error
+	if n.reading != nil && r.rights != nil {
+		s, err = r.rights.sightOf(r.Context(), n.namespaces, n.outage != "")
+	}
 	switch {
 	case n.refusal != "":
 		p = page{status: http.StatusForbidden, Title: "Forbidden", template: "forbidden", content: n.refusal}
-	case n.survey == nil:
+	case n.reading == nil:
 		p = page{status: http.StatusOK, Title: "Reading the hub", template: "loading"}
+	case err != nil:
+		p = page{status: http.StatusBadGateway, Title: "Your rights are not known", template: "unreviewed", content: err.Error(), poll: followRetry}
+	case r.rights != nil && !s.hasSyncs():
+		p = page{status: http.StatusForbidden, Title: "Nothing to show", template: "no-rights", content: r.Person}
 	default:
-		s := n.survey()
-		p = show(s, r)
-		p.shell, p.Controller = s.shell, s.Controller
-		if p.Forbidden, p.Scope = s.Forbidden, "All namespaces"; s.namespace != "" {
-			p.Scope = "Namespace " + s.namespace
+		survey := n.surveyFor(s)
+		p = show(survey, r)
+		p.shell, p.Controller = survey.shell, survey.Controller
+		if p.Forbidden = survey.Forbidden; survey.namespace != "" {
+			p.Scope = "Namespace " + survey.namespace
+		} else if r.rights == nil {
+			p.Scope = "All namespaces"
 		}
 	}
 	p.Outage = n.outage
@@ -67,18 +87,20 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"ago": ago, "until": until, "count": count, "link": link, "rollout": rollout, "join": strings.Join,
 		"short": fleet.Short, "skipped": fleet.Skipped, "rollback": wording.Rollback, "suspension": wording.Suspension,
+		"objectLink": objectLink, "branch": newBranch, "diffLines": diffLines, "logText": logText, "stamp": metav1.NewTime,
+		"some": fleet.Some, "has": slices.Contains[[]string], "syncOf": syncOf, "repaired": repaired,
 	}).ParseFS(files, "templates/*.html"))
 })
 
 // render puts the page in a frame: the whole "document", or the "app" within it.
-func (p page) render(frame string) (string, error) {
+func (p page) render(frame string, to *visitor) (string, error) {
 	var main, whole strings.Builder
 	if err := templates().ExecuteTemplate(&main, p.template, p.content); err != nil {
 		return "", err
 	}
-	p.Main = template.HTML(main.String())
+	p.Main, p.Person = template.HTML(main.String()), to.Person
 	err := templates().ExecuteTemplate(&whole, frame, p)
-	return spellOut(p.shell.complete(whole.String())), err
+	return to.addPrefix(spellOut(p.shell.complete(whole.String()))), err
 }
 
 // spellOut shows control and bidirectional characters as escapes, such as \u202e.
@@ -104,6 +126,12 @@ func link(scope fleet.Scope) string {
 	}
 	return path
 }
+
+func syncOf(scope fleet.Scope) fleet.Scope {
+	return fleet.Scope{Namespace: scope.Namespace, Sync: scope.Sync}
+}
+
+func repaired(drift []v1alpha1.Drift) bool { return slices.ContainsFunc(drift, isRecentRepair) }
 
 // ago leaves out seconds, which would keep a page from ever being still.
 func ago(t metav1.Time) string {

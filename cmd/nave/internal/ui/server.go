@@ -1,6 +1,7 @@
-// Package ui serves the web view of a fleet. Every page is rendered here, from
-// one shared snapshot, and depends only on that and on its URL. A browser that
-// asks for the same URL as an event stream gets the page again when it changes.
+// Package ui serves the console. Its live pages are rendered here from one shared
+// snapshot, so they add no watch: a browser that asks for a page's URL as an event
+// stream gets it again when it changes. Actions, and questions about a cluster,
+// go to the hub with the visitor's own rights.
 package ui
 
 import (
@@ -10,9 +11,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -31,10 +29,11 @@ var headers = map[string]string{
 	"X-Frame-Options":              "DENY",
 }
 
-// Server shows what Follow has read. It is safe for concurrent use.
+const maxFormBytes = 64 << 10
+
+// Server shows what Follow has read. Local and Shared decide to whom. It is safe for concurrent use.
 type Server struct {
 	shell  shell
-	token  token
 	routes *http.ServeMux
 	news   atomic.Pointer[news]
 }
@@ -42,45 +41,33 @@ type Server struct {
 // NewServer returns a server that has read nothing yet. It adds hubFlags to the
 // commands that it offers.
 func NewServer(hubFlags []string) *Server {
-	s := &Server{shell: hubFlags, token: newToken(), routes: http.NewServeMux()}
+	s := &Server{shell: hubFlags, routes: http.NewServeMux()}
 	s.news.Store(&news{outdated: make(chan struct{})})
-	s.routes.Handle("/static/{file}", http.FileServerFS(files))
-	s.routes.Handle("/{$}", s.handle(fleetScreen))
-	s.routes.Handle("/syncs/{namespace}/{sync}", s.handle(syncScreen))
-	s.routes.Handle("/syncs/{namespace}/{sync}/clusters/{cluster}", s.handle(cellScreen))
-	s.routes.Handle("/", s.handle(func(*survey, *http.Request) page { return notFound("There is no page at this address.") }))
+	const sync, cell = "/syncs/{namespace}/{sync}", "/syncs/{namespace}/{sync}/clusters/{cluster}"
+	for pattern, show := range map[string]screen{
+		"GET /{$}":                           fleetScreen,
+		"GET " + sync:                        ofSync(syncScreen),
+		"GET " + sync + "/history":           ofSync(historyScreen),
+		"GET " + sync + "/releases/{number}": ofSync(releaseScreen),
+		"GET " + sync + "/difference":        ofSync(differenceScreen),
+		"GET " + sync + "/actions/{action}":  ofSync(actionScreen),
+		"POST " + sync + "/actions/{action}": ofSync(actionScreen),
+		"GET " + cell:                        ofCell(cellScreen),
+		"GET " + cell + "/objects":           ofCell(treeScreen),
+		"GET " + cell + "/object":            ofCell(objectScreen),
+		"GET " + cell + "/log":               ofCell(logScreen),
+		"GET " + cell + "/saved-logs":        ofCell(savedLogsScreen),
+		"GET /":                              func(*survey, request) page { return notFound("There is no page at this address.") },
+	} {
+		s.routes.Handle(pattern, s.handle(show))
+	}
+	s.routes.Handle("GET /static/{file}", http.FileServerFS(files))
 	return s
 }
 
-// URL returns the address of the first page. Whoever has it reads with the user's credentials.
-func (s *Server) URL(listener net.Listener) string {
-	return "http://" + listener.Addr().String() + s.token.root()
-}
-
-// Listen opens a loopback address, and refuses any other: pages and their token travel unencrypted.
-func Listen(ctx context.Context, address string) (net.Listener, error) {
-	host, port, err := net.SplitHostPort(address)
-	if err != nil || !isLoopback(host) {
-		return nil, fmt.Errorf("--address %q is not a loopback address with a port, such as 127.0.0.1:6283", address)
-	}
-	if strings.EqualFold(host, "localhost") {
-		host = "127.0.0.1" // Whatever a resolver may say.
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, port))
-	if err != nil {
-		return nil, fmt.Errorf("%w; choose another port with --address", err)
-	}
-	return listener, nil
-}
-
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return err == nil && ip.IsLoopback() || strings.EqualFold(host, "localhost")
-}
-
 // Serve answers requests until ctx ends.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
-	server := &http.Server{Handler: s, ReadHeaderTimeout: 10 * time.Second}
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -88,40 +75,54 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	return ctx.Err()
 }
 
-// ServeHTTP answers only reads that are addressed to loopback and have the token.
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	for name, value := range headers {
-		w.Header().Set(name, value)
-	}
-	inner, hasToken := s.token.strip(r)
-	switch {
-	case !isLoopback((&url.URL{Host: r.Host}).Hostname()):
-		// A site that points its own name at 127.0.0.1 would otherwise read the fleet.
-		http.Error(w, "nave ui answers only to localhost and loopback addresses", http.StatusMisdirectedRequest)
-	case r.Method != http.MethodGet && r.Method != http.MethodHead:
-		w.Header().Set("Allow", "GET, HEAD")
-		http.Error(w, "nave ui is read-only", http.StatusMethodNotAllowed)
-	case !hasToken:
-		http.Error(w, "open the URL that nave ui has printed; each run has a new one", http.StatusForbidden)
-	default:
-		s.routes.ServeHTTP(w, inner)
-	}
+// guard gives every answer its headers, and keeps other sites' pages from posting.
+func guard(next http.HandlerFunc) http.Handler {
+	protected := http.MaxBytesHandler(http.NewCrossOriginProtection().Handler(next), maxFormBytes)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		for name, value := range headers {
+			w.Header().Set(name, value)
+		}
+		protected.ServeHTTP(w, r)
+	})
+}
+
+// A request is a visitor's.
+type request struct {
+	*http.Request
+	*visitor
+}
+
+type visitorKey struct{}
+
+// admit answers a request for a visitor.
+func (s *Server) admit(w http.ResponseWriter, r *http.Request, v *visitor) {
+	s.routes.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitorKey{}, v)))
 }
 
 func (s *Server) handle(show screen) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodGet && r.Header.Get("Accept") == eventStream {
+	return func(w http.ResponseWriter, raw *http.Request) {
+		r := request{raw, raw.Context().Value(visitorKey{}).(*visitor)}
+		if wantsStream(raw) {
 			s.stream(w, r, show)
-			return
+		} else {
+			r.write(w, s.news.Load().page(show, r))
 		}
-		p := s.news.Load().page(show, r)
-		html, err := p.render("document")
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
-		}
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		w.WriteHeader(p.status)
-		fmt.Fprint(w, s.token.addTo(html))
 	}
+}
+
+// write answers with a whole page, or with the way to another.
+func (v *visitor) write(w http.ResponseWriter, p page) {
+	if p.next != "" {
+		w.Header().Set("Location", v.prefix+p.next)
+		w.WriteHeader(http.StatusSeeOther)
+		return
+	}
+	html, err := p.render("document", v)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(p.status)
+	fmt.Fprint(w, html)
 }

@@ -15,21 +15,21 @@ import (
 
 const shopPath = "/syncs/nave-system/shop"
 
-func ask(t *testing.T, s *Server, method, host, path string) *httptest.ResponseRecorder {
+func ask(t *testing.T, s *Local, method, host, path string) *httptest.ResponseRecorder {
 	t.Helper()
 	w := httptest.NewRecorder()
-	s.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), method, "http://"+host+"/"+string(s.token)+path, nil))
+	s.ServeHTTP(w, httptest.NewRequestWithContext(t.Context(), method, "http://"+host+s.visitor.prefix+path, nil))
 	return w
 }
 
 // get returns a page without the token in its links. It must have the status and hold the texts.
-func get(t *testing.T, s *Server, path string, status int, texts ...string) string {
+func get(t *testing.T, s *Local, path string, status int, texts ...string) string {
 	t.Helper()
 	w := ask(t, s, http.MethodGet, "localhost", path)
 	if w.Code != status {
 		t.Fatalf("%s: got status %d, want %d\n%s", path, w.Code, status, w.Body)
 	}
-	page := strings.ReplaceAll(w.Body.String(), s.token.root(), "/")
+	page := strings.ReplaceAll(w.Body.String(), s.visitor.prefix+"/", "/")
 	for _, text := range texts {
 		if !strings.Contains(page, text) {
 			t.Errorf("%s lacks %q\n%s", path, text, w.Body)
@@ -38,7 +38,7 @@ func get(t *testing.T, s *Server, path string, status int, texts ...string) stri
 	return page
 }
 
-func TestOnlyReadsAddressedToLoopbackAreAnswered(t *testing.T) {
+func TestOnlyRequestsAddressedToLoopbackAreAnswered(t *testing.T) {
 	s := newWorld(1, "shop").serve()
 	for _, c := range []struct {
 		method, host, path string
@@ -70,8 +70,8 @@ func TestOnlyReadsAddressedToLoopbackAreAnswered(t *testing.T) {
 
 func TestNothingIsServedWithoutTheToken(t *testing.T) {
 	s := newWorld(1, "shop").serve()
-	ours := "/" + string(s.token)
-	for _, prefix := range []string{"", "/" + string(newToken()), ours[:len(ours)-1], ours + "x", "/static/.."} {
+	ours := s.visitor.prefix
+	for _, prefix := range []string{"", NewLocal(nil, nil).visitor.prefix, ours[:len(ours)-1], ours + "x", "/static/.."} {
 		for _, path := range []string{"/", shopPath, shopPath + "/clusters/c-0001", "/static/ui.js", "/nowhere"} {
 			for _, accept := range []string{"text/html", eventStream} {
 				w, r := httptest.NewRecorder(), httptest.NewRequestWithContext(t.Context(), "GET", "http://localhost"+prefix+path, nil)
@@ -97,7 +97,7 @@ func TestTheTokenIsInEveryLinkAndLeavesInNoReferer(t *testing.T) {
 			t.Errorf("%s has no links", path)
 		}
 		for _, link := range found {
-			if !strings.HasPrefix(link, s.token.root()) {
+			if !strings.HasPrefix(link, s.visitor.prefix+"/") {
 				t.Errorf("%s links to %s", path, link)
 			}
 		}
@@ -122,24 +122,24 @@ func TestForeignTextStaysText(t *testing.T) {
 }
 
 func TestPagesSayWhatIsMissing(t *testing.T) {
-	s := NewServer(nil)
+	s := NewLocal(NewServer(nil), nil)
 	get(t, s, "/", 200, "Reading the hub")
-	s.publish(news{refusal: "syncs are forbidden"})
+	s.server.publish(news{refusal: "syncs are forbidden"})
 	get(t, s, shopPath, 403, "syncs are forbidden")
-	s.show(&newWorld(0).Snapshot)
+	s.server.show(&newWorld(0).Snapshot)
 	get(t, s, "/", 200, "No Syncs yet", "nave join")
 
 	tenant := newWorld(2, "shop")
 	tenant.Clusters, tenant.Forbidden = nil, []string{"SpokeCluster"}
-	s.show(&tenant.Snapshot)
+	s.server.show(&tenant.Snapshot)
 	get(t, s, shopPath+"/clusters/c-0001", 200, "may not read them: SpokeClusters")
 	get(t, s, "/?labels=env", 400, "their labels cannot be selected")
-	s.setOutage(errors.New("connection refused"))
+	s.server.setOutage(errors.New("connection refused"))
 	get(t, s, "/", 200, "Lost the hub", "connection refused", "c-0001")
 }
 
 func TestAPageIsLiveOnlyWhileTheControllerReconciles(t *testing.T) {
-	s := NewServer(nil)
+	s := NewLocal(NewServer(nil), nil)
 	for _, c := range []struct {
 		controller fleet.Controller
 		says       string
@@ -152,7 +152,7 @@ func TestAPageIsLiveOnlyWhileTheControllerReconciles(t *testing.T) {
 	} {
 		w := newWorld(2, "shop")
 		w.Controller = c.controller
-		s.show(&w.Snapshot)
+		s.server.show(&w.Snapshot)
 		for _, path := range []string{"/", shopPath} {
 			if page := get(t, s, path, 200, c.says); strings.Contains(page, `id="live"`) != c.live {
 				t.Errorf("with a controller that is %s, want %s to be live: %t", c.controller.State, path, c.live)
@@ -165,7 +165,7 @@ func TestAStreamSendsThePageAgainWhenItChanges(t *testing.T) {
 	s := newWorld(1, "shop").serve()
 	server := httptest.NewServer(s)
 	defer server.Close()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+"/"+string(s.token)+shopPath, nil)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL+s.visitor.prefix+shopPath, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -186,12 +186,12 @@ func TestAStreamSendsThePageAgainWhenItChanges(t *testing.T) {
 		}
 		return event
 	}
-	if event := next(); !strings.Contains(event, "Add shop") || !strings.Contains(event, s.token.root()) {
+	if event := next(); !strings.Contains(event, "Add shop") || !strings.Contains(event, s.visitor.prefix+"/") {
 		t.Fatalf("the first event is %q", event)
 	}
 	later := newWorld(1, "shop")
 	later.release("shop", 2, "One\n\nevent: two")
-	s.show(&later.Snapshot)
+	s.server.show(&later.Snapshot)
 	if event := next(); !strings.Contains(event, "Oneevent: two") {
 		t.Errorf("the second event is %q", event)
 	}

@@ -11,34 +11,55 @@ const (
 	eventStream = "text/event-stream"
 	// eventPause bounds what one tab costs while the fleet is busy.
 	eventPause = 300 * time.Millisecond
-	// ageInterval keeps words such as "5m ago" true while it is idle.
+	// ageInterval keeps words such as "5m ago" true while it is idle, and a proxy from closing the stream.
 	ageInterval = 15 * time.Second
 )
 
+func wantsStream(r *http.Request) bool {
+	return r.Method == http.MethodGet && r.Header.Get("Accept") == eventStream
+}
+
 // stream sends a page now, and again whenever it has changed. A tab that reads
 // slowly skips to the latest, and holds up nobody else.
-func (s *Server) stream(w http.ResponseWriter, r *http.Request, show screen) {
-	w.Header().Set("Content-Type", eventStream)
+func (s *Server) stream(w http.ResponseWriter, r request, show screen) {
 	var sent string
 	for {
 		n := s.news.Load()
-		html, err := n.page(show, r).render("app")
-		if err != nil {
+		p := n.page(show, r)
+		html, err := p.render("app", r.visitor)
+		if err != nil || r.Context().Err() != nil {
 			return // The browser says that it is disconnected, and a reload says why.
 		}
-		if html != sent {
-			fmt.Fprintf(w, "data: %s\n\n", strings.ReplaceAll(s.token.addTo(html), "\n", "\ndata: "))
-			if sent = html; http.NewResponseController(w).Flush() != nil {
-				return
-			}
+		if html == sent {
+			html = ""
+		} else {
+			sent = html
 		}
-		pause := time.After(eventPause)
+		if sendEvent(w, html) != nil || p.Still {
+			return
+		}
+		pause, outdated, interval := time.After(eventPause), n.outdated, ageInterval
+		if p.poll > 0 {
+			outdated, interval = nil, p.poll
+		}
 		select {
 		case <-r.Context().Done():
 			return
-		case <-time.After(ageInterval):
-		case <-n.outdated:
+		case <-time.After(interval):
+		case <-outdated:
 			<-pause
 		}
 	}
+}
+
+// sendEvent sends a rendering or, without one, a sign of life.
+func sendEvent(w http.ResponseWriter, html string) error {
+	w.Header().Set("Content-Type", eventStream)
+	w.Header().Set("X-Accel-Buffering", "no") // Else nginx holds events back.
+	if html == "" {
+		fmt.Fprint(w, ":\n")
+	} else {
+		fmt.Fprintf(w, "data: %s\n\n", strings.ReplaceAll(html, "\n", "\ndata: "))
+	}
+	return http.NewResponseController(w).Flush()
 }

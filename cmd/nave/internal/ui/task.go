@@ -19,6 +19,7 @@ type task struct {
 	State   reasons.State
 	Text    string
 	Command string
+	Offer   offer
 }
 
 // shell holds the flags that take a command to the hub in view.
@@ -32,23 +33,62 @@ func (sh shell) tasks(s *fleet.Snapshot, r fleet.Report) (all []task) {
 		scope.Cluster = c.Cluster
 		where := "cluster " + c.Cluster
 		if c.Wave != "" {
-			where, flags = fmt.Sprintf("the wave %s (%s)", c.Wave, count(int(c.Clusters), "cluster")), append(flags, "--wave", c.Wave)
+			members := clustersWhere(r, func(t fleet.Target) bool { return t.Wave == c.Wave })
+			where = strings.Replace(fmt.Sprintf("the wave %s (%s: %s)", c.Wave, count(int(c.Clusters), "cluster"), fleet.Some(members, fewNames)), ": )", ")", 1)
+			flags = append(flags, "--wave", c.Wave)
 		}
-		all = append(all, task{scope, reasons.Held, fmt.Sprintf("Approve %s for %s", c.Release, where), sh.command("approve", scope, flags...)})
+		text := fmt.Sprintf("Approve %s for %s", c.Release, where)
+		all = append(all, task{scope, reasons.Held, text, sh.command("approve", scope, flags...), offerOf("approve", scope)})
 	}
-	var held []string
-	for _, t := range r.Targets {
-		if len(t.Holds) > 0 {
-			held = append(held, t.Cluster)
-		}
+	if text := heldText(r); text != "" {
+		all = append(all, task{s.Scope, reasons.Held, text, sh.command("approve", s.Scope), offerOf("approve-deletions", s.Scope)})
 	}
-	if len(held) > 0 {
-		all = append(all, task{s.Scope, reasons.Held, "Review the deletions held on " + fleet.Some(held, 3), sh.command("approve", s.Scope)})
+	if stuck := clustersWhere(r, func(t fleet.Target) bool { return t.Reason == v1alpha1.ReasonCheckUnavailable }); len(stuck) > 0 {
+		text := fmt.Sprintf("A check has no value on %s: %s. Repair it, or go on without the gates", count(len(stuck), "cluster"), fleet.Some(stuck, fewNames))
+		skip := offer{"Skip the gates", offerOf("approve", s.Scope, "now", "true").Link}
+		all = append(all, task{s.Scope, reasons.Held, text, sh.command("approve", s.Scope, "--now"), skip})
 	}
 	for _, rollback := range r.Rollbacks {
-		all = append(all, task{rollback.Scope, reasons.RolledBack, retryText(rollback), sh.command("rollback", rollback.Scope, "--retry")})
+		command := sh.command("rollback", rollback.Scope, "--retry")
+		all = append(all, task{rollback.Scope, reasons.RolledBack, retryText(rollback), command, offerOf("retry", rollback.Scope)})
 	}
 	return all
+}
+
+// fewNames is how many clusters or objects a task names.
+const fewNames = 3
+
+func clustersWhere(r fleet.Report, matches func(fleet.Target) bool) (names []string) {
+	for _, t := range r.Targets {
+		if matches(t) {
+			names = append(names, t.Cluster)
+		}
+	}
+	return names
+}
+
+// heldText is empty if no deletion is held.
+func heldText(r fleet.Report) string {
+	var clusters, objects []string
+	var total int
+	for _, t := range r.Targets {
+		for _, hold := range t.Holds {
+			clusters, total = append(clusters, t.Cluster), total+int(hold.Count)
+			for _, object := range hold.Objects {
+				if len(objects) <= fewNames && !slices.Contains(objects, object.String()) {
+					objects = append(objects, object.String())
+				}
+			}
+		}
+	}
+	if len(clusters) == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("Review the deletion of %s on %s (%s)", count(total, "object"), count(len(clusters), "cluster"), fleet.Some(clusters, fewNames))
+	if len(objects) > fewNames {
+		objects[fewNames] = "and others"
+	}
+	return strings.TrimSuffix(text+": "+strings.Join(objects, ", "), ": ")
 }
 
 func retryText(r fleet.Rollback) string {

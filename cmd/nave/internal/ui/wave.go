@@ -65,6 +65,9 @@ func gates(spec v1alpha1.Wave) (all []string) {
 	if spec.Soak.Duration > 0 {
 		all = append(all, "soaks for "+duration.HumanDuration(spec.Soak.Duration))
 	}
+	if len(spec.Checks) > 0 {
+		all = append(all, count(len(spec.Checks), "check"))
+	}
 	return all
 }
 

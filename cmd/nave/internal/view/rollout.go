@@ -34,6 +34,11 @@ func (p *Printer) waves(waves []v1alpha1.WaveStatus) {
 		if !said[w.Message] {
 			said[w.Message], r.notes = true, []string{w.Message + p.within(w.Until)}
 		}
+		for _, check := range w.Checks {
+			if !strings.Contains(w.Message, check.String()) {
+				r.notes = append(r.notes, strings.TrimPrefix(check.Cluster+": ", ": ")+check.String())
+			}
+		}
 		if w.Skipped > 0 {
 			r.notes = append(r.notes, "skipped: "+fleet.Skipped(w))
 		}
@@ -127,6 +132,8 @@ func (p *Printer) Rollback(r fleet.Rollback) string {
 	text := fmt.Sprintf("%s, from %s to %s, %s", decided(r.Decision), releaseName(r.From), to, p.ago(r.Time))
 	if r.Automatic {
 		text += ", by Nave"
+	} else if r.Author != "" {
+		text += ", by " + r.Author
 	}
 	if r.Reason != "" {
 		text += ": " + r.Reason

@@ -8,6 +8,7 @@ let stream, reconnection, inUse;
 function follow() {
   clearTimeout(reconnection);
   stream?.close();
+  if (isStill()) return connected("still");
   // A browser opens only six connections to a host, so hidden tabs give theirs up.
   if (document.hidden) return;
   stream = new EventSource(location.pathname + location.search);
@@ -17,18 +18,24 @@ function follow() {
     inUse = [document.activeElement, getSelection().anchorNode];
     morph(document.getElementById("app"), app);
     document.title = app.dataset.title;
-    connected(true);
+    connected("open");
+    if (isStill()) follow();
   };
   stream.onerror = () => {
     stream.close();
-    connected(false);
+    connected("lost");
     reconnection = setTimeout(follow, 1000);
   };
 }
 
-function connected(yes) {
-  root.dataset.stream = yes ? "open" : "lost";
-  document.getElementById("gone").hidden = yes;
+// isStill says that the page will not change: it is one answer of a cluster, a form, or the end of a session.
+function isStill() {
+  return "still" in document.getElementById("app").dataset;
+}
+
+function connected(state) {
+  root.dataset.stream = state;
+  document.getElementById("gone").hidden = state !== "lost";
 }
 
 // morph makes node look like wanted. It keeps the nodes that it can, and with
@@ -76,11 +83,34 @@ function arrange(parent, children) {
 
 let typing;
 
-function filter(form) {
-  clearTimeout(typing);
-  const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
-  history.replaceState(null, "", query.size ? `?${query}` : location.pathname);
+// filter puts what was typed into the address. A page's first filter gets a step of its own in the history, so that Back
+// undoes it and Forward brings it back.
+function filter() {
+  typing = clearTimeout(typing);
+  const query = new URLSearchParams([...new FormData(document.getElementById("filters"))].filter(([, value]) => value));
+  const address = query.size ? `?${query}` : location.pathname;
+  if (history.state?.typed) history.replaceState({ typed: true }, "", address);
+  else history.pushState({ typed: true }, "", address);
   follow();
+}
+
+// restore makes the filters and the page those of the address. After Back, a browser may have either out of date.
+function restore() {
+  typing = clearTimeout(typing);
+  const query = new URLSearchParams(location.search);
+  for (const input of document.querySelectorAll("#filters input")) input.value = query.get(input.name) ?? "";
+  follow();
+}
+
+function click(event) {
+  // A link that is followed at once must not lose the last letters.
+  if (typing && event.target.closest("a")) filter();
+  if (event.target.matches("[data-copy]")) copy(event.target);
+  // As a link it would add a step to the history that looks like no other page.
+  if (event.target.matches(".skip")) {
+    event.preventDefault();
+    document.getElementById("main").focus();
+  }
 }
 
 async function copy(button) {
@@ -108,7 +138,7 @@ function neighbour(cell, [down, right]) {
 }
 
 function press(event) {
-  if (event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input")) return;
+  if (event.altKey || event.ctrlKey || event.metaKey || event.target.matches("input, select")) return;
   const cell = event.target.closest("td, th");
   let next;
   if (event.key === "/") next = document.getElementById("by-cluster");
@@ -120,14 +150,18 @@ function press(event) {
 }
 
 document.addEventListener("keydown", press);
-document.addEventListener("click", ({ target }) => target.matches("[data-copy]") && copy(target));
+document.addEventListener("click", click);
 document.addEventListener("input", ({ target }) => {
+  if (!target.closest("#filters")) return;
   clearTimeout(typing);
-  typing = setTimeout(filter, 250, target.form);
+  typing = setTimeout(filter, 250);
 });
 document.addEventListener("submit", (event) => {
+  if (event.target.id !== "filters") return;
   event.preventDefault();
-  filter(event.target);
+  filter();
 });
 document.addEventListener("visibilitychange", follow);
+addEventListener("popstate", restore);
+addEventListener("pageshow", ({ persisted }) => persisted && restore());
 follow();

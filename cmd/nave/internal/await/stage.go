@@ -1,0 +1,56 @@
+package await
+
+import (
+	"fmt"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
+)
+
+// hasWave reports whether a Sync's spec has the goal's wave.
+func (j *judge) hasWave(sync *v1alpha1.Sync) bool {
+	return slices.ContainsFunc(fleet.WaveSpecs(sync), func(w v1alpha1.Wave) bool { return w.Name == j.goal.Wave })
+}
+
+// judgeWave is judgeConditions for a goal that ends with a wave. What later waves do does not count, short of a rollback.
+func (j *judge) judgeWave(p Progress, sync *v1alpha1.Sync, sourceTrouble string) Progress {
+	name, waves := j.goal.Wave, fleet.WavesOf(sync)
+	ready, stalled := condition(sync, v1alpha1.ConditionReady), condition(sync, v1alpha1.ConditionStalled)
+	i := slices.IndexFunc(waves, func(w v1alpha1.WaveStatus) bool { return w.Name == name })
+	// Unless the whole commit is in the newest release, the waves are those of an earlier one.
+	current := sync.Status.Released == sync.Spec.SourceRef.Key()+"@"+sync.Status.Revision &&
+		!precedesRelease(ready.Reason) && ready.Reason != v1alpha1.ReasonInvalidSpec
+	switch {
+	case !j.hasWave(sync) && len(j.goal.Syncs) == 0:
+		return p.with(Succeeded, "it has no wave "+name)
+	case !j.hasWave(sync):
+		return p.with(Failed, "it has no wave "+name)
+	case !current && stalled.Status == metav1.ConditionTrue:
+		return p.with(Failed, "stalled: "+cause(stalled))
+	case !current:
+		return p.with(Waiting, cause(ready)+sourceTrouble)
+	case i < 0:
+		return p.with(Failed, "the wave "+name+" has no cluster")
+	}
+	p.Waves = waves[:i+1]
+	wave := waves[i]
+	arrived := wave.State == v1alpha1.WavePassed && wave.Updated+wave.Skipped >= wave.Total && wave.Verified+wave.Failed+wave.Skipped >= wave.Total
+	tally := fmt.Sprintf("%d/%d clusters verified", wave.Verified, wave.Total)
+	switch stop := stopped(sync); {
+	case sync.Status.Clusters.RolledBack > 0 && stop != "", wave.State != v1alpha1.WavePassed && stop != "":
+		return p.with(Failed, stop)
+	// Failures within the wave's budget are in its count, and others have come since it passed.
+	case wave.State == v1alpha1.WavePassed && wave.Message != "" && wave.Failed == 0:
+		return p.with(Failed, "the wave "+name+" "+wave.Message)
+	case arrived:
+		return p.with(Succeeded, "the wave "+name+" has passed; "+tally+sourceTrouble)
+	case stalled.Status == metav1.ConditionTrue && wave.State != v1alpha1.WavePassed:
+		return p.with(Failed, "stalled: "+cause(stalled))
+	case wave.Message != "":
+		tally += "; it " + wave.Message
+	}
+	return p.with(Waiting, "the wave "+name+" has "+tally+sourceTrouble)
+}
