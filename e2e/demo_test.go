@@ -46,6 +46,7 @@ func TestGetStartedWorksOnTheDemo(t *testing.T) {
 	guide := demoGuide(t, demo, output)
 	harness.Run(t, binary, args...).Exits(1, "another demo is running")
 	harness.Eventually(t, func() error { return demoShows(t.Context(), guide, "/syncs/nave-system/shop/clusters/us-1") })
+	followTheChat(t, guide)
 	followGetStarted(t, dir, guide)
 
 	// Each server, and the controller, names the demo's folder in its arguments.
@@ -87,8 +88,8 @@ func followGetStarted(t *testing.T, dir, guide string) {
 
 	t.Log("Without its Syncs and clusters, the demo's hub stands in for a new one.")
 	user.follow(tutorialStep{`(set -e
-		for sync in hub shop platform; do nave delete $sync --orphan --yes; done
-		kubectl delete gitsource fleet
+		for sync in hub checkout shop platform; do nave delete $sync --orphan --yes; done
+		kubectl delete gitsource fleet checkout
 		for cluster in hub dev-1 eu-1 us-1; do nave leave $cluster --yes; done)`, "..."})
 	user.follow(tutorialSteps(onOwnClusters)...)
 }

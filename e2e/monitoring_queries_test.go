@@ -156,10 +156,12 @@ func (d promData) lacksFor(names []string, matchers string) (lacking []string) {
 func TestRulesDashboardsAndDocsNameWhatIsExported(t *testing.T) {
 	f := harness.Exclusive(t)
 	f.Spokes[0].Dial()
-	// Some series need a release, a shard, a SyncSet, or a Sync that is being deleted.
+	// Some series need a release, a shard, a SyncSet, a Notifier, or a Sync that is being deleted.
 	app, _ := readyOnOneSpoke(f, colour("red"))
 	app.Push(colour("blue"))
 	app.WaitReady()
+	app.NewReceiver()
+	waitSeries(f, "nave_notifier_ready")
 	f.Spokes[2].Label(v1alpha1.ShardLabel, "absent")
 	suspendApp(app, true)
 	app.SettlePlan()

@@ -16,8 +16,6 @@ import (
 	"github.com/nave-gitops/nave/e2e/internal/manifest"
 )
 
-func syncPath(app *harness.App) string { return "/syncs/" + app.Key().String() }
-
 // cellLink selects a cell of the fleet's table.
 func cellLink(app *harness.App, spoke *harness.Cluster) string {
 	return fmt.Sprintf(`#grid a[href$='%s/clusters/%s']`, syncPath(app), spoke.Name)

@@ -35,6 +35,16 @@ func TestHubRefusesInvalidObjects(t *testing.T) {
 		{"GitSource", "hasty", url + "interval: 10ms", "at least 1s"},
 		{"GitSource", "wordy", url + "interval: daily", "spec.interval"},
 
+		{"Notifier", "valid", "type: slack, secretRef: {name: chat}, syncSelector: {}, events: []", ""},
+		{"Notifier", "pigeon", "type: pigeon, secretRef: {name: chat}", "spec.type"},
+		{"Notifier", "misspelt", "type: teams, secretRef: {name: chat}, events: [Failure]", "spec.events[0]"},
+		{"Notifier", "markup", "type: slack, secretRef: {name: chat}, consoleURL: 'https://example.com/|<!here>'", "spec.consoleURL"},
+
+		{"Sync", "checked", wave(`checks: [{name: a, prometheus: {url: "${vars.url}", query: up, min: "1e-3"}}, {name: b, http: {url: "https://a"}}]`), ""},
+		{"Sync", "unlimited", wave(`checks: [{name: a, prometheus: {url: "https://a", query: up}}]`), "needs min or max"},
+		{"Sync", "percent", wave(`checks: [{name: a, prometheus: {url: "https://a", query: up, max: "1%"}}]`), "prometheus.max"},
+		{"Sync", "unchecked", wave(`checks: [{name: a}]`), "exactly one of prometheus and http"},
+
 		{"OCISource", "valid", "url: 'oci://example.com:5000/fleet', ref: {semver: 1.x}", ""},
 		{"OCISource", "tagged", "url: 'oci://example.com/fleet:v1'", "without a user, a tag or a digest"},
 		{"OCISource", "two-logins", "url: 'oci://example.com/fleet', secretRef: {name: a}, cloudIdentity: aws", "not both"},

@@ -44,6 +44,7 @@ var parts = []part{
 	{"fleet", (*bench).fleet},
 	{"agents", (*bench).agents},
 	{"reconnect", (*bench).reconnect},
+	{"page", (*bench).page},
 }
 
 func main() {

@@ -98,7 +98,14 @@ func (d *demo) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer ui.Kill()
-	if err := d.printGuide(url, uiURL); err != nil {
+	site, err := d.deliverCheckout(ctx, server, clusters, uiURL)
+	if site != nil {
+		defer site.Close()
+	}
+	if err != nil {
+		return err
+	}
+	if err := d.printGuide(url, uiURL, site.chatURL()); err != nil {
 		return err
 	}
 	return watch(ctx, controller)
@@ -132,9 +139,11 @@ func (d *demo) startNave(ctx context.Context, machine *provider.Local, clusters 
 
 func (d *demo) path(parts ...string) string { return filepath.Join(d.dir, filepath.Join(parts...)) }
 
-func (d *demo) printGuide(url, uiURL string) error {
+func (d *demo) printGuide(url, uiURL, chatURL string) error {
 	text := template.Must(template.New("guide").Funcs(template.FuncMap{"quote": quote}).Parse(guide))
-	return text.Execute(os.Stdout, struct{ URL, UI, Gateway, Env, Clone, Log string }{url, uiURL, d.gateway, d.path("env"), d.path("fleet"), d.path("clusters", hub, "nave.log")})
+	return text.Execute(os.Stdout, struct{ URL, UI, Chat, Gateway, Env, Clone, Log string }{
+		url, uiURL, chatURL, d.gateway, d.path("env"), d.path("fleet"), d.path("clusters", hub, "nave.log"),
+	})
 }
 
 // watch returns when the demo is interrupted, or has lost its controller.

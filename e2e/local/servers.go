@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -214,11 +216,13 @@ func (c *Cluster) startControllers(ctx context.Context, core corev1client.CoreV1
 }
 
 func (c *Cluster) startKubelet(ctx context.Context, core corev1client.CoreV1Interface) error {
-	step := kubelet.Play
-	if c.opts.Node != "" {
-		step = kubelet.BindTo(c.opts.Node)
-	} else if err := kubelet.Register(ctx, core); err != nil {
-		return err
+	step, logs := kubelet.BindTo(c.opts.Node), httptest.NewTLSServer(kubelet.Logs(core))
+	c.stopKubelet = logs.Close
+	if c.opts.Node == "" {
+		step = kubelet.Play
+		if err := kubelet.Register(ctx, core, logs.Listener.Addr().(*net.TCPAddr)); err != nil {
+			return err
+		}
 	}
 	log, err := openLog(c.path(kubeletLogFile))
 	if err != nil {
@@ -233,6 +237,8 @@ func (c *Cluster) startKubelet(ctx context.Context, core corev1client.CoreV1Inte
 	}()
 	c.stopKubelet = func() {
 		cancel()
+		logs.CloseClientConnections()
+		logs.Close()
 		<-done
 	}
 	return nil

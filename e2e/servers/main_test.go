@@ -1,6 +1,6 @@
 //go:build servers
 
-// Package servers tests Nave against Gitea, OpenSSH, nginx, a registry, the tools that publish to it, and other projects' CRDs. Start it with `make servers`.
+// Package servers tests Nave against Gitea, OpenSSH, nginx, Prometheus, a registry, the tools that publish to it, and other projects' CRDs. Start it with `make servers`.
 package servers
 
 import (

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
 
 	"github.com/nave-gitops/nave/e2e/internal/harness"
@@ -41,6 +42,7 @@ func Start(t *testing.T) *Tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(path), chromedp.WindowSize(1366, 768), chromedp.DisableGPU,
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // As root it does not start with one.
+		chromedp.IgnoreCertErrors,                      // The servers of a test make their own.
 		// These keep its own business on this machine.
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
@@ -99,6 +101,35 @@ func (tab *Tab) Open(url string) {
 func (tab *Tab) Press(keys string) {
 	tab.t.Helper()
 	tab.do(chromedp.KeyEvent(keys))
+}
+
+// Click waits for an element, and activates it.
+func (tab *Tab) Click(selector string) {
+	tab.t.Helper()
+	tab.WaitTrue(fmt.Sprintf("document.readyState === 'complete' && document.querySelector(%q)", selector))
+	tab.Run(fmt.Sprintf("document.querySelector(%q).click()", selector))
+}
+
+// Resize gives the page a window of another size.
+func (tab *Tab) Resize(width, height int64) {
+	tab.t.Helper()
+	tab.do(chromedp.EmulateViewport(width, height))
+}
+
+// Cookie returns the value of one that the page's site has set, also if scripts may not read it.
+func (tab *Tab) Cookie(name string) string {
+	tab.t.Helper()
+	all, err := chromedp.Call(tab.ctx, network.GetCookies, network.GetCookiesParams{})
+	if err != nil {
+		tab.t.Fatal(err)
+	}
+	for _, cookie := range all.Cookies {
+		if cookie.Name == name {
+			return cookie.Value
+		}
+	}
+	tab.t.Fatalf("there is no cookie %s", name)
+	return ""
 }
 
 // Run runs JavaScript in the page.

@@ -1,6 +1,6 @@
 // Package kubelet stands in for the scheduler and the kubelet of a cluster with
-// one Node. It runs nothing: it only writes what they would write. Neither the
-// Node nor any Pod gets an address, so an API server has nothing to dial.
+// one Node. It runs nothing: it only writes what they would write. No Pod gets
+// an address, so an API server has nothing to dial but the logs, on loopback.
 package kubelet
 
 import (
@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"net"
 	"runtime"
 	"time"
 
@@ -25,8 +26,8 @@ const (
 	retryDelay = 500 * time.Millisecond
 )
 
-// Register creates the Node, unless it exists.
-func Register(ctx context.Context, core corev1client.CoreV1Interface) error {
+// Register creates the Node unless it exists, and has its logs read from a server.
+func Register(ctx context.Context, core corev1client.CoreV1Interface, logs *net.TCPAddr) error {
 	_, err := core.Nodes().Create(ctx, &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{Name: nodeName, Labels: map[string]string{
 			corev1.LabelHostname:   nodeName,
@@ -40,7 +41,9 @@ func Register(ctx context.Context, core corev1client.CoreV1Interface) error {
 	if err != nil && !apierrors.IsAlreadyExists(err) {
 		return fmt.Errorf("register the Node: %w", err)
 	}
-	return nil
+	address := fmt.Appendf(nil, `{"status": {"addresses": [{"type": "InternalIP", "address": %q}], "daemonEndpoints": {"kubeletEndpoint": {"Port": %d}}}}`, logs.IP, logs.Port)
+	_, err = core.Nodes().PatchStatus(ctx, nodeName, address)
+	return err
 }
 
 // A Step takes a Pod one step on. The event of that write brings the next.
