@@ -74,7 +74,7 @@ func TestAReleaseThatIsReadyButReturnsErrorsIsRolledBackAndAnnouncedOnce(t *test
 	t.Log("CI tests the fix on its stage, and then approves it.")
 	shop.statuses.Clear()
 	app.Push(colour("green"))
-	f.Nave("wait", app.Name, "--wave", "canary").OK("the wave canary has passed")
+	f.Nave("wait", app.Name, "--wave", "canary", "-o", "json").OK("the wave canary has passed", `"release": 3`)
 	f.Nave("status", app.Name).OK("spoke-1: the check smoke measured HTTP 200, and must be HTTP 2xx")
 	f.Nave("wait", app.Name, "--wave", "nowhere").Exits(1, "it has no wave nowhere")
 	production().WantNone(t)

@@ -35,7 +35,7 @@ metadata:
 rules:
 - apiGroups: [nave.dev]
   resources: [interventions]
-  verbs: [create, update, delete]
+  verbs: [create, update, patch, delete]
 ---
 # For `nave diff`. It shows the Secrets that Git holds in the clear, and those
 # that charts generate, to whoever reads Bundles with other tools.

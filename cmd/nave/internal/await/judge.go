@@ -187,7 +187,7 @@ func (j *judge) judgeConditions(p Progress, sync *v1alpha1.Sync, sourceTrouble s
 
 	// Held alone is no failure: a prune is also held while an apply is being retried.
 	stalled := condition(sync, v1alpha1.ConditionStalled)
-	p.Waves = fleet.WavesOf(sync)
+	p.Release, p.Waves = v1alpha1.ReleaseNumber(sync.Status.Release), fleet.WavesOf(sync)
 	switch stop, soak := stopped(sync), soaking(p.Waves); {
 	case stop != "":
 		return p.with(Failed, stop)

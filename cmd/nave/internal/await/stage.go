@@ -35,7 +35,7 @@ func (j *judge) judgeWave(p Progress, sync *v1alpha1.Sync, sourceTrouble string)
 	case i < 0:
 		return p.with(Failed, "the wave "+name+" has no cluster")
 	}
-	p.Waves = waves[:i+1]
+	p.Release, p.Waves = v1alpha1.ReleaseNumber(sync.Status.Release), waves[:i+1]
 	wave := waves[i]
 	arrived := wave.State == v1alpha1.WavePassed && wave.Updated+wave.Skipped >= wave.Total && wave.Verified+wave.Failed+wave.Skipped >= wave.Total
 	tally := fmt.Sprintf("%d/%d clusters verified", wave.Verified, wave.Total)
