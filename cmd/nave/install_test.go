@@ -107,3 +107,40 @@ func TestAnUpgradeKeepsTheControllersFlagsUnlessTheyAreGivenAgain(t *testing.T) 
 		}
 	}
 }
+
+func TestAnUpgradeKeepsTheConsoleAndItsFlags(t *testing.T) {
+	plane, err := local.Start(t.Context(), t.TempDir())
+	must(t, err)
+	t.Cleanup(plane.Close)
+	cluster, err := plane.NewCluster(t.Context(), "hub", local.Options{})
+	must(t, err)
+	apps, err := typedappsv1.NewForConfig(cluster.Config())
+	must(t, err)
+	install := func(flags string) []string {
+		return append([]string{"install", "--kubeconfig", cluster.KubeconfigPath()}, strings.Fields(flags)...)
+	}
+	nave(t, install("--ui https://nave.example.com")...).fails(1, "needs --oidc-issuer")
+	nave(t, install("--ui http://nave.example.com --oidc-issuer https://id.example.com --oidc-client-id a")...).fails(1, "must begin with https://")
+
+	for _, step := range []struct{ given, image, client string }{
+		{"--image nave:1 --ui https://nave.example.com --oidc-issuer https://id.example.com --oidc-client-id a", "nave:1", "a"},
+		{"--image nave:2", "nave:2", "a"},
+		{"--oidc-client-id b", "nave:2", "b"},
+	} {
+		nave(t, install(step.given)...).succeeds()
+		for name, want := range map[string][]string{
+			"nave":    {"--console-url=https://nave.example.com"},
+			"nave-ui": {"--oidc-client-id=" + step.client, "--oidc-issuer=https://id.example.com", "--url=https://nave.example.com"},
+		} {
+			live, err := apps.Deployments("nave-system").Get(t.Context(), name, metav1.GetOptions{})
+			must(t, err)
+			container := live.Spec.Template.Spec.Containers[0]
+			got := slices.DeleteFunc(container.Args, func(arg string) bool {
+				return !strings.Contains(arg, "example.com") && !strings.HasPrefix(arg, "--oidc-client-id")
+			})
+			if slices.Sort(got); !slices.Equal(got, want) || container.Image != step.image {
+				t.Errorf("after %q, %s runs %s with %q; want %s with %q", step.given, name, container.Image, got, step.image, want)
+			}
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -116,7 +117,7 @@ func (s *simulation) intervene(spec v1alpha1.InterventionSpec) {
 	s.serial++
 	spec.SyncRef = &v1alpha1.LocalRef{Name: s.Sync.Name}
 	s.Interventions = append(s.Interventions, v1alpha1.Intervention{Spec: spec, ObjectMeta: metav1.ObjectMeta{
-		Namespace: s.Sync.Namespace, Name: fmt.Sprint(s.serial), CreationTimestamp: metav1.NewTime(s.Now),
+		Namespace: s.Sync.Namespace, Name: fmt.Sprint(s.serial), UID: types.UID(fmt.Sprint(s.serial)), CreationTimestamp: metav1.NewTime(s.Now),
 	}})
 	s.tell("%s %s%s %s %v", spec.Action, spec.Release, spec.From, spec.ClusterName, spec.Failed)
 }

@@ -98,7 +98,7 @@ func (d *demo) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer ui.Kill()
-	site, err := d.deliverCheckout(ctx, server, clusters, uiURL)
+	site, err := d.deliverCheckout(ctx, server, hook, clusters, uiURL)
 	if site != nil {
 		defer site.Close()
 	}

@@ -32,6 +32,7 @@ type site struct {
 	*httptest.Server
 	clusters []provider.Cluster
 	repo     *gitserver.Repo
+	hook     webhook
 	// chatPath is secret, since the links in messages hold the token of `nave ui`.
 	chatPath string
 
@@ -41,8 +42,8 @@ type site struct {
 	pushes   int
 }
 
-func startSite(clusters []provider.Cluster, repo *gitserver.Repo) *site {
-	s, routes := &site{clusters: clusters, repo: repo, chatPath: "/" + rand.Text() + "/"}, http.NewServeMux()
+func startSite(clusters []provider.Cluster, repo *gitserver.Repo, hook webhook) *site {
+	s, routes := &site{clusters: clusters, repo: repo, hook: hook, chatPath: "/" + rand.Text() + "/"}, http.NewServeMux()
 	routes.HandleFunc("GET /ready/{cluster}", s.answer)
 	routes.HandleFunc("GET "+s.chatPath+"{$}", s.show)
 	routes.HandleFunc("POST "+s.chatPath+"{$}", s.receive)
@@ -72,6 +73,9 @@ func (s *site) receive(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
+	if event.Data.Release == 1 {
+		return // The demo has set that one up, and has approved it itself.
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.messages = slices.Insert(s.messages, 0, event.Data)
@@ -91,7 +95,11 @@ func (s *site) push(w http.ResponseWriter, r *http.Request) {
 	if r.PostFormValue("version") == "faulty" {
 		subject, tag = "Read orders from their new table", tag+"-faulty"
 	}
-	if _, err := s.repo.Push(r.Context(), subject, checkoutFiles(tag)); err != nil {
+	_, err := s.repo.Push(r.Context(), subject, checkoutFiles(tag))
+	if err == nil {
+		err = s.hook.send(r.Context(), s.repo.URL())
+	}
+	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}

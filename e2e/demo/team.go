@@ -18,7 +18,9 @@ const notifier = `{apiVersion: nave.dev/v1alpha1, kind: Notifier, metadata: {nam
   spec: {type: webhook, secretRef: {name: chat}, consoleURL: %q}}`
 
 // deliverCheckout sets up a second team's application, with a check, an approval and a chat. Its links lead to uiURL.
-func (d *demo) deliverCheckout(ctx context.Context, server *gitserver.Server, clusters []provider.Cluster, uiURL string) (_ *site, err error) {
+func (d *demo) deliverCheckout(
+	ctx context.Context, server *gitserver.Server, hook webhook, clusters []provider.Cluster, uiURL string,
+) (_ *site, err error) {
 	repo, err := server.Create(ctx, "checkout")
 	if err != nil {
 		return nil, err
@@ -26,7 +28,7 @@ func (d *demo) deliverCheckout(ctx context.Context, server *gitserver.Server, cl
 	if _, err := repo.Push(ctx, "Open the checkout", checkoutFiles("1.0.0")); err != nil {
 		return nil, err
 	}
-	s := startSite(clusters, repo)
+	s := startSite(clusters, repo, hook)
 	var objects strings.Builder
 	addresses := struct{ Repository, Site, Chat string }{repo.URL(), s.URL, s.chatURL()}
 	if err := template.Must(template.New("").Parse(checkoutYAML)).Execute(&objects, addresses); err != nil {
@@ -40,6 +42,5 @@ func (d *demo) deliverCheckout(ctx context.Context, server *gitserver.Server, cl
 			return s, err
 		}
 	}
-	// It comes last, so that the chat begins empty.
 	return s, d.exec(ctx, fmt.Sprintf(notifier, uiURL), "kubectl", "apply", "-f", "-")
 }

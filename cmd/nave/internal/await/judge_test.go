@@ -144,3 +144,44 @@ func TestRevisionStaysSeenAfterTheSourceForgetsIt(t *testing.T) {
 		t.Errorf("got %s, %q; want success", got.Outcome, got)
 	}
 }
+
+func TestAWaitForAWaveEndsWithThatWave(t *testing.T) {
+	type wave = v1alpha1.WaveStatus
+	passed := wave{State: v1alpha1.WavePassed, Total: 2, Updated: 2, Verified: 2}
+	for _, c := range []struct {
+		name         string
+		canary, rest wave
+		change       func(*v1alpha1.SyncStatus)
+		want         Outcome
+		says         string
+	}{
+		{"it soaks", wave{State: v1alpha1.WaveSoaking, Total: 2, Updated: 2}, wave{State: v1alpha1.WavePending}, nil, Waiting, "0/2 clusters verified"},
+		{"the next awaits approval", passed, wave{State: v1alpha1.WaveAwaitingApproval}, nil, Succeeded, "the wave canary has passed"},
+		{"the next has failed", passed, wave{State: v1alpha1.WaveFailed}, nil, Succeeded, "the wave canary has passed"},
+		{"it has failed", wave{State: v1alpha1.WaveFailed, Message: "says why"}, wave{State: v1alpha1.WavePending}, nil, Failed, "says why"},
+		{"a cluster catches up", wave{State: v1alpha1.WavePassed, Total: 2, Updated: 1, Verified: 1}, wave{}, nil, Waiting, "1/2 clusters"},
+		{"the next has rolled it back", passed, wave{State: v1alpha1.WaveRolledBack}, func(s *v1alpha1.SyncStatus) {
+			s.Clusters.RolledBack = 3
+		}, Failed, "rolled back"},
+		{"it has passed with the commit before", passed, wave{}, func(s *v1alpha1.SyncStatus) {
+			s.Released = "fleet@aaaaaaaa"
+		}, Waiting, ""},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			sync, source := delivered()
+			sync.Spec.Rollout = &v1alpha1.Rollout{Waves: []v1alpha1.Wave{{Name: "canary"}}}
+			c.canary.Name, c.rest.Name = "canary", "rest"
+			sync.Status.Released, sync.Status.Release = sync.Spec.SourceRef.Key()+"@bbbbbbbb", "shop-7"
+			sync.Status.Rollout = &v1alpha1.RolloutStatus{Waves: []wave{c.canary, c.rest}}
+			if c.change != nil {
+				c.change(&sync.Status)
+			}
+			j := judge{goal: Goal{Syncs: []string{"shop"}, Revision: "bbbbbbb", Condition: "Ready", Wave: "canary"}}
+			j.setSources(source)
+			got := j.judgeSync(sync)
+			if got.Outcome != c.want || !strings.Contains(got.Message, c.says) || c.want == Succeeded && got.Release != 7 {
+				t.Errorf("got %+v; want %s, %q", got, c.want, c.says)
+			}
+		})
+	}
+}
