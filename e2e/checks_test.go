@@ -75,12 +75,13 @@ func TestAReleaseThatIsReadyButReturnsErrorsIsRolledBackAndAnnouncedOnce(t *test
 	shop.statuses.Clear()
 	app.Push(colour("green"))
 	f.Nave("wait", app.Name, "--wave", "canary", "-o", "json").OK("the wave canary has passed", `"release": 3`)
-	f.Nave("status", app.Name).OK("spoke-1: the check smoke measured HTTP 200, and must be HTTP 2xx")
+	f.Nave("status", app.Name).OK("spoke-1: the check smoke holds with HTTP 200; it must be HTTP 2xx")
 	f.Nave("wait", app.Name, "--wave", "nowhere").Exits(1, "it has no wave nowhere")
 	production().WantNone(t)
 	approval := receiver.WaitEvents(v1alpha1.EventRolledBack, v1alpha1.EventWaiting)[1].Command
 	f.Nave(strings.Fields(approval)[1:]...).OK()
 	f.Nave("wait", app.Name, "--wave", "production").OK()
+	f.Nave(strings.Fields(approval)[1:]...).OK("nothing awaits approval")
 	receiver.WaitEvents(v1alpha1.EventRolledBack, v1alpha1.EventWaiting, v1alpha1.EventRecovered)
 
 	want := []string{

@@ -131,6 +131,9 @@ func (r CheckResult) String() string {
 		return "the check " + r.Name + " has no value, and must be " + r.Limit + ": " + r.Message
 	}
 	text := "the check " + r.Name + " measured " + r.Value + ", and must be " + r.Limit
+	if r.Verdict == CheckHolds {
+		text = "the check " + r.Name + " holds with " + r.Value + "; it must be " + r.Limit
+	}
 	if r.Message != "" {
 		text += " " + r.Message
 	}

@@ -168,6 +168,9 @@ type WaveStatus struct {
 	// Failed counts those on which it has failed.
 	// +optional
 	Failed int32 `json:"failed,omitempty"`
+	// OverBudget says that it tolerates no such failures, even if it has passed before.
+	// +optional
+	OverBudget bool `json:"overBudget,omitempty"`
 	// Skipped counts those that are suspended, or were unreachable before their turn, and will
 	// catch up, and those whose earlier failure `nave approve --now` has passed.
 	// +optional

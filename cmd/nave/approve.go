@@ -49,8 +49,8 @@ after 24 hours.
 a terminal, nothing is approved unless --yes, --hold or --release is given.
 
 --now is for one urgent release, and lists what it skips. The order of the waves,
-maxConcurrent and maxFailures still hold, so a bad fix stops at the canary. It
-refuses a release that is rolled back.
+maxConcurrent and maxFailures still hold, so a fix that is not healthy stops at the
+canary. It refuses a release that is rolled back.
 
 --takeover lets this hub take the place of another of the same name, for all Syncs
 and clusters. That hub then stops writing to them.`,
@@ -200,6 +200,7 @@ func (o *approveOptions) findWaves(s *fleet.Snapshot, result *approval) (err err
 	}
 	switch {
 	case err != nil || o.release == "":
+	case len(waves) == 0 && o.wave != "" && s.Newest().Is(o.release): // It is in that wave already, as after a commit to other files.
 	case len(waves) == 0:
 		err = fmt.Errorf("nothing was approved: no release awaits approval for %s", o.Scope)
 	case !s.Newest().Is(o.release):

@@ -21,8 +21,9 @@ func newSuspendCommand() *cobra.Command {
 		duration        time.Duration
 	)
 	cmd := &cobra.Command{
-		Use:   "suspend [SYNC]",
-		Short: "Stop delivery and drift repair for a Sync or a cluster",
+		Use:        "suspend [SYNC]",
+		SuggestFor: []string{"pause"},
+		Short:      "Stop delivery and drift repair for a Sync or a cluster",
 		Long: `Stop delivery, removal and drift repair for a Sync, for a cluster, or for one Sync
 on one cluster. What is there keeps running.
 

@@ -30,8 +30,9 @@ func newWaitCommand() *cobra.Command {
 
 Without SYNC, wait for all Syncs in the namespace; with --revision, for those
 whose source has seen it. Without --revision, have the source fetch, and wait for
-what it finds. If a newer commit overtakes the revision, wait for that. A user who
-may not patch sources waits out one poll instead of the fetch.
+what it finds. If a newer commit overtakes the revision, wait for that; with
+--wave, fail if it has changed the Sync. A user who may not patch sources waits
+out one poll instead of the fetch.
 
 The Syncs that a SyncSet has yet to make count too, and its name stands for all of its own.
 

@@ -2,7 +2,9 @@ package plan
 
 import (
 	"cmp"
+	"math"
 	"slices"
+	"strconv"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -87,7 +89,7 @@ func (w Snapshot) read(c *candidate, v *wave, k checking) checking {
 			result.Cluster = c.Cluster
 		}
 		passed, k.holding = passed && reading.Passed, k.holding && result.Verdict == v1alpha1.CheckHolds
-		switch patienceEnd := reading.Since.Add(c.Spec.Content.Health.TimeoutOrDefault()); {
+		switch patienceEnd := reading.patienceEnd(c.Spec.Content.Health.TimeoutOrDefault(), p.Soak); {
 		case reading.Failed:
 			settled.Outcome, settled.Results = v1alpha1.ChecksFailed, []v1alpha1.CheckResult{result}
 			settled.FailedAt = new(metav1.NewTime(w.Now).Rfc3339Copy())
@@ -136,11 +138,27 @@ func (v *wave) checkResults() (worst []v1alpha1.CheckResult) {
 		}
 		if len(all) > 0 {
 			worst = append(worst, slices.MinFunc(all, func(a, b v1alpha1.CheckResult) int {
-				return slices.Index(order, a.Verdict) - slices.Index(order, b.Verdict)
+				return cmp.Or(slices.Index(order, a.Verdict)-slices.Index(order, b.Verdict), cmp.Compare(margin(check, a), margin(check, b)))
 			}))
 		}
 	}
 	return worst
+}
+
+// margin returns how far a value is within the nearer of a query's limits.
+func margin(check v1alpha1.Check, result v1alpha1.CheckResult) float64 {
+	value, err := strconv.ParseFloat(result.Value, 64)
+	if err != nil || check.Prometheus == nil {
+		return 0
+	}
+	room := math.Inf(1)
+	if most, err := strconv.ParseFloat(check.Prometheus.Max, 64); err == nil {
+		room = most - value
+	}
+	if least, err := strconv.ParseFloat(check.Prometheus.Min, 64); err == nil {
+		room = min(room, value-least)
+	}
+	return room
 }
 
 // unchecked returns the soaking clusters whose checks do not hold yet. They keep their slots, or a release that

@@ -135,3 +135,17 @@ func TestAVariableCannotChangeWhatACheckAsks(t *testing.T) {
 		}
 	}
 }
+
+func TestACheckWhoseGapsKeepSpoilingItsSoakNeedsAPerson(t *testing.T) {
+	s, _ := checked(t, wholeWave)
+	s.push("new", envs...)
+	s.measure(map[string]v1alpha1.CheckVerdict{"shop": v1alpha1.CheckUnknown})
+	for firstGap, reason := range map[time.Duration]string{14 * time.Minute: v1alpha1.ReasonChecking, 16 * time.Minute: v1alpha1.ReasonCheckUnavailable} {
+		for id, reading := range s.Readings {
+			reading.Since, reading.FirstGap = s.Now, s.Now.Add(-firstGap)
+			s.Readings[id] = reading
+		}
+		s.carryOut(Decide(s.Snapshot))
+		s.wantDecision(canary, reason, "")
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -15,6 +16,8 @@ const (
 	maxEntryMessage  = 500
 	// lateAfter is how long after an event its entry says when that really happened.
 	lateAfter = time.Minute
+	// steadyFor is how long a release that has relapsed must be healthy until it counts as recovered again.
+	steadyFor = 10 * time.Minute
 )
 
 // A Journal adds to a Sync's history what one round has found. The history is written with
@@ -54,12 +57,14 @@ func (j Journal) Record(s *v1alpha1.SyncStatus) (next time.Time) {
 	add(j.waveEvents(h, s)...)
 
 	trouble := troubles{j, h, s, members}
-	failure, failingSince, failureDue := trouble.failure()
+	failures, failingSince, failuresDue := trouble.failures()
 	waits, waitsDue := trouble.waits()
-	add(slices.Concat(failure, waits)...)
+	add(slices.Concat(failures, waits)...)
 	add(j.delivered(h, s)...)
+	recovery, recoveryDue := j.recovered(h, s)
+	add(recovery...)
 	s.History, s.FailingSince = h[max(0, len(h)-v1alpha1.MaxHistory):], failingSince
-	return j.sooner(waitsDue, failureDue)
+	return j.sooner(j.sooner(waitsDue, failuresDue), recoveryDue)
 }
 
 // since returns the entries after the last one with any of the events.
@@ -87,6 +92,10 @@ func commitOf(r *release) v1alpha1.HistoryCommit {
 		return v1alpha1.HistoryCommit{}
 	}
 	return v1alpha1.HistoryCommit{Revision: r.Revision, Subject: r.Subject, Author: r.Author}
+}
+
+func (j Journal) fetched() v1alpha1.HistoryCommit {
+	return v1alpha1.HistoryCommit{Revision: j.Commit.Revision, Subject: j.Commit.Subject, Author: j.Commit.Author}
 }
 
 // happened returns the value of an entry's field of that name.
@@ -122,49 +131,71 @@ func (j Journal) witnessed(h entries) bool {
 
 // waveEvents says which waves the newest release has reached, and which it has passed.
 func (j Journal) waveEvents(h entries, s *v1alpha1.SyncStatus) (found entries) {
-	if s.Rollout == nil || !j.witnessed(h) {
+	// Without steps, the waves in the status are those of an earlier round.
+	if s.Rollout == nil || len(j.Steps) == 0 || !j.witnessed(h) {
 		return nil
 	}
-	attempt := h.since(v1alpha1.EventRetried)
 	for _, wave := range s.Rollout.Waves {
-		if j.hadPassed(s.Release, wave.Name) || wave.State == v1alpha1.WaveRolledBack {
+		told := h
+		if !j.hadPassed(s.Release, wave.Name) {
+			told = h.since(v1alpha1.EventRetried) // A retry takes the release through the wave again.
+		}
+		started := v1alpha1.HistoryEntry{Event: v1alpha1.EventWaveStarted, Release: j.Release.Number, Wave: wave.Name}
+		passed := v1alpha1.HistoryEntry{Event: v1alpha1.EventWavePassed, Release: j.Release.Number, Wave: wave.Name, ClusterCount: wave.Verified}
+		if wave.State == v1alpha1.WaveRolledBack || told.find(passed) != nil {
 			continue
 		}
-		e := v1alpha1.HistoryEntry{Event: v1alpha1.EventWaveStarted, Release: j.Release.Number, Wave: wave.Name}
 		reached := slices.ContainsFunc(j.Steps, func(step Step) bool {
 			return step.Spec != nil && step.Spec.Release == s.Release && step.Decision.Wave == wave.Name
 		})
-		if reached && attempt.find(e) == nil {
-			found = append(found, e)
+		if reached && told.find(started) == nil {
+			found = append(found, started)
 		}
-		if e.Event, e.ClusterCount = v1alpha1.EventWavePassed, wave.Verified; wave.State == v1alpha1.WavePassed {
-			found = append(found, e)
+		if wave.State == v1alpha1.WavePassed {
+			found = append(found, passed)
 		}
 	}
 	return found
 }
 
 func (j Journal) hadPassed(release, wave string) bool {
-	return j.Before.Release == release && j.Before.Rollout != nil &&
-		slices.ContainsFunc(j.Before.Rollout.Waves, func(w v1alpha1.WaveStatus) bool { return w.Name == wave && w.State == v1alpha1.WavePassed })
+	return j.Before.Release == release && j.Before.Rollout != nil && slices.ContainsFunc(j.Before.Rollout.Waves,
+		func(w v1alpha1.WaveStatus) bool { return w.Name == wave && w.State == v1alpha1.WavePassed })
 }
 
-// delivered says that the newest release has arrived, and whether that ends some trouble.
-func (j Journal) delivered(h entries, s *v1alpha1.SyncStatus) (found entries) {
-	if j.Release == nil || !complete(j.Release) || !status.Get(s.CommonStatus, v1alpha1.ConditionReady).IsTrue() {
+// arrived reports whether the newest release has passed every wave, and is healthy everywhere.
+func (j Journal) arrived(s *v1alpha1.SyncStatus) bool {
+	return j.Release != nil && complete(j.Release) && status.Get(s.CommonStatus, v1alpha1.ConditionReady).IsTrue()
+}
+
+func (j Journal) delivered(h entries, s *v1alpha1.SyncStatus) entries {
+	if !j.arrived(s) || !j.witnessed(h) {
 		return nil
 	}
 	e := v1alpha1.HistoryEntry{Event: v1alpha1.EventDelivered, Release: j.Release.Number, ClusterCount: s.Clusters.Ready}
-	if j.witnessed(h) && h.find(e) == nil {
-		found = append(found, e)
+	if h.find(e) != nil {
+		return nil
 	}
-	if slices.ContainsFunc(h.since(v1alpha1.EventRecovered), func(e v1alpha1.HistoryEntry) bool {
+	return entries{e}
+}
+
+// recovered returns the entry that ends some trouble, or else when that is due.
+func (j Journal) recovered(h entries, s *v1alpha1.SyncStatus) (_ entries, due time.Time) {
+	troubled := slices.ContainsFunc(h.since(v1alpha1.EventRecovered), func(e v1alpha1.HistoryEntry) bool {
 		return e.Event == v1alpha1.EventFailed || e.Event == v1alpha1.EventRolledBack
-	}) {
-		e.Event, e.Commit = v1alpha1.EventRecovered, commitOf(j.Release)
-		found = append(found, e)
+	})
+	if !troubled || !j.arrived(s) {
+		return nil, time.Time{}
 	}
-	return found
+	e := v1alpha1.HistoryEntry{Event: v1alpha1.EventRecovered, Release: j.Release.Number, Commit: commitOf(j.Release), ClusterCount: s.Clusters.Ready}
+	// A workload that keeps breaking would otherwise make two entries each time.
+	relapsed := h.find(e) != nil && slices.ContainsFunc(h.since(v1alpha1.EventRecovered), func(other v1alpha1.HistoryEntry) bool {
+		return other.Event == v1alpha1.EventFailed && other.Release > 0
+	})
+	if due = meta.FindStatusCondition(s.Conditions, v1alpha1.ConditionReady).LastTransitionTime.Add(steadyFor); relapsed && due.After(j.Now) {
+		return nil, due
+	}
+	return entries{e}, time.Time{}
 }
 
 func withClusters(e v1alpha1.HistoryEntry, names []string) v1alpha1.HistoryEntry {

@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
@@ -15,6 +18,8 @@ import (
 type chronicle struct {
 	*simulation
 	releasedAt time.Time
+	// broken clusters fail whatever they have.
+	broken []string
 	// read counts the entries that the test has seen.
 	read int
 }
@@ -39,6 +44,9 @@ func (c *chronicle) pass(d time.Duration) {
 		c.carryOut(p)
 		s.Release, s.Rollout = ReleaseName(c.Release), p.Rollout
 		Summarize(s, p.Steps, status.Verdict{})
+		if ready := meta.FindStatusCondition(s.Conditions, v1alpha1.ConditionReady); ready.LastTransitionTime.After(c.Now) {
+			ready.LastTransitionTime.Time = c.Now // It was set by the real clock.
+		}
 		j.Record(s)
 		for i := range c.Interventions {
 			if iv := &c.Interventions[i]; len(iv.Spec.Failed) > 0 {
@@ -46,7 +54,8 @@ func (c *chronicle) pass(d time.Duration) {
 			}
 		}
 		for _, name := range c.names() {
-			if c.deliver(name, false); strings.Contains(c.has(name), "bad") {
+			fails := slices.Contains(c.broken, name) || strings.Contains(c.has(name), "bad")
+			if c.deliver(name, fails); fails {
 				reports(c.Targets[name], status.False(v1alpha1.ReasonUnhealthy, "it crashes"))
 			}
 		}
@@ -134,4 +143,70 @@ func TestAFullHistoryDropsItsOldestEntriesAndRepeatsNone(t *testing.T) {
 	if slices.ContainsFunc(after, func(e v1alpha1.HistoryEntry) bool { return e.Event == v1alpha1.EventApproved }) {
 		t.Error("an approval that was dropped is recorded again")
 	}
+}
+
+func TestAClusterThatIsLongBrokenHidesNoHalt(t *testing.T) {
+	c := newChronicle(t)
+	c.Sync.Spec.Rollout.OnFailure, c.broken = v1alpha1.FailureHalt, []string{prod}
+	c.pass(time.Minute)
+	c.wantNews("1 Released", "1 Failed prod")
+
+	c.simulation.push("bad", "staging")
+	c.releasedAt = c.Now
+	c.pass(10 * time.Minute)
+	c.wantNews("2 Released", "2 WavePassed canary", "2 WaveStarted staging", "2 Failed staging")
+}
+
+func TestAFailureThatAWaveToleratesHidesNoHalt(t *testing.T) {
+	for then, want := range map[string][]string{
+		"canary-5": {"2 Failed canary"},
+		staging:    {"2 WavePassed canary", "2 WaveStarted staging", "2 Failed staging"},
+	} {
+		c := newChronicle(t)
+		c.join("canary")
+		c.pass(time.Minute)
+		c.wantNews("1 Released")
+		rollout := c.Sync.Spec.Rollout
+		rollout.OnFailure, rollout.Waves[0].MaxFailures, rollout.Waves[0].Soak.Duration = v1alpha1.FailureHalt, new(intstr.FromInt32(1)), 5*time.Minute
+		c.push("good")
+		c.pass(5 * time.Second)
+		c.broken = []string{canary}
+		c.pass(time.Minute)
+		c.wantNews("2 Released", "2 WaveStarted canary", "2 Failed canary")
+
+		c.broken = append(c.broken, then)
+		c.pass(20 * time.Minute)
+		c.wantNews(want...)
+	}
+}
+
+func TestAWorkloadThatKeepsBreakingIsToldOfTwice(t *testing.T) {
+	c := newChronicle(t)
+	c.Sync.Spec.Rollout = nil
+	for range 10 {
+		for _, c.broken = range [][]string{{prod}, nil} {
+			c.pass(time.Minute)
+		}
+	}
+	c.wantNews("1 Released", "1 Failed", "1 Recovered", "1 Failed")
+	c.pass(steadyFor)
+	c.wantNews("1 Recovered")
+}
+
+func TestARoundThatDecidesNothingPassesNoWave(t *testing.T) {
+	c := newChronicle(t)
+	c.wantNews("1 Released")
+	c.push("good")
+	s := &c.Sync.Status
+	j := Journal{Snapshot: c.Snapshot, Before: *s.DeepCopy(), ReleasedAt: c.Now}
+	s.Release = ReleaseName(c.Release)
+	Block(s, status.False(v1alpha1.ReasonPlanFailed, "the hub is busy"))
+	j.Record(s)
+	c.wantNews("2 Released")
+
+	c.pass(time.Minute)
+	c.wantNews("2 WaveStarted canary", "2 WavePassed canary", "2 WaveStarted staging", "2 WavePassed staging", "2 WaveStarted prod", "2 WavePassed prod", "2 Delivered")
+	s.Rollout = nil
+	c.pass(time.Minute)
+	c.wantNews()
 }

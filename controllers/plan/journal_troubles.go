@@ -35,60 +35,122 @@ func (t troubles) underWay() bool {
 	})
 }
 
-// failure returns the entry for a failure that is due. One that is not yet is given since when it stands, and when it is due.
-func (t troubles) failure() (_ entries, since *metav1.Time, due time.Time) {
-	e, patience := t.describeFailure()
-	known := slices.ContainsFunc(t.history.since(v1alpha1.EventRecovered, v1alpha1.EventRetried), func(other v1alpha1.HistoryEntry) bool {
-		// Commits to other folders go on while a render fails.
-		return other.Event == e.Event && other.Release == e.Release && (other.Commit == e.Commit || other.Message == status.Clip(e.Message, maxEntryMessage))
-	})
-	if e.Event == "" || known {
-		return nil, nil, time.Time{}
-	}
-	since = t.status.FailingSince
-	if before := t.journal.Before; since == nil || before.Release != t.status.Release || before.Clusters.RolledBack < t.status.Clusters.RolledBack {
-		since = new(metav1.NewTime(t.journal.Now).Rfc3339Copy())
-	}
-	if due = since.Add(patience); due.After(t.journal.Now) {
-		return nil, since, due
-	}
-	return entries{e}, nil, time.Time{}
+// A failure is an entry that is recorded once it has stood for a time.
+type failure struct {
+	v1alpha1.HistoryEntry
+	patience time.Duration
+	// halts says that it has stopped the rollout at its wave, which tolerates that many failed clusters.
+	halts     bool
+	tolerated int
 }
 
-// describeFailure returns the zero entry if nothing has failed, and else how long it must stand.
-func (t troubles) describeFailure() (e v1alpha1.HistoryEntry, patience time.Duration) {
+// repeats reports whether an earlier entry has told of the failure. One that a wave tolerated has not told of a halt.
+func (f failure) repeats(other v1alpha1.HistoryEntry) bool {
+	if other.Event != f.Event || other.Release != f.Release {
+		return false
+	} else if f.halts {
+		return other.Wave == f.Wave && (other.ClusterCount >= f.ClusterCount || int(other.ClusterCount) > f.tolerated)
+	}
+	// Commits to other folders go on while a render fails.
+	return other.Commit == f.Commit || other.Message == status.Clip(f.Message, maxEntryMessage)
+}
+
+// failures returns the entries that are due. If others are not yet, it says since when they stand, and when they are.
+func (t troubles) failures() (found entries, since *metav1.Time, due time.Time) {
+	j, told := t.journal, t.history.since(v1alpha1.EventRecovered, v1alpha1.EventRetried)
+	since = t.status.FailingSince
+	if since == nil || j.Before.Release != t.status.Release || j.Before.Clusters.RolledBack < t.status.Clusters.RolledBack {
+		since = new(metav1.NewTime(j.Now).Rfc3339Copy())
+	}
+	for _, f := range t.standing() {
+		switch from := since.Add(f.patience); {
+		case slices.ContainsFunc(told, f.repeats):
+		case from.After(j.Now):
+			due = j.sooner(due, from)
+		default:
+			found = append(found, f.HistoryEntry)
+		}
+	}
+	if due.IsZero() {
+		since = nil
+	}
+	return found, since, due
+}
+
+// standing returns a failure for each release that has one, so that a cluster which is long broken hides no other.
+func (t troubles) standing() (all []failure) {
 	j, ready := t.journal, status.Get(t.status.CommonStatus, v1alpha1.ConditionReady)
 	failed := slices.DeleteFunc(slices.Clone(t.members), func(m member) bool { return !m.Selected || !m.ready.IsFalse() || !isFailure(m.ready) })
-	e = v1alpha1.HistoryEntry{
-		Event: v1alpha1.EventFailed, Reason: ready.Reason, Message: ready.Message,
-		Commit: v1alpha1.HistoryCommit{Revision: j.Commit.Revision, Subject: j.Commit.Subject, Author: j.Commit.Author},
+	if ready.IsFalse() && isFailure(ready) && !slices.ContainsFunc(failed, func(m member) bool { return m.ready.Reason == ready.Reason }) {
+		e := v1alpha1.HistoryEntry{Event: v1alpha1.EventFailed, Reason: ready.Reason, Message: ready.Message, Commit: j.fetched()}
+		all = append(all, failure{HistoryEntry: e, patience: gatherFor})
 	}
-	i := slices.IndexFunc(failed, func(m member) bool { return m.ready.Reason == ready.Reason })
-	switch wave := t.waveIn(v1alpha1.WaveFailed); {
-	case i >= 0:
-	case ready.IsFalse() && isFailure(ready):
-		return e, gatherFor
-	case wave != nil && j.Release != nil:
-		e.Reason, e.Message, e.Wave = v1alpha1.ReasonRolloutHalted, wave.Message, wave.Name
-		e.Release, e.Commit = j.Release.Number, commitOf(j.Release)
-		return e, gatherFor
-	default:
-		return v1alpha1.HistoryEntry{}, 0
+	halt, halted := t.halt(failed)
+	if halted {
+		all = append(all, halt)
 	}
-	first := failed[i]
-	e = withClusters(e, clusterNames(slices.Concat(failed[i:], failed[:i])))
-	e.Message, e.Wave, patience = first.ready.Message, first.Decision.Wave, confirmFor
+	// The clusters for which the commit gives no objects are under no release's name.
+	byRelease := map[string][]member{}
+	for _, m := range failed {
+		switch {
+		case m.Spec == nil || m.Failure.IsFalse():
+			byRelease[""] = append(byRelease[""], m)
+		case !halted || m.Decision.Wave != halt.Wave && m.Spec.Release != t.status.Release:
+			byRelease[m.Spec.Release] = append(byRelease[m.Spec.Release], m)
+		}
+	}
+	for _, release := range slices.Sorted(maps.Keys(byRelease)) {
+		all = append(all, t.failureOn(byRelease[release], release))
+	}
+	return all
+}
+
+// halt returns the failure that has stopped the newest release at a wave, unless that is a commit without objects.
+func (t troubles) halt(failed []member) (_ failure, halted bool) {
+	j, wave := t.journal, t.waveIn(v1alpha1.WaveFailed)
+	if wave == nil || j.Release == nil {
+		return failure{}, false
+	}
+	failed = slices.DeleteFunc(slices.Clone(failed), func(m member) bool { return m.Decision.Wave != wave.Name })
+	if slices.ContainsFunc(failed, func(m member) bool { return m.Failure.IsFalse() }) {
+		return failure{}, false
+	}
+	f := failure{patience: gatherFor, HistoryEntry: v1alpha1.HistoryEntry{
+		Event: v1alpha1.EventFailed, Reason: v1alpha1.ReasonRolloutHalted, Message: wave.Message,
+		Wave: wave.Name, Release: j.Release.Number, Commit: commitOf(j.Release),
+	}}
+	if len(failed) > 0 {
+		f = t.failureOn(failed, t.status.Release)
+	}
+	specs := waveSpecs(j.Sync.Spec.Rollout)
+	if i := slices.IndexFunc(specs, func(v v1alpha1.Wave) bool { return v.Name == wave.Name }); i >= 0 {
+		f.tolerated = scaled(specs[i].MaxFailures, int(wave.Total), 0, false)
+	}
+	f.halts = true
+	return f, true
+}
+
+// failureOn describes a failure by the cluster that is worst off. Without a release, it is the commit's.
+func (t troubles) failureOn(failed []member, release string) failure {
+	j := t.journal
+	slices.SortStableFunc(failed, func(a, b member) int {
+		return cmp.Compare(reasons.Of(a.ready.Reason).Severity, reasons.Of(b.ready.Reason).Severity)
+	})
+	first := failed[0]
+	f := failure{patience: confirmFor, HistoryEntry: withClusters(v1alpha1.HistoryEntry{
+		Event: v1alpha1.EventFailed, Reason: first.ready.Reason, Message: first.ready.Message, Wave: first.Decision.Wave, Commit: j.fetched(),
+	}, clusterNames(failed))}
+	if release != "" {
+		f.Release, f.Commit = v1alpha1.ReleaseNumber(release), commitOf(j.named(release))
+	}
 	rollout := j.Sync.Spec.Rollout
-	switch final := reasons.Of(ready.Reason).Final; {
-	case first.Failure.IsFalse() && final:
-		return e, 0
+	switch final := reasons.Of(f.Reason).Final; {
+	case release == "" && final:
+		f.patience = 0
 	case !final, t.underWay(), t.status.Clusters.RolledBack > 0, rollout != nil && rollout.OnFailure == v1alpha1.FailureRollback:
-		patience = gatherFor
+		f.patience = gatherFor
 	}
-	if first.Spec != nil && !first.Failure.IsFalse() {
-		e.Release, e.Commit = v1alpha1.ReleaseNumber(first.Spec.Release), commitOf(j.named(first.Spec.Release))
-	}
-	return e, patience
+	return f
 }
 
 func isFailure(v status.Verdict) bool {
@@ -132,6 +194,9 @@ func (t troubles) waits() (found entries, due time.Time) {
 	for _, reason := range slices.Sorted(maps.Keys(groups)) {
 		group, e := groups[reason], waiting
 		e.Reason, e.Message = reason, awaitsPerson(group[0]).Message
+		if reason == v1alpha1.ReasonAwaitingApproval {
+			e.Message = "" // It would repeat the entry, with a command that names no release.
+		}
 		var from time.Time
 		held := meta.FindStatusCondition(t.status.Conditions, v1alpha1.ConditionHeld)
 		if !group[0].held.IsTrue() {

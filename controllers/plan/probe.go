@@ -30,6 +30,16 @@ type Reading struct {
 	Passed, Failed bool
 	// Since is when the present run of measurements with Last's verdict began.
 	Since time.Time
+	// FirstGap is when it first had no value, if it has not passed since.
+	FirstGap time.Time
+}
+
+// patienceEnd returns when a check without a value needs a person. Short gaps that keep spoiling its soak count too.
+func (r Reading) patienceEnd(timeout, soak time.Duration) time.Time {
+	if end := r.FirstGap.Add(soak + timeout); !r.FirstGap.IsZero() && end.Before(r.Since.Add(timeout)) {
+		return end
+	}
+	return r.Since.Add(timeout)
 }
 
 // plainValue matches what cannot end a string in a query, or lead a URL elsewhere.

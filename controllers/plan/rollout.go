@@ -85,9 +85,7 @@ func (c *candidate) concerned() bool { return c.Failure.IsFalse() || c.moved }
 // advance gives the release to those of a wave's clusters that may have it, and
 // says how the wave stands. First is the first earlier wave that has not passed.
 func (r rollout) advance(v, first *wave, concerned bool) {
-	failed := func() bool {
-		return v.veto != "" || v.failsWholeCheck() || len(v.failed) > scaled(v.MaxFailures, len(v.members), 0, false)
-	}
+	failed := func() bool { return v.veto != "" || v.overBudget() }
 	var closed status.Verdict
 	stop := v
 	switch {

@@ -147,6 +147,10 @@ func (v *wave) hasVerified() bool {
 	return len(v.verified) > 0 && (slices.ContainsFunc(v.verified, moved) || !slices.ContainsFunc(v.members, moved))
 }
 
+func (v *wave) overBudget() bool {
+	return v.failsWholeCheck() || len(v.failed) > scaled(v.MaxFailures, len(v.members), 0, false)
+}
+
 // scaled resolves a number or a share of total. The schema admits nothing else.
 func scaled(limit *intstr.IntOrString, total, otherwise int, roundUp bool) int {
 	n, err := intstr.GetScaledValueFromIntOrPercent(limit, total, roundUp)
@@ -163,7 +167,8 @@ func clock(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 func (v *wave) status() v1alpha1.WaveStatus {
 	s := v1alpha1.WaveStatus{
 		Name: v.Name, State: v.state, Message: status.Clip(v.message, maxWaveMessage),
-		Total: int32(len(v.members)), Verified: int32(len(v.verified)), Skipped: int32(len(v.skipped)), Checks: v.checkResults(),
+		Total: int32(len(v.members)), Verified: int32(len(v.verified)), Skipped: int32(len(v.skipped)),
+		OverBudget: v.overBudget(), Checks: v.checkResults(),
 	}
 	if !v.until.IsZero() && v.state != v1alpha1.WavePassed {
 		s.Until = new(metav1.NewTime(v.until).Rfc3339Copy())

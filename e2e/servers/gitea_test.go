@@ -5,6 +5,7 @@ package servers
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -114,6 +115,14 @@ func (g *gitea) newRepository(f *harness.Fleet, files harness.Files) repository 
 	r := repository{source, g, "/repos/" + owner + "/" + source.Name, g.url() + "/" + owner + "/" + source.Name + ".git"}
 	g.call(http.MethodPost, "/user/repos", `{"name": "`+source.Name+`", "private": true}`, nil)
 	r.publish("main")
+	// Gitea takes note of a first push in the background, and until then answers 404 about pull requests.
+	f.Eventually(func() error {
+		var state struct{ Empty bool }
+		if g.call(http.MethodGet, r.api, "", &state); state.Empty {
+			return errors.New("the repository is still empty")
+		}
+		return nil
+	})
 	return r
 }
 

@@ -88,5 +88,5 @@ func TestPrometheusDecidesWhetherAWavePasses(t *testing.T) {
 	app.EditWave(0, func(w *v1alpha1.Wave) { w.Checks[0].InitialDelay.Duration = 2 * time.Second })
 	app.Push(colour("green"))
 	app.WaitReady()
-	f.Nave("status", app.Name).OK("spoke-1: the check errors measured 0.005, and must be at most 0.01")
+	f.Nave("status", app.Name).OK("spoke-1: the check errors holds with 0.005; it must be at most 0.01")
 }

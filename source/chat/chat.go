@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -31,6 +32,8 @@ type Error struct {
 	error
 	// Permanent means that it will not until somebody changes something.
 	Permanent bool
+	// OfMessage means that it may well take others.
+	OfMessage bool
 	// RetryAfter is how long it wants no request.
 	RetryAfter time.Duration
 }
@@ -107,7 +110,11 @@ func (r Receiver) Send(ctx context.Context, m Message) error {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return &Error{error: fmt.Errorf("%s did not answer in time", r.address.Host)}
 	}
-	return &Error{error: err, Permanent: !httpclient.IsTemporary(err), RetryAfter: httpclient.RetryAfter(err)}
+	failure := &Error{error: err, Permanent: !httpclient.IsTemporary(err), RetryAfter: httpclient.RetryAfter(err)}
+	if answer, ok := errors.AsType[*httpclient.StatusError](err); ok {
+		failure.OfMessage = slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, answer.Code)
+	}
+	return failure
 }
 
 func (r Receiver) request(ctx context.Context, m Message) (*http.Request, error) {

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/api"
@@ -25,7 +26,9 @@ func query(ctx context.Context, client *http.Client, check v1alpha1.PrometheusCh
 	}
 	// Without a time, the server's clock counts.
 	value, warnings, _, err := prometheus.NewAPI(server).Query(ctx, check.Query, time.Time{})
-	if refusal, ok := errors.AsType[*prometheus.Error](err); ok {
+	if refusal, ok := errors.AsType[*prometheus.Error](err); ok && strings.Contains(check.URL, "/api/v1") {
+		return measurement{}, fmt.Errorf("the query failed: %w; the url must end before /api/v1/query", refusal)
+	} else if ok {
 		return measurement{}, fmt.Errorf("the query failed: %w", refusal)
 	} else if err != nil {
 		return measurement{}, fmt.Errorf("%s: %w", server.URL("", nil).Host, httpclient.Cause(err))

@@ -5,52 +5,28 @@
 package checks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/status"
-	"github.com/nave-gitops/nave/controllers/internal/tenancy"
 	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/source/check"
 )
 
 const (
-	timeout = 10 * time.Second
+	// valuePause keeps values that change no verdict from costing a round of planning each.
+	valuePause = 15 * time.Second
 	// perSync bounds the measurements that one Sync has under way.
 	perSync = 32
 )
-
-// A Measure makes one measurement for a Sync of a namespace.
-type Measure func(ctx context.Context, namespace string, check v1alpha1.Check) v1alpha1.CheckResult
-
-// FromHub returns the Measure that asks real servers. Own is Nave's namespace, and secrets bypasses the cache.
-func FromHub(cache, secrets client.Reader, own string) Measure {
-	var servers check.Client
-	return func(ctx context.Context, namespace string, c v1alpha1.Check) v1alpha1.CheckResult {
-		ctx, cancel := context.WithTimeout(ctx, timeout)
-		defer cancel()
-		allowed, err := tenancy.EgressOf(ctx, cache, own, namespace)
-		if err != nil {
-			return check.Unknown(c, err)
-		}
-		var secret corev1.Secret
-		if ref := c.Server().SecretRef; ref != nil {
-			if err := secrets.Get(ctx, types.NamespacedName{Namespace: namespace, Name: ref.Name}, &secret); err != nil {
-				return check.Unknown(c, fmt.Errorf("its Secret cannot be read: %w", err))
-			}
-		}
-		return servers.Measure(ctx, c, secret.Data, allowed)
-	}
-}
 
 // A Prober is safe for concurrent use.
 type Prober struct {
@@ -59,16 +35,24 @@ type Prober struct {
 	changed func(sync types.NamespacedName)
 	slots   limiter.Limiter[types.NamespacedName]
 
-	mu sync.Mutex
-	// series holds each Sync's, by a digest of their checks.
-	series map[types.NamespacedName]map[string]*series
+	mu    sync.Mutex
+	syncs map[types.NamespacedName]*watch
+}
+
+// A watch is what is measured for one Sync.
+type watch struct {
+	// series are by a digest of their checks.
+	series map[string]*series
+	// told is when the Sync last heard of readings, and untold is what has changed since.
+	told   time.Time
+	untold news
 }
 
 // NewProber returns a Prober that works until ctx ends. It calls changed when a Sync has new readings.
 func NewProber(ctx context.Context, measure Measure, changed func(sync types.NamespacedName)) *Prober {
 	return &Prober{
 		ctx: ctx, measure: measure, changed: changed,
-		slots: limiter.Limiter[types.NamespacedName]{PerKey: perSync}, series: map[types.NamespacedName]map[string]*series{},
+		slots: limiter.Limiter[types.NamespacedName]{PerKey: perSync}, syncs: map[types.NamespacedName]*watch{},
 	}
 }
 
@@ -77,7 +61,7 @@ func (p *Prober) Readings(sync types.NamespacedName) map[string]plan.Reading {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	all := map[string]plan.Reading{}
-	for _, s := range p.series[sync] {
+	for _, s := range cmp.Or(p.syncs[sync], &watch{}).series {
 		s.copyReadings(all)
 	}
 	return all
@@ -92,20 +76,35 @@ func (p *Prober) Keep(sync types.NamespacedName, probes []plan.Probe) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	kept := map[string]*series{}
+	w, kept := cmp.Or(p.syncs[sync], &watch{}), map[string]*series{}
 	for key, group := range groups {
-		if kept[key] = p.series[sync][key]; kept[key] == nil {
-			kept[key] = startSeries(p.ctx, p.measurer(sync, group[0]), func() { p.changed(sync) })
+		kept[key] = w.series[key]
+		if kept[key] == nil {
+			kept[key] = startSeries(p.ctx, p.measurer(sync, group[0]), func(n news) { p.tell(sync, w, n) })
 		}
 		kept[key].keep(group)
 	}
-	for key, s := range p.series[sync] {
+	for key, s := range w.series {
 		if kept[key] == nil {
 			s.stop()
 		}
 	}
-	if p.series[sync] = kept; len(kept) == 0 {
-		delete(p.series, sync)
+	w.series, p.syncs[sync] = kept, w
+	if len(kept) == 0 {
+		delete(p.syncs, sync)
+	}
+}
+
+func (p *Prober) tell(sync types.NamespacedName, w *watch, n news) {
+	p.mu.Lock()
+	w.untold = max(w.untold, n)
+	due := w.untold == newVerdict || w.untold == newValue && time.Since(w.told) >= valuePause
+	if due {
+		w.told, w.untold = time.Now(), nothingNew
+	}
+	p.mu.Unlock()
+	if due {
+		p.changed(sync)
 	}
 }
 

@@ -106,3 +106,33 @@ func TestClustersShareAMeasurementButNotItsPast(t *testing.T) {
 		}
 	})
 }
+
+func TestValuesThatChangeNoVerdictCostFewRounds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var made, rounds atomic.Int32
+		p := NewProber(t.Context(), func(context.Context, string, v1alpha1.Check) v1alpha1.CheckResult {
+			return v1alpha1.CheckResult{Verdict: v1alpha1.CheckHolds, Value: fmt.Sprint(made.Add(1))}
+		}, func(types.NamespacedName) { rounds.Add(1) })
+		var probes []plan.Probe
+		for i := range 100 {
+			probes = append(probes, probe(fmt.Sprint(i), func(c *v1alpha1.Check) { c.HTTP.URL = fmt.Sprint(i) }))
+		}
+		p.Keep(shop, probes)
+		<-time.After(time.Minute)
+		rounds.Store(0)
+		<-time.After(10 * time.Minute)
+		if got := rounds.Load(); got < 20 || got > 41 {
+			t.Errorf("%d measurements have caused %d rounds, want one in about 15 seconds", made.Load(), got)
+		}
+	})
+}
+
+func TestGapsThatKeepSpoilingASoakAreRemembered(t *testing.T) {
+	began, reading := time.Now(), tally{probe: probe("a", asItIs)}
+	for i, verdict := range []v1alpha1.CheckVerdict{v1alpha1.CheckHolds, v1alpha1.CheckUnknown, v1alpha1.CheckHolds, v1alpha1.CheckUnknown} {
+		reading.enter(began.Add(time.Duration(i)*10*time.Second), v1alpha1.CheckResult{Verdict: verdict})
+	}
+	if got := reading.FirstGap.Sub(began); got != 10*time.Second {
+		t.Errorf("the first gap is after %s, want 10s", got)
+	}
+}

@@ -24,15 +24,13 @@ type series struct {
 	tally map[string]*tally
 }
 
-func startSeries(ctx context.Context, measure func(context.Context) v1alpha1.CheckResult, changed func()) *series {
+func startSeries(ctx context.Context, measure func(context.Context) v1alpha1.CheckResult, entered func(news)) *series {
 	ctx, stop := context.WithCancel(ctx)
 	s := &series{stop: stop, joined: make(chan struct{}, 1)}
 	go func() {
 		for earliest := time.Now(); s.await(ctx, earliest); {
 			began := time.Now()
-			if s.enter(began, measure(ctx)) {
-				changed()
-			}
+			entered(s.enter(began, measure(ctx)))
 			earliest = began.Add(leastPause)
 		}
 	}()
@@ -79,16 +77,28 @@ func (s *series) next() (next time.Time) {
 	return next
 }
 
-// enter reports whether a measurement has changed any reading.
-func (s *series) enter(began time.Time, result v1alpha1.CheckResult) (changed bool) {
+// These say what a measurement has changed in any reading.
+type news int
+
+const (
+	nothingNew news = iota
+	newValue
+	newVerdict
+)
+
+func (s *series) enter(began time.Time, result v1alpha1.CheckResult) (most news) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, t := range s.tally {
 		before := t.Reading
 		t.enter(began, result)
-		changed = changed || t.Reading != before
+		if t.Since != before.Since || t.Passed != before.Passed || t.Failed != before.Failed {
+			most = newVerdict
+		} else if t.Reading != before {
+			most = max(most, newValue)
+		}
 	}
-	return changed
+	return most
 }
 
 func (s *series) copyReadings(into map[string]plan.Reading) {
@@ -127,6 +137,11 @@ func (t *tally) enter(began time.Time, result v1alpha1.CheckResult) {
 	t.Last, t.last = result, began
 	t.Failed = t.misses >= max(1, t.probe.Check.FailureThreshold)
 	t.Passed = result.Verdict == v1alpha1.CheckHolds && began.Sub(t.Since) >= t.probe.Soak
+	if t.Passed {
+		t.FirstGap = time.Time{}
+	} else if result.Verdict == v1alpha1.CheckUnknown && t.FirstGap.IsZero() {
+		t.FirstGap = began
+	}
 }
 
 // next returns when the probe needs its next measurement, or the zero time.

@@ -107,12 +107,12 @@ func headline(e v1alpha1.HistoryEntry) string {
 	}[e.Event]
 }
 
-// command returns what to type next. An approval names its release, so that an old message approves no later one.
+// command returns what to type next. An approval names its release and wave, so that an old message approves no later one.
 func command(e event) string {
 	scope := e.sync.Name + " -n " + e.sync.Namespace
 	switch {
 	case e.Reason == v1alpha1.ReasonAwaitingApproval:
-		return fmt.Sprintf("nave approve %s --release %d", scope, e.Release)
+		return fmt.Sprintf("nave approve %s --wave %s --release %d", scope, e.Wave, e.Release)
 	case e.Reason == v1alpha1.ReasonPruneHeld, e.Reason == v1alpha1.ReasonRemovalHeld:
 		return "nave approve " + scope
 	case e.Event == v1alpha1.EventFailed, e.Event == v1alpha1.EventRolledBack, e.Event == v1alpha1.EventWaiting:

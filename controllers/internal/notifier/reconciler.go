@@ -48,9 +48,9 @@ type reconciler struct {
 type memory struct {
 	uid types.UID
 	// status is ahead of the hub's until a write has succeeded.
-	status  v1alpha1.NotifierStatus
-	backoff backoff
-	// receiver is that of backoff.inputs, unless unusable says why there is none.
+	status   v1alpha1.NotifierStatus
+	attempts attempts
+	// receiver is that of attempts.inputs, unless unusable says why there is none.
 	receiver chat.Receiver
 	unusable status.Verdict
 }
@@ -132,7 +132,7 @@ func (r *reconciler) announce(ctx context.Context, n *v1alpha1.Notifier, known *
 		refuse(n, known.unusable)
 		return next, nil
 	}
-	s := sender{to: known.receiver, words: r.writerFor(n), pacer: &r.pacer, backoff: &known.backoff}
+	s := sender{to: known.receiver, words: r.writerFor(n), pacer: &r.pacer, attempts: &known.attempts}
 	return due.Earliest(next, s.sendNext(ctx, n, backlog.pending)), nil
 }
 
@@ -146,7 +146,7 @@ func (r *reconciler) connect(ctx context.Context, n *v1alpha1.Notifier, known *m
 	cached := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"}}
 	_ = r.cache.Get(ctx, key, cached) // One that is missing has no version.
 	inputs := fmt.Sprintln(n.Generation, trigger.Requested(n), cached.ResourceVersion, allowed)
-	if inputs == known.backoff.inputs {
+	if inputs == known.attempts.inputs {
 		return nil
 	}
 	var secret corev1.Secret
@@ -155,7 +155,7 @@ func (r *reconciler) connect(ctx context.Context, n *v1alpha1.Notifier, known *m
 		return missing
 	}
 	known.receiver, err = r.chat.Receiver(n.Spec.Type, secret.Data, allowed)
-	known.backoff, known.unusable = backoff{inputs: inputs}, status.Verdict{}
+	known.attempts, known.unusable = attempts{inputs: inputs, refused: map[string]*refusal{}}, status.Verdict{}
 	switch {
 	case apierrors.IsNotFound(missing):
 		known.unusable = status.False(v1alpha1.ReasonSecretUnavailable, "the Secret "+key.Name+" does not exist")

@@ -13,15 +13,19 @@ import (
 	"github.com/nave-gitops/nave/source/chat"
 )
 
-// sendTimeout leaves time to record a message while the controller shuts down.
-const sendTimeout = 10 * time.Second
+const (
+	// sendTimeout leaves time to record a message while the controller shuts down.
+	sendTimeout = 10 * time.Second
+	// giveUpAfter ends a message that the receiver objects to. While it waits, the list of sent ones grows.
+	giveUpAfter = 24 * time.Hour
+)
 
 // A sender talks to the receiver of one Notifier.
 type sender struct {
-	to      chat.Receiver
-	words   writer
-	pacer   *pacer
-	backoff *backoff
+	to       chat.Receiver
+	words    writer
+	pacer    *pacer
+	attempts *attempts
 }
 
 // testRequest returns the value of the annotation that asks for a sample, unless that has been answered.
@@ -45,13 +49,14 @@ func (s sender) sendNext(ctx context.Context, n *v1alpha1.Notifier, pending []ev
 	if n.Status.RetryAfter != nil && !n.Status.RetryAfter.After(now) {
 		n.Status.RetryAfter = nil
 	}
+	e, later := s.attempts.first(pending, now)
 	switch pause := n.Status.RetryAfter; {
 	case request == "" && len(pending) == 0:
 		return time.Time{}
 	case pause != nil:
 		return pause.Time
-	case request == "" && s.backoff.due.After(now):
-		return s.backoff.due
+	case request == "" && e == nil:
+		return later
 	}
 	// Another Notifier of that receiver may be done well before the time that it has taken.
 	if free := s.pacer.take(s.to, now); !free.IsZero() {
@@ -65,10 +70,13 @@ func (s sender) sendNext(ctx context.Context, n *v1alpha1.Notifier, pending []ev
 		}
 		return next
 	}
-	next, err := s.send(ctx, n, s.words.message(pending[0]))
-	if err == nil {
-		n.Status.Sent = append(n.Status.Sent, v1alpha1.SentMessage{ID: pending[0].id(), Time: pending[0].Time})
+	next, err := s.send(ctx, n, s.words.message(*e))
+	if err == nil || s.attempts.refused[e.id()] != nil && now.Sub(e.Time.Time) > giveUpAfter {
+		n.Status.Sent = append(n.Status.Sent, v1alpha1.SentMessage{ID: e.id(), Time: e.Time})
 		n.Status.Pending--
+	}
+	if err == nil {
+		describe(n, s.attempts.objection(pending))
 	}
 	return next
 }
@@ -79,13 +87,12 @@ func (s sender) send(ctx context.Context, n *v1alpha1.Notifier, m chat.Message) 
 	defer cancel()
 	err := s.to.Send(ctx, m)
 	failure, failed := errors.AsType[*chat.Error](err)
+	s.attempts.record(m, failure)
 	if !failed {
-		*s.backoff = backoff{inputs: s.backoff.inputs}
 		n.Status.LastSent = new(metav1.Now().Rfc3339Copy())
 		describe(n, nil)
 		return s.pacer.release(s.to, 0), nil
 	}
-	s.backoff.failed(failure)
 	free := s.pacer.release(s.to, failure.RetryAfter)
 	if failure.RetryAfter > 0 {
 		n.Status.RetryAfter = new(metav1.NewTime(free.Add(time.Second)).Rfc3339Copy())

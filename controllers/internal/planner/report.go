@@ -70,9 +70,13 @@ func (r reporter) journal(ctx context.Context, before v1alpha1.SyncStatus, o out
 
 func describe(s *v1alpha1.SyncStatus, o outcome, failure error) {
 	s.ObservedGeneration, s.Revision, s.Released = o.Sync.Generation, o.commit().Revision, o.released
+	last := s.Release
 	s.Release, s.Charts, s.Unlisted = "", nil, o.Sync.Annotations[v1alpha1.UnlistedAnnotation] != ""
 	if o.Release != nil {
 		s.Release, s.Charts = plan.ReleaseName(o.Release), plan.ChartsOf(o.Release.Renders...)
+	}
+	if s.Release != last {
+		s.Rollout = nil // A round that fails before it decides must not show the waves of the release before.
 	}
 	steps := cmp.Or(o.plan, &plan.Plan{}).Steps
 	if o.request != "" &&
@@ -95,8 +99,8 @@ func describe(s *v1alpha1.SyncStatus, o outcome, failure error) {
 		meta.RemoveStatusCondition(&s.Conditions, v1alpha1.ConditionSourceReady)
 		return
 	}
-	last, fetching := status.Get(s.CommonStatus, v1alpha1.ConditionSourceReady), status.Unknown(v1alpha1.ReasonProgressing, "fetching")
-	status.Set(&s.CommonStatus, v1alpha1.ConditionSourceReady, cmp.Or(o.source.Ready, last, fetching))
+	known, fetching := status.Get(s.CommonStatus, v1alpha1.ConditionSourceReady), status.Unknown(v1alpha1.ReasonProgressing, "fetching")
+	status.Set(&s.CommonStatus, v1alpha1.ConditionSourceReady, cmp.Or(o.source.Ready, known, fetching))
 }
 
 // announceWaves records an Event for each wave that has passed or failed.

@@ -76,7 +76,8 @@ func (j *judge) progress() []Progress {
 			// Its clusters may have changed since the status was written. A restart or a standby may still come.
 			p = p.with(Waiting, j.controller.Cause())
 		}
-		if p.Outcome != Succeeded {
+		// What the Sync needs is no answer to a wave's name that is wrong, or to a commit that is too old.
+		if p.Outcome != Succeeded && (j.goal.Wave == "" || j.hasWave(sync) && !j.superseded(sync)) {
 			p.Next = fleet.NewSync(sync, nil).Next
 		}
 		all = append(all, p)

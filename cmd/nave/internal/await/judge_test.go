@@ -158,7 +158,14 @@ func TestAWaitForAWaveEndsWithThatWave(t *testing.T) {
 		{"it soaks", wave{State: v1alpha1.WaveSoaking, Total: 2, Updated: 2}, wave{State: v1alpha1.WavePending}, nil, Waiting, "0/2 clusters verified"},
 		{"the next awaits approval", passed, wave{State: v1alpha1.WaveAwaitingApproval}, nil, Succeeded, "the wave canary has passed"},
 		{"the next has failed", passed, wave{State: v1alpha1.WaveFailed}, nil, Succeeded, "the wave canary has passed"},
-		{"it has failed", wave{State: v1alpha1.WaveFailed, Message: "says why"}, wave{State: v1alpha1.WavePending}, nil, Failed, "says why"},
+		{"it has failed", wave{State: v1alpha1.WaveFailed, Total: 1, Message: "says why"}, wave{State: v1alpha1.WavePending}, nil, Failed, "says why"},
+		{"a revert that needed no rollout fails", wave{
+			State: v1alpha1.WavePassed, Total: 2, Updated: 2, Verified: 1, Failed: 1, OverBudget: true, Message: "is failing now",
+		}, wave{}, nil, Failed, "failing now"},
+		{"a failure is within its budget", wave{
+			State: v1alpha1.WavePassed, Total: 2, Updated: 2, Verified: 1, Failed: 1, Message: "is failing now",
+		}, wave{}, nil, Succeeded, "1/2 clusters"},
+		{"all its clusters are away", wave{State: v1alpha1.WavePassed, Total: 1, Skipped: 1}, wave{}, nil, Waiting, "0/1 clusters"},
 		{"a cluster catches up", wave{State: v1alpha1.WavePassed, Total: 2, Updated: 1, Verified: 1}, wave{}, nil, Waiting, "1/2 clusters"},
 		{"the next has rolled it back", passed, wave{State: v1alpha1.WaveRolledBack}, func(s *v1alpha1.SyncStatus) {
 			s.Clusters.RolledBack = 3
@@ -183,5 +190,24 @@ func TestAWaitForAWaveEndsWithThatWave(t *testing.T) {
 				t.Errorf("got %+v; want %s, %q", got, c.want, c.says)
 			}
 		})
+	}
+}
+
+func TestAWaitForAWaveFailsOnceALaterCommitHasMadeARelease(t *testing.T) {
+	for released, want := range map[string]Outcome{
+		"00000000": Succeeded, "aaaaaaaa": Succeeded, "bbbbbbbb": Succeeded, "cccccccc": Failed, "dddddddd": Failed, "": Failed,
+	} {
+		sync, source := delivered()
+		sync.Spec.Rollout = &v1alpha1.Rollout{Waves: []v1alpha1.Wave{{Name: "canary"}}}
+		j := judge{goal: Goal{Syncs: []string{"shop"}, Revision: "bbbbbbb", Condition: "Ready", Wave: "canary"}}
+		j.setSources(source)
+		source.Status.Revision, source.Status.PreviousRevisions = "dddddddd", []string{"cccccccc", "bbbbbbbb", "aaaaaaaa"}
+		j.setSources(source)
+		sync.Status.Revision, sync.Status.Released, sync.Status.Release = "dddddddd", sync.Spec.SourceRef.Key()+"@dddddddd", "shop-7"
+		sync.Status.History = []v1alpha1.HistoryEntry{{Event: v1alpha1.EventReleased, Release: 7, Commit: v1alpha1.HistoryCommit{Revision: released}}}
+		sync.Status.Rollout = &v1alpha1.RolloutStatus{Waves: []v1alpha1.WaveStatus{{Name: "canary", State: v1alpha1.WavePassed, Total: 1, Updated: 1, Verified: 1}}}
+		if got := j.judgeSync(sync); got.Outcome != want {
+			t.Errorf("with a release of %q, got %+v; want %s", released, got, want)
+		}
 	}
 }
