@@ -65,6 +65,9 @@ type InspectionSpec struct {
 
 // InspectionStatus holds the answer.
 type InspectionStatus struct {
+	// Time is when it was answered.
+	// +optional
+	Time *metav1.Time `json:"time,omitempty"`
 	// Answer can be decrypted only by the asker.
 	// +optional
 	Answer []byte `json:"answer,omitempty"`

@@ -122,6 +122,10 @@ spec:
               failure:
                 description: Failure says why there is none.
                 type: string
+              time:
+                description: Time is when it was answered.
+                format: date-time
+                type: string
             type: object
         required:
         - spec

@@ -1827,6 +1827,10 @@ spec:
                         name:
                           description: Name is the wave's.
                           type: string
+                        overBudget:
+                          description: OverBudget says that it tolerates no such failures,
+                            even if it has passed before.
+                          type: boolean
                         skipped:
                           description: |-
                             Skipped counts those that are suspended, or were unreachable before their turn, and will

@@ -9,7 +9,6 @@ import (
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
-	"github.com/nave-gitops/nave/controllers/internal/compare"
 )
 
 const (
@@ -62,7 +61,7 @@ func Differ(from, to *apply.Set) (d Difference) {
 		case after[object].Content() == nil:
 			change.Diff.Missing = "its manifest is not valid"
 		default:
-			result := compare.Manifests(before[object].Content(), after[object].Content())
+			result := compareManifests(before[object].Content(), after[object].Content())
 			change.Summary, change.Diff.Text = result.Summary, clip(result.Diff, maxChangeBytes)
 			room -= len(change.Diff.Text)
 		}

@@ -2,8 +2,10 @@ package inspect
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,6 +34,8 @@ type member struct {
 	mark    string
 	// decrypted and generated say that it holds such values, which its dependents may have copies of.
 	decrypted, generated bool
+	// quotable says that such a value is where an Event or a status could quote it.
+	quotable bool
 
 	health  v1alpha1.ObjectHealth
 	message string
@@ -49,6 +53,7 @@ func memberOf(obj *unstructured.Unstructured) *member {
 		mark:      annotations[v1alpha1.OwnerAnnotation],
 		decrypted: annotations[v1alpha1.DecryptedAnnotation] != "", generated: annotations[v1alpha1.GeneratedAnnotation] != "",
 	}
+	m.quotable = m.decrypted || m.generated && !onlyInAnnotations(annotations[v1alpha1.GeneratedAnnotation])
 	if owners := obj.GetOwnerReferences(); m.owner == nil && len(owners) > 0 {
 		m.owner = &owners[0]
 	}
@@ -60,6 +65,13 @@ func memberOf(obj *unstructured.Unstructured) *member {
 		m.containers = containersOf(&pod)
 	}
 	return m
+}
+
+// onlyInAnnotations reports whether a list of JSON pointers names nothing else, as with the checksum of a Secret.
+func onlyInAnnotations(list string) bool {
+	var pointers []string
+	return json.Unmarshal([]byte(list), &pointers) == nil &&
+		!slices.ContainsFunc(pointers, func(p string) bool { return !strings.Contains(p, "/metadata/annotations/") })
 }
 
 func containersOf(pod *corev1.Pod) (all []corev1.ContainerStatus) {
@@ -91,6 +103,10 @@ type lineage []*member
 
 func (l lineage) decrypted() bool {
 	return slices.ContainsFunc(l, func(m *member) bool { return m.decrypted })
+}
+
+func (l lineage) quotable() bool {
+	return slices.ContainsFunc(l, func(m *member) bool { return m.quotable })
 }
 
 // lineageOf returns nil for an object that is not the Sync's. The highest mark decides, since a ReplicaSet keeps

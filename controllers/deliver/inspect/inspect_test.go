@@ -56,13 +56,56 @@ func TestAManifestShowsNoSecretValue(t *testing.T) {
 		`{apiVersion: v1, kind: Pod, metadata: {annotations: {nave.dev/generated: '["/spec/args/0"]'}}, spec: {args: [moved, hunter2]}}`: "a chart has generated",
 		`{apiVersion: v1, kind: ConfigMap, metadata: {annotations: {nave.dev/generated: spoiled}}, data: {key: hunter2}}`:                "a chart has generated",
 	} {
-		obj := &unstructured.Unstructured{}
-		if err := yaml.Unmarshal([]byte(manifest), &obj.Object); err != nil {
-			t.Fatal(err)
-		}
+		obj := parse(t, manifest)
 		got := manifestOf(obj, ref{Kind: obj.GetKind()})
 		if text := got.Text + got.Missing; strings.Contains(text, "hunter2") || !strings.Contains(text, shown) {
 			t.Errorf("%s is shown as:\n%s", manifest, text)
 		}
+	}
+}
+
+func parse(t *testing.T, manifest string) *unstructured.Unstructured {
+	t.Helper()
+	obj := &unstructured.Unstructured{}
+	if err := yaml.Unmarshal([]byte(manifest), &obj.Object); err != nil {
+		t.Fatal(err)
+	}
+	return obj
+}
+
+func TestADependentShowsNoTextThatItsOwnerHasLost(t *testing.T) {
+	owner := parse(t, `{kind: CronJob, spec: {template: {args: [--verbose], env: [{name: MODE, value: quick}]}}}`)
+	job := parse(t, `{kind: Job, metadata: {annotations: {a: hunter2}}, spec: {template: {image: "backup:1", command: [hunter2],
+		args: [--verbose, --password=hunter2], env: [{name: MODE, value: quick}, {name: TOKEN, value: hunter2}]}}}`)
+	hideUnlessIn(job.Object, owner.Object)
+	text := manifestOf(job, ref{Kind: "Job"}).Text
+	for word, shown := range map[string]bool{"hunter2": false, "--verbose": true, "quick": true, "TOKEN": true, "backup:1": true} {
+		if strings.Contains(text, word) != shown {
+			t.Errorf("%s is shown: %t, in:\n%s", word, !shown, text)
+		}
+	}
+}
+
+func TestWhatMayQuoteASecretValueIsWithheld(t *testing.T) {
+	for annotations, withheld := range map[string]bool{
+		`{}`:                           false,
+		`{nave.dev/decrypted: "true"}`: true,
+		`{nave.dev/generated: '["/spec/template/spec/containers/0/args/0"]'}`:      true,
+		`{nave.dev/generated: '["/spec/template/metadata/annotations/checksum"]'}`: false,
+		`{nave.dev/generated: spoiled}`:                                            true,
+	} {
+		l := lineage{{message: "hunter2"}, memberOf(parse(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {annotations: `+annotations+`}}`))}
+		if got := l.message(); (got != "hunter2") != withheld {
+			t.Errorf("under %s the message is %q", annotations, got)
+		}
+	}
+}
+
+func TestADifferenceShowsThatASecretsAnnotationChangesButNotHow(t *testing.T) {
+	before := parse(t, `{apiVersion: v1, kind: Secret, metadata: {annotations: {copy: hunter2, gone: hunter2}}}`)
+	after := parse(t, `{apiVersion: v1, kind: Secret, metadata: {annotations: {copy: hunter3, new: hunter3}}}`)
+	got := compareManifests(before.Object, after.Object)
+	if strings.Contains(got.Diff+got.Summary, "hunter") || !strings.Contains(got.Diff, "copy: (hidden, and different)") || after.GetAnnotations()["copy"] != "hunter3" {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -62,5 +62,8 @@ func (r reader) fill(ctx context.Context, log *Log, limit tail) {
 		log.Missing = err.Error()
 		return
 	}
+	if len(text) == mostRead {
+		text = append(text, "\n(The newest lines are left out, since those before them fill 4 MiB.)\n"...)
+	}
 	log.Text.Text = strings.ToValidUTF8(string(text[max(0, len(text)-limit.bytes):]), "\uFFFD")
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,17 +11,13 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/yaml"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
-	"github.com/nave-gitops/nave/controllers/internal/compare"
 )
 
 const (
-	maxManifestBytes = 256 << 10
-	maxEvents        = 30
-	hidden           = "(hidden)"
+	maxEvents = 30
 )
 
 // An Object is a live one.
@@ -61,70 +56,38 @@ func (in *Inspector) object(ctx context.Context, object ref, git Wanted) (*Objec
 	if err != nil {
 		return nil, err
 	}
-	o := &Object{Health: l[0].health, Message: l.message(), Manifest: secretValues, Diff: secretValues}
-	for _, owner := range l[1:] {
-		o.Owners = append(o.Owners, owner.ref)
-	}
-	if l.decrypted() || isSecret(l[0].ref) {
-		o.NoEvents = "they are withheld, as they may quote a secret value"
-	} else if o.Events, err = in.events(ctx, l[0]); err != nil {
-		o.NoEvents = err.Error()
-	}
 	spec := v1alpha1.SyncTargetSpec{Content: git.Content}
 	kept, err := in.installer.Kept(ctx, apply.Order{Spec: spec, Hub: apply.Hub{Any: true}})
 	if err != nil {
 		return nil, err
 	}
-	inherits := slices.ContainsFunc(l[1:], func(m *member) bool { return m.generated })
-	if l.decrypted() || inherits || kept != nil && kept.Unmarked || kept == nil && git.Rendered {
-		return o, nil
+	// Then nothing says which fields a chart has generated.
+	unmarked := kept != nil && kept.Unmarked || kept == nil && git.Rendered
+	o := &Object{Health: l[0].health, Message: l.message(), Manifest: secretValues, Diff: secretValues}
+	for _, owner := range l[1:] {
+		o.Owners = append(o.Owners, owner.ref)
 	}
-	if git.Rendered {
-		git.Set = kept.Set
+	if unmarked || l.quotable() || isSecret(l[0].ref) {
+		o.NoEvents = "they are withheld, as they may quote a secret value"
+	} else if o.Events, err = in.events(ctx, l[0]); err != nil {
+		o.NoEvents = err.Error()
 	}
-	if o.Manifest = manifestOf(obj, l[0].ref); len(l) > 1 {
-		o.Diff = Text{Missing: "it is not in Git; " + l[1].ref.String() + " has made it"}
-	} else {
-		o.Diff = in.diff(ctx, l[0].ref, spec, git)
+	switch {
+	case unmarked || l.decrypted() || slices.ContainsFunc(l[1:], func(m *member) bool { return m.generated }):
+	case len(l) > 1:
+		delivered, err := in.reader.get(ctx, l[len(l)-1].ref)
+		if err != nil {
+			return nil, err
+		}
+		hideUnlessIn(obj.Object, delivered.Object)
+		o.Manifest, o.Diff = manifestOf(obj, l[0].ref), Text{Missing: "it is not in Git; " + l[1].ref.String() + " has made it"}
+	default:
+		if git.Rendered && git.Unknown == "" {
+			git.Set = kept.Set
+		}
+		o.Manifest, o.Diff = manifestOf(obj, l[0].ref), in.diff(ctx, l[0].ref, spec, git)
 	}
 	return o, nil
-}
-
-func isSecret(object ref) bool { return object.Group == "" && object.Kind == "Secret" }
-
-func manifestOf(obj *unstructured.Unstructured, object ref) Text {
-	obj.SetManagedFields(nil)
-	// Both hold a whole earlier manifest.
-	for _, copied := range []string{corev1.LastAppliedConfigAnnotation, "kapp.k14s.io/original"} {
-		unstructured.RemoveNestedField(obj.Object, "metadata", "annotations", copied)
-	}
-	fields := obj.Object
-	if isSecret(object) {
-		hideValues(fields, "data")
-		hideValues(fields, "metadata", "annotations")
-	} else if fields = apply.WithoutGenerated(obj); fields == nil {
-		return secretValues
-	}
-	text, err := yaml.Marshal(fields)
-	if err != nil {
-		return Text{Missing: "it cannot be written as YAML"}
-	}
-	return Text{Text: clip(string(text), maxManifestBytes)}
-}
-
-func hideValues(obj map[string]any, path ...string) {
-	field, _, _ := unstructured.NestedFieldNoCopy(obj, path...)
-	values, _ := field.(map[string]any)
-	for key := range values {
-		values[key] = hidden
-	}
-}
-
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "\n(The rest is left out.)\n"
 }
 
 func (in *Inspector) diff(ctx context.Context, object ref, spec v1alpha1.SyncTargetSpec, git Wanted) Text {
@@ -142,7 +105,7 @@ func (in *Inspector) diff(ctx context.Context, object ref, spec v1alpha1.SyncTar
 	case comparison == nil:
 		return secretValues
 	default:
-		return Text{Text: clip(compare.Manifests(comparison.Before, comparison.After).Diff, maxManifestBytes)}
+		return Text{Text: clip(compareManifests(comparison.Before, comparison.After).Diff, maxManifestBytes)}
 	}
 }
 

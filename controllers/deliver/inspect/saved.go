@@ -22,8 +22,8 @@ const (
 	savedFormat = 1
 
 	savedPods, savedContainers = 5, 3
-	// readTimeout and writeTimeout bound what saving adds to a rollback.
-	readTimeout, writeTimeout = 3 * time.Second, 2 * time.Second
+	// stepTimeout is for finding the Pods, for reading their logs and for storing those. A rollback waits for all three.
+	stepTimeout = 2 * time.Second
 )
 
 var savedTail = tail{200, 32 << 10}
@@ -36,6 +36,8 @@ type Saved struct {
 	Release string `json:"release,omitempty"`
 	// Logs is empty if none have been saved.
 	Logs []Log `json:"logs"`
+	// Gaps say why Pods may have been missed.
+	Gaps []string `json:"gaps,omitempty"`
 }
 
 func (in *Inspector) store() *secretstore.Store {
@@ -48,10 +50,12 @@ func (in *Inspector) SaveLogs(ctx context.Context, target *v1alpha1.SyncTarget) 
 		return nil
 	}
 	in.savedFor = target.Spec.ObjectsGeneration
-	saved := Saved{Format: savedFormat, Time: time.Now().UTC(), Release: target.Spec.Decision.Release, Logs: in.lastWords(ctx, target.Status.Inventory)}
-	if len(saved.Logs) == 0 {
+	saved := Saved{Format: savedFormat, Time: time.Now().UTC(), Release: target.Spec.Decision.Release}
+	saved.Logs, saved.Gaps = in.worthSaving(ctx, target.Status.Inventory)
+	if len(saved.Logs)+len(saved.Gaps) == 0 {
 		return nil
 	}
+	in.reader.fillAll(ctx, saved.Logs)
 	plain, err := json.Marshal(saved)
 	if err != nil {
 		return err
@@ -60,7 +64,7 @@ func (in *Inspector) SaveLogs(ctx context.Context, target *v1alpha1.SyncTarget) 
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
 	store := in.store()
 	if _, err := store.Read(ctx); err != nil && !store.Exists() {
@@ -69,10 +73,11 @@ func (in *Inspector) SaveLogs(ctx context.Context, target *v1alpha1.SyncTarget) 
 	return store.Write(ctx, packed)
 }
 
-func (in *Inspector) lastWords(ctx context.Context, inventory []v1alpha1.ObjectGroup) (logs []Log) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+// worthSaving returns logs without their text.
+func (in *Inspector) worthSaving(ctx context.Context, inventory []v1alpha1.ObjectGroup) (logs []Log, gaps []string) {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 	defer cancel()
-	pods, _ := in.workloads(ctx, inventory)
+	pods, gaps := in.workloads(ctx, inventory)
 	pods = slices.DeleteFunc(pods, func(l lineage) bool { return !isPod(l[0].ref) })
 	slices.SortFunc(pods, func(a, b lineage) int {
 		return cmp.Or(slices.Index(healthOrder, a[0].health)-slices.Index(healthOrder, b[0].health), b[0].created.Compare(a[0].created))
@@ -85,12 +90,17 @@ func (in *Inspector) lastWords(ctx context.Context, inventory []v1alpha1.ObjectG
 			logs = append(logs, Log{Pod: pod[0].ref, Container: c.Name, Previous: c.State.Waiting != nil && c.RestartCount > 0})
 		}
 	}
+	return logs, gaps
+}
+
+func (r reader) fillAll(ctx context.Context, logs []Log) {
+	ctx, cancel := context.WithTimeout(ctx, stepTimeout)
+	defer cancel()
 	var reads sync.WaitGroup
 	for i := range logs {
-		reads.Go(func() { in.reader.fill(ctx, &logs[i], savedTail) })
+		reads.Go(func() { r.fill(ctx, &logs[i], savedTail) })
 	}
 	reads.Wait()
-	return logs
 }
 
 // urgency is lowest for the container whose log is most likely to say what is wrong.

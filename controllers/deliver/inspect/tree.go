@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -17,7 +18,7 @@ import (
 const (
 	maxNamespaces = 20
 	maxDependents = 2000
-	withheld      = "withheld, as it may quote a decrypted value"
+	withheld      = "withheld, as it may quote a secret value"
 )
 
 // A Tree is a Sync's objects, and those that they own.
@@ -110,7 +111,7 @@ func (l lineage) message() string {
 			message = "container " + c.Name + ": " + waiting.Reason
 		}
 	}
-	if message != "" && l.decrypted() {
+	if message != "" && l.quotable() {
 		return "its status is " + withheld
 	}
 	return message
@@ -138,13 +139,7 @@ func (in *Inspector) workloads(ctx context.Context, inventory []v1alpha1.ObjectG
 	}
 	for _, namespace := range sets.List(namespaces)[:min(len(namespaces), maxNamespaces)] {
 		f := in.newFamily()
-		for _, kind := range workloadKinds {
-			kind.Namespace = namespace
-			err := in.reader.list(ctx, kind, "", func(obj *unstructured.Unstructured) { f.known[string(obj.GetUID())] = memberOf(obj) })
-			if err != nil {
-				gaps = append(gaps, fmt.Sprintf("the %ss of %s cannot be listed: %v", kind.Kind, namespace, err))
-			}
-		}
+		gaps = append(gaps, f.meetWorkloads(ctx, namespace)...)
 		for _, uid := range slices.Sorted(maps.Keys(f.known)) {
 			if l := f.lineageOf(ctx, f.known[uid]); l != nil && !l[0].idle {
 				found = append(found, l)
@@ -152,4 +147,26 @@ func (in *Inspector) workloads(ctx context.Context, inventory []v1alpha1.ObjectG
 		}
 	}
 	return found, gaps
+}
+
+// meetWorkloads lists all their kinds at once, since a rollback waits for that. It says what it could not list.
+func (f *family) meetWorkloads(ctx context.Context, namespace string) (gaps []string) {
+	var lists sync.WaitGroup
+	members, errs := make([][]*member, len(workloadKinds)), make([]error, len(workloadKinds))
+	for i, kind := range workloadKinds {
+		kind.Namespace = namespace
+		lists.Go(func() {
+			errs[i] = f.reader.list(ctx, kind, "", func(obj *unstructured.Unstructured) { members[i] = append(members[i], memberOf(obj)) })
+		})
+	}
+	lists.Wait()
+	for i, kind := range workloadKinds {
+		for _, m := range members[i] {
+			f.known[m.uid] = m
+		}
+		if errs[i] != nil {
+			gaps = append(gaps, fmt.Sprintf("the %ss of %s cannot be listed: %v", kind.Kind, namespace, errs[i]))
+		}
+	}
+	return gaps
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -36,6 +37,8 @@ const (
 	workers = 32
 	timeout = 25 * time.Second
 	maxAge  = time.Minute
+	// readTime is how long an answer takes up the hub's storage. The asker looks for it every second.
+	readTime = 10 * time.Second
 	// maxSealedBytes keeps an answer, in base64, under etcd's limit of 1.5 MiB.
 	maxSealedBytes = 900 << 10
 )
@@ -72,6 +75,9 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	end := asked.CreationTimestamp.Add(maxAge)
+	if answered := asked.Status.Time; answered != nil {
+		end = answered.Add(readTime)
+	}
 	if !time.Now().Before(end) {
 		return ctrl.Result{}, client.IgnoreNotFound(r.hub.Delete(ctx, &asked))
 	}
@@ -86,10 +92,11 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if asked.Status.Answer, err = r.sealedAnswer(ctx, &asked, &cluster); err != nil {
 		asked.Status = v1alpha1.InspectionStatus{Failure: status.Text(err.Error())}
 	}
+	asked.Status.Time = new(metav1.Now())
 	if err := r.hub.Status().Patch(ctx, &asked, patch.For(&asked).Set("/status", asked.Status)); client.IgnoreNotFound(err) != nil {
 		return ctrl.Result{}, err
 	}
-	return requeue.At(end), nil
+	return ctrl.Result{RequeueAfter: readTime}, nil
 }
 
 // sealedAnswer is encrypted, since a log passes through the hub's storage and its backups.

@@ -89,6 +89,8 @@ func (s subject) wanted(ctx context.Context, object v1alpha1.ObjectRef) (inspect
 	}
 	c, err := s.read(ctx, newest)
 	switch object.Namespace = ""; {
+	case c.standIns && newest.ID() != w.Content.ID():
+		w.Rendered, w.Unknown = true, "its chart is rendered at delivery, and the cluster lacks the newest release; compare the two releases"
 	case c.standIns:
 		w.Rendered = true
 	case err != nil:

@@ -110,13 +110,11 @@ func (a Actor) RollBack(ctx context.Context, s *Snapshot, planned RollbackPlan, 
 	}
 	// Only now, so that there is no moment in which the release is free.
 	rollback, replaced := new(NewRollback(intervention)), []Rollback{}
-	for _, earlier := range s.Decided(v1alpha1.ActionRollback) {
-		if r := NewRollback(&earlier); r.Is(s.Scope) && !r.Automatic && !planned.Partial {
-			if err := a.Hub.Delete(ctx, &earlier); err != nil {
-				return rollback, nil, fmt.Errorf("the rollback is in force, but so is the one that it should replace: %w", err)
-			}
-			replaced = append(replaced, r)
+	for _, earlier := range planned.Replaces(s) {
+		if err := a.Hub.Delete(ctx, &earlier); err != nil {
+			return rollback, nil, fmt.Errorf("the rollback is in force, but so is the one that it should replace: %w", err)
 		}
+		replaced = append(replaced, NewRollback(&earlier))
 	}
 	return rollback, replaced, nil
 }

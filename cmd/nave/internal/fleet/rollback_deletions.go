@@ -19,13 +19,7 @@ import (
 // through without that hold, so this is the only chance to notice a slip. Unknown names the clusters for which it cannot say.
 func (r RollbackPlan) Deletions(ctx context.Context, h *hub.Client) (warnings, unknown []string) {
 	const most = 10
-	var seen [][2]string
-	for _, move := range r.Moves {
-		bundles := [2]string{move.Before.Content.Bundle, move.After.Bundle}
-		if move.Course != plan.Returns || slices.Contains(seen, bundles) {
-			continue
-		}
-		seen = append(seen, bundles)
+	for _, move := range r.Distinct() {
 		if deleted, cause, err := unheldDeletions(ctx, h, move); err != nil {
 			unknown = append(unknown, fmt.Sprintf("What this deletes on %s is not known: %s", move.Cluster, err))
 		} else if len(deleted) > 0 {
@@ -35,6 +29,25 @@ func (r RollbackPlan) Deletions(ctx context.Context, h *hub.Client) (warnings, u
 		}
 	}
 	return warnings, unknown
+}
+
+// Distinct returns one cluster's move for each pair of Bundles between which any returns.
+func (r RollbackPlan) Distinct() (moves []Move) {
+	seen := map[[2]string]bool{}
+	for _, move := range r.Moves {
+		if bundles := [2]string{move.Before.Content.Bundle, move.After.Bundle}; move.Course == plan.Returns && !seen[bundles] {
+			seen[bundles], moves = true, append(moves, move)
+		}
+	}
+	return moves
+}
+
+// Replaces returns the earlier rollbacks that this one deletes.
+func (r RollbackPlan) Replaces(s *Snapshot) []v1alpha1.Intervention {
+	return slices.DeleteFunc(slices.Clone(s.Decided(v1alpha1.ActionRollback)), func(earlier v1alpha1.Intervention) bool {
+		other := NewRollback(&earlier)
+		return !other.Is(s.Scope) || other.Automatic || r.Partial
+	})
 }
 
 // unheldDeletions returns what a move deletes only because prune.maxPercent does not count for it.

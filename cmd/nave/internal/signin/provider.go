@@ -105,7 +105,7 @@ func (p *provider) keep(s *Session, refreshToken string, expiry time.Time) {
 			return
 		}
 		person, id, err := p.identify(token)
-		if err != nil || !person.equal(s.Person) {
+		if err != nil || !person.Equal(s.Person) {
 			return
 		}
 		refreshToken, expiry = token.RefreshToken, id.Expiry

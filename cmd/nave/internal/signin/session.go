@@ -17,7 +17,8 @@ type Person struct {
 	Groups []string
 }
 
-func (p Person) equal(other Person) bool {
+// Equal also compares their groups.
+func (p Person) Equal(other Person) bool {
 	return p.Name == other.Name && slices.Equal(p.Groups, other.Groups)
 }
 

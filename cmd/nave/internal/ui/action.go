@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -118,7 +119,12 @@ func (d *actionPage) prepare(ctx context.Context, act action) (err error) {
 		if allowed, err := h.May(ctx, right); err != nil {
 			return err
 		} else if !allowed {
-			return errors.Join(errNotAllowed, errors.New("it takes the right to "+right.Verb+" "+right.Resource+" in the namespace "+right.Namespace))
+			role := "nave-edit"
+			if right.Resource == "interventions" {
+				role = "nave-intervene"
+			}
+			return fmt.Errorf("%w: it takes the right to %s %s in the namespace %s, which the role %s gives",
+				errNotAllowed, right.Verb, right.Resource, right.Namespace, role)
 		}
 	}
 	if d.commit != nil {
@@ -159,6 +165,9 @@ func offers(s *fleet.Snapshot, r fleet.Report) (all []offer) {
 	for _, suspension := range r.Suspensions {
 		if suspension.Intervention != "" && suspension.Is(s.Scope) {
 			all[0] = offerOf("resume", s.Scope)
+			break
+		} else if whole := syncOf(s.Scope); suspension.Intervention != "" && suspension.Is(whole) {
+			all[0] = offer{"Resume on all clusters", offerOf("resume", whole).Link}
 		}
 	}
 	if len(s.Releases) > 1 {

@@ -54,10 +54,23 @@ func cellScreen(s *survey, at place, _ request) page {
 		Cell: at.sync.cells[at.Cluster], Cluster: s.clusters[at.Cluster], Actions: offers(narrow, report), Tasks: s.shell.tasks(narrow, report),
 		Suspensions: report.Suspensions, Command: s.shell.command("status", at.Scope),
 	}
-	for _, e := range fleet.EventsOf(&narrow.Syncs[0]) {
-		if e.Event == v1alpha1.EventRolledBack && (e.Automatic || len(e.Clusters) == 0 || e.Clusters[0] == at.Cluster) {
-			d.Rollback = &e
-		}
+	if len(narrow.Targets) > 0 {
+		d.Rollback = lastRollback(fleet.EventsOf(&narrow.Syncs[0]), at.Cluster, narrow.Targets[0].Spec.Decision.Wave)
 	}
 	return page{status: http.StatusOK, Title: at.Sync + " on " + at.Cluster, template: "cell", content: d}
+}
+
+// lastRollback leaves out those of a release that is known to have reached only other waves.
+func lastRollback(events []fleet.Event, cluster, wave string) (last *fleet.Event) {
+	reached := map[int64][]string{}
+	for _, e := range events {
+		if e.Event == v1alpha1.EventWaveStarted {
+			reached[e.Release] = append(reached[e.Release], e.Wave)
+		}
+		inScope := e.Automatic || len(e.Clusters) == 0 || e.Clusters[0] == cluster
+		if e.Event == v1alpha1.EventRolledBack && inScope && (reached[e.Release] == nil || slices.Contains(reached[e.Release], wave)) {
+			last = &e
+		}
+	}
+	return last
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +27,8 @@ type inspection struct {
 	// Problem says why there is no answer.
 	Problem string
 	Follow  bool
+	// Drifted are the objects of a tree that the cluster reports as changed by hand.
+	Drifted []v1alpha1.ObjectRef
 }
 
 func (r request) inspect(scope fleet.Scope, question v1alpha1.InspectionSpec) (_ inspection, status int) {
@@ -52,8 +55,14 @@ func (i inspection) page(status int, title, template string) page {
 // treeScreen falls back to the inventory, which the hub has.
 func treeScreen(_ *survey, at place, r request) page {
 	i, _ := r.inspect(at.Scope, v1alpha1.InspectionSpec{View: v1alpha1.ViewTree})
+	target := at.narrow().Report().Targets[0]
 	if i.Tree == nil {
-		i.Tree = new(inspect.Listed(at.narrow().Report().Targets[0].Inventory))
+		i.Tree = new(inspect.Listed(target.Inventory))
+	}
+	for _, drift := range target.Drift {
+		if !drift.Repaired {
+			i.Drifted = append(i.Drifted, drift.Object)
+		}
 	}
 	return i.page(http.StatusOK, at.Sync+"’s objects", "tree")
 }
@@ -83,7 +92,7 @@ func logScreen(_ *survey, at place, r request) page {
 	query := r.URL.Query()
 	question := v1alpha1.InspectionSpec{View: v1alpha1.ViewLog, Object: objectOf(query), Container: query.Get("container"), Previous: query.Has("previous")}
 	i, status := r.inspect(at.Scope, question)
-	i.Follow = query.Has("follow") && i.Log != nil
+	i.Follow = query.Has("follow") && status != http.StatusForbidden
 	p := i.page(status, "The log of "+question.Object.Name, "log")
 	if i.Follow {
 		p.Still, p.poll = false, followInterval
@@ -99,10 +108,18 @@ func savedLogsScreen(_ *survey, at place, r request) page {
 // A branch is some nodes of a tree, for a template that calls itself.
 type branch struct {
 	fleet.Scope
-	Nodes []*inspect.Node
+	Drifted []v1alpha1.ObjectRef
+	Nodes   []*inspect.Node
 }
 
-func newBranch(scope fleet.Scope, nodes []*inspect.Node) branch { return branch{scope, nodes} }
+// Trunk returns the roots of its tree.
+func (i inspection) Trunk() branch { return branch{i.Scope, i.Drifted, i.Tree.Roots} }
+
+// Below returns the children of one of its nodes.
+func (b branch) Below(n *inspect.Node) branch { return branch{b.Scope, b.Drifted, n.Children} }
+
+// HasDrifted reports that of one of its nodes.
+func (b branch) HasDrifted(n *inspect.Node) bool { return slices.Contains(b.Drifted, n.Object) }
 
 var colours = regexp.MustCompile("\x1b\\[[0-9;]*m")
 

@@ -87,10 +87,24 @@ var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"ago": ago, "until": until, "count": count, "link": link, "rollout": rollout, "join": strings.Join,
 		"short": fleet.Short, "skipped": fleet.Skipped, "rollback": wording.Rollback, "suspension": wording.Suspension,
-		"objectLink": objectLink, "branch": newBranch, "diffLines": diffLines, "logText": logText, "stamp": metav1.NewTime,
-		"some": fleet.Some, "has": slices.Contains[[]string], "syncOf": syncOf, "repaired": repaired,
+		"objectLink": objectLink, "diffLines": diffLines, "logText": logText, "stamp": metav1.NewTime,
+		"some": fleet.Some, "has": slices.Contains[[]string], "syncOf": syncOf, "repaired": repaired, "spans": spans,
 	}).ParseFS(files, "templates/*.html"))
 })
+
+// A span is a part of some advice.
+type span struct {
+	Text string
+	Code bool
+}
+
+// spans splits advice at its backquotes.
+func spans(text string) (all []span) {
+	for i, part := range strings.Split(text, "`") {
+		all = append(all, span{part, i%2 == 1})
+	}
+	return all
+}
 
 // render puts the page in a frame: the whole "document", or the "app" within it.
 func (p page) render(frame string, to *visitor) (string, error) {

@@ -11,13 +11,10 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"k8s.io/apimachinery/pkg/util/sets"
-
 	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 	"github.com/nave-gitops/nave/cmd/nave/internal/hub"
-	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 func proposeApproval(_ context.Context, p *proposal) (err error) {
@@ -137,66 +134,6 @@ func proposeResumption(_ context.Context, p *proposal) error {
 		_, err := p.actor.Resume(ctx, s.Scope)
 		return err
 	}
-	return nil
-}
-
-func proposeRollback(ctx context.Context, p *proposal) (err error) {
-	s := p.snapshot
-	var to fleet.ReleaseRef
-	if word := p.query.Get("to"); word != "" {
-		if to, err = fleet.FindRelease(s.History(), word); err != nil {
-			return err
-		}
-	}
-	planned, err := s.PlanRollback(to.Name)
-	if err != nil {
-		return err
-	}
-	p.out.RollbackPlan(s.Scope, planned)
-	warnings, unknown := planned.Deletions(ctx, p.actor.Hub)
-	if len(unknown) > 0 {
-		warnings = append(warnings, "What the release created is deleted at once, unless it is guarded. The difference lists it.")
-	}
-	for _, line := range append(warnings, "Only manifests are restored: no data, and no migration.") {
-		p.out.Linef("%s", line)
-	}
-	// A rollout that goes on meanwhile must not keep a person from stopping it.
-	destinations := sets.New[string]()
-	for _, m := range planned.Moves {
-		if m.Course == plan.Returns && len(p.Links) == 0 {
-			p.compare(m.Cluster, v1alpha1.ReleaseNumber(m.Before.Release), m.Release.Number)
-		}
-		if m.Course == plan.Returns || m.Course == plan.Stays {
-			destinations.Insert(m.Release.Name)
-		}
-	}
-	p.effect, p.AsksReason = fmt.Sprint(planned.From.Name, sets.List(destinations)), true
-	p.commit = func(ctx context.Context, form url.Values) error {
-		reason, err := reasonIn(form)
-		if err == nil {
-			_, _, err = p.actor.RollBack(ctx, s, planned, to.Name, reason)
-		}
-		return err
-	}
-	return nil
-}
-
-func proposeRetry(_ context.Context, p *proposal) error {
-	s := p.snapshot
-	lifted, remaining := s.Retriable()
-	for _, r := range lifted {
-		p.out.Linef("Lift the rollback of %s", p.out.Rollback(r))
-	}
-	for _, r := range remaining {
-		p.out.Linef("Still in force afterwards: the rollback of %s", p.out.Rollback(r))
-	}
-	if len(lifted) == 0 {
-		p.out.Linef("There is no rollback of exactly %s to lift.", s.Scope)
-		return nil
-	}
-	p.out.Linef("Then %s rolls out again, through its gates.", s.Newest())
-	p.effect = digest.Of(lifted) + s.Newest().Name
-	p.commit = func(ctx context.Context, _ url.Values) error { return p.actor.Retry(ctx, s) }
 	return nil
 }
 

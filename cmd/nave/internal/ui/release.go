@@ -44,6 +44,8 @@ type releaseDetail struct {
 type stage struct {
 	Name                               string
 	Approved, Reached, Passed, Stopped *fleet.Event
+	// Look is a state whose colour and shape it has, and Word says how it stands.
+	Look, Word string
 }
 
 func releaseScreen(_ *survey, sync *syncReport, r request) page {
@@ -62,18 +64,21 @@ func releaseScreen(_ *survey, sync *syncReport, r request) page {
 		return notFound(fmt.Sprintf("Nothing is known of a release %s of %s.", r.PathValue("number"), sync.Scope()))
 	}
 	for _, wave := range sync.Waves {
-		d.Stages = append(d.Stages, stageOf(wave.Name, d.Events))
+		d.Stages = append(d.Stages, stageOf(wave, d.Newest, d.Events))
 	}
 	return page{status: http.StatusOK, Title: fmt.Sprintf("%s #%d", sync.Name, number), template: "release-page", content: d}
 }
 
-func stageOf(wave string, newestFirst []fleet.Event) stage {
-	s := stage{Name: wave}
+// stageOf takes the wave as it stands with the newest release.
+func stageOf(wave v1alpha1.WaveStatus, newest bool, newestFirst []fleet.Event) stage {
+	s := stage{Name: wave.Name}
 	for _, e := range slices.Backward(newestFirst) {
 		switch {
-		case e.Event == v1alpha1.EventApproved && (e.Wave == wave || e.Wave == ""):
+		case e.Event == v1alpha1.EventApproved && (e.Wave == wave.Name || e.Wave == ""):
 			s.Approved = &e
-		case e.Wave != wave:
+		case e.Event == v1alpha1.EventRecovered:
+			s.Stopped = nil
+		case e.Wave != wave.Name:
 		case e.Event == v1alpha1.EventWaveStarted:
 			s.Reached, s.Passed, s.Stopped = &e, nil, nil
 		case e.Event == v1alpha1.EventWavePassed:
@@ -81,6 +86,23 @@ func stageOf(wave string, newestFirst []fleet.Event) stage {
 		case e.Event == v1alpha1.EventFailed, e.Event == v1alpha1.EventRolledBack:
 			s.Stopped = &e
 		}
+	}
+	// The history may have begun after the rollout, or have dropped its beginning.
+	followed := slices.ContainsFunc(newestFirst, func(e fleet.Event) bool { return e.Event == v1alpha1.EventReleased }) &&
+		slices.ContainsFunc(newestFirst, func(e fleet.Event) bool {
+			return e.Event == v1alpha1.EventWaveStarted || e.Event == v1alpha1.EventWavePassed
+		})
+	switch {
+	case s.Stopped != nil:
+		s.Look, s.Word = "Failed", "Failed"
+	case s.Passed != nil, newest && wave.State == v1alpha1.WavePassed:
+		s.Look, s.Word = "Ready", "Passed"
+	case s.Reached != nil:
+		s.Look, s.Word = "Progressing", "Reached"
+	case followed, newest && wave.Updated == 0:
+		s.Look, s.Word = "Waiting", "Not reached"
+	default:
+		s.Look, s.Word = "Pending", "Not recorded"
 	}
 	return s
 }

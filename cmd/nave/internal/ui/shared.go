@@ -89,13 +89,20 @@ func (s *Shared) visitorOf(session *signin.Session) (*visitor, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.visitors[session] = &visitor{Person: session.Person, hub: h, rights: newRights(h.May)}
+	v := &visitor{Person: session.Person, hub: h, rights: newRights(h.May)}
+	// One person's sessions share their access reviews.
+	for _, other := range s.visitors {
+		if other.Equal(v.Person) {
+			v.rights = other.rights
+		}
+	}
+	s.visitors[session] = v
 	context.AfterFunc(session, func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.visitors, session)
 	})
-	return s.visitors[session], nil
+	return v, nil
 }
 
 // endStream replaces what a page shows, so that nothing stays on the screen of an ended session.

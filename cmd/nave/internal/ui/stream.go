@@ -23,6 +23,7 @@ func wantsStream(r *http.Request) bool {
 // slowly skips to the latest, and holds up nobody else.
 func (s *Server) stream(w http.ResponseWriter, r request, show screen) {
 	var sent string
+	var quiet time.Duration
 	for {
 		n := s.news.Load()
 		p := n.page(show, r)
@@ -31,16 +32,16 @@ func (s *Server) stream(w http.ResponseWriter, r request, show screen) {
 			return // The browser says that it is disconnected, and a reload says why.
 		}
 		if html == sent {
-			html = ""
+			html, quiet = "", quiet+p.poll
 		} else {
-			sent = html
+			sent, quiet = html, 0
 		}
 		if sendEvent(w, html) != nil || p.Still {
 			return
 		}
 		pause, outdated, interval := time.After(eventPause), n.outdated, ageInterval
 		if p.poll > 0 {
-			outdated, interval = nil, p.poll
+			outdated, interval = nil, min(p.poll+quiet, ageInterval) // Each poll costs the hub three writes.
 		}
 		select {
 		case <-r.Context().Done():
