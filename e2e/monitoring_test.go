@@ -14,10 +14,10 @@ import (
 	"github.com/nave-gitops/nave/e2e/internal/harness"
 )
 
-func waitSeries(f *harness.Fleet, name string, labels ...string) {
+func waitSeries(f *harness.Fleet, name string) {
 	f.Eventually(func() error {
-		if !f.Controller.Metrics().Has(name, labels...) {
-			return fmt.Errorf("there is no %s%q", name, labels)
+		if !f.Controller.Metrics().Has(name) {
+			return fmt.Errorf("there is no %s", name)
 		}
 		return nil
 	})

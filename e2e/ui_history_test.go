@@ -17,7 +17,7 @@ func TestUIKeepsAFilterOverBack(t *testing.T) {
 	f := harness.Shared(t)
 	app := f.NewApp(colour("red"))
 	app.WaitReady()
-	tab, page := browser.Start(t), f.StartConsole(t).URL+"/?sync="+app.Name
+	page, tab := f.StartConsole(t).URL+"/?sync="+app.Name, browser.Start(t)
 	waitShows := func(typed, rows string) {
 		t.Helper()
 		tab.WaitTrue(fmt.Sprintf(`document.querySelector("#by-cluster")?.value === %q &&
@@ -54,7 +54,7 @@ func TestUIFitsAPhoneAndShowsRepairedDrift(t *testing.T) {
 	app.EditWave(1, needsApproval)
 	app.Push(colour("blue"))
 	app.Object(f.Spokes[1], "ConfigMap", "a").Patch("kubectl-edit", `{"data": {"lost": null}}`)
-	tab, url := browser.Start(t), f.StartConsole(t).URL
+	url, tab := f.StartConsole(t).URL, browser.Start(t)
 	tab.Resize(360, 740)
 
 	openLive(tab, url+"/?sync="+app.Name)

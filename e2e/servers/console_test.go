@@ -62,7 +62,7 @@ func startSharedConsole(t *testing.T, f *harness.Fleet) sharedConsole {
 		kubeconfig.AuthInfos[user] = &clientcmdapi.AuthInfo{Token: strings.TrimSpace(token)}
 	}
 	check(t, clientcmd.WriteToFile(*kubeconfig, files.path("kubeconfig")))
-	args := append(deployment.Spec.Template.Spec.Containers[0].Args, "--address="+files.address, "--oidc-secret-dir="+files.dir)
+	args := slices.Concat(deployment.Spec.Template.Spec.Containers[0].Args, []string{"--address=" + files.address, "--oidc-secret-dir=" + files.dir})
 	process := must(local.StartProcess(harness.Binary(t), args, []string{"KUBECONFIG=" + files.path("kubeconfig")}, filepath.Join(t.TempDir(), "log")))(t)
 	t.Cleanup(process.Kill)
 	f.Eventually(func() error {
@@ -79,7 +79,7 @@ func (c sharedConsole) signIn(name, organization, path string) *browser.Tab {
 	c.t.Helper()
 	c.gitea.call(http.MethodPost, "/admin/users", fmt.Sprintf(`{"username": %q, "email": "%[1]s@example.com", "password": %q, "must_change_password": false}`, name, password), nil)
 	c.gitea.call(http.MethodPost, "/admin/users/"+name+"/orgs", `{"username": "`+organization+`"}`, nil)
-	tab := browser.Start(c.t)
+	tab := browser.Start(c.t, c.gitea.url())
 	tab.ExpectFailedLoads()
 	tab.Open(c.url + path)
 	tab.WaitTrue(`document.querySelector("#user_name")`)
@@ -131,7 +131,7 @@ func openStream(t *testing.T, as harness.Console) *bufio.Scanner {
 	t.Helper()
 	request := must(http.NewRequestWithContext(t.Context(), http.MethodGet, as.URL, nil))(t)
 	request.Header.Set("Accept", "text/event-stream")
-	response, err := as.Client.Do(request) //nolint:bodyclose // The cleanup does.
+	response, err := as.Client.Do(request)
 	check(t, err)
 	t.Cleanup(func() { response.Body.Close() })
 	lines := bufio.NewScanner(response.Body)

@@ -35,7 +35,7 @@ func TestAQueryHoldsOnlyWithNumbersWithinItsLimits(t *testing.T) {
 		{vector("0.01"), "", "0.01", v1alpha1.CheckHolds, "holds with 0.01; it must be at most 0.01"},
 		{vector("0.0100000001"), "", "0.01", v1alpha1.CheckMisses, "measured 0.0100000001,"},
 		{vector("0.333333333"), "0.3", "1", v1alpha1.CheckHolds, "holds with 0.333333; it must be from 0.3 to 1"},
-		{vector("5", "2", "9"), "1", "", v1alpha1.CheckHolds, "measured 2, and must be at least 1"},
+		{vector("5", "2", "9"), "1", "", v1alpha1.CheckHolds, "holds with 2; it must be at least 1"},
 		{vector("0", "7", "3"), "", "1", v1alpha1.CheckMisses, `measured 7, and must be at most 1 for {pod="p1"}`},
 		{vector("NaN", "7"), "", "1", v1alpha1.CheckMisses, "measured 7"},
 		{vector("0", "+Inf"), "", "1", v1alpha1.CheckMisses, "measured +Inf"},

@@ -3,6 +3,7 @@ package inspect
 import (
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,8 +39,8 @@ func TestTheHighestMarkSaysWhoseAnObjectIs(t *testing.T) {
 		f, chain := &family{mark: "ours", known: map[string]*member{}}, strings.Split(marks, ",")
 		var owner *metav1.OwnerReference
 		var pod *member
-		for i := len(chain) - 1; i >= 0; i-- {
-			pod = &member{uid: string(rune('a' + i)), mark: chain[i], owner: owner}
+		for i, mark := range slices.Backward(chain) {
+			pod = &member{uid: string(rune('a' + i)), mark: mark, owner: owner}
 			f.known[pod.uid], owner = pod, &metav1.OwnerReference{UID: types.UID(pod.uid)}
 		}
 		if got := f.lineageOf(t.Context(), pod); len(got) != want {

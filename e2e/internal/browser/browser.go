@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -32,8 +33,9 @@ type Tab struct {
 	loadsMayFail atomic.Bool
 }
 
-// Start runs the browser that $CHROMIUM names, or else chromium, at laptop size.
-func Start(t *testing.T) *Tab {
+// Start runs the browser that $CHROMIUM names, or else chromium, at laptop size. The pages of
+// foreign origins may write to the console.
+func Start(t *testing.T, foreign ...string) *Tab {
 	t.Helper()
 	path, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
 	if err != nil {
@@ -63,7 +65,8 @@ func Start(t *testing.T) *Tab {
 			if err != nil {
 				return
 			}
-			if message.Source != "network" || !tab.loadsMayFail.Load() {
+			own := !slices.ContainsFunc(foreign, func(origin string) bool { return strings.HasPrefix(message.URL, origin+"/") })
+			if own && (message.Source != "network" || !tab.loadsMayFail.Load()) {
 				t.Errorf("the console says: %s: %s (%s)", message.Type, message.Text, message.URL)
 			}
 		}

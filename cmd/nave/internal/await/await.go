@@ -64,8 +64,8 @@ type Progress struct {
 	// Next says what to do about a Sync that has failed, or that waits for a person.
 	Next string `json:"next,omitempty"`
 	// Release is the number of the newest one, and Waves are those of its rollout, once the Sync has come to that commit.
-	Release int64 `json:"release,omitempty"`
-	Waves []v1alpha1.WaveStatus `json:"waves,omitempty"`
+	Release int64                 `json:"release,omitempty"`
+	Waves   []v1alpha1.WaveStatus `json:"waves,omitempty"`
 }
 
 func (p Progress) with(outcome Outcome, message string) Progress {
