@@ -82,6 +82,7 @@ func TestTheConsoleShowsObjectsDownToLogsButNoSecretValue(t *testing.T) {
 			InvolvedObject: corev1.ObjectReference{Kind: "Deployment", Namespace: app.Namespace, Name: "web", UID: web.UID()},
 		})
 		in := app.Namespace + "/"
+		console.Wait(cellPath(app, spoke)+"/objects", "Deployment "+in+"web Drifted")
 		tree := console.Wait(cellPath(app, spoke)).Follow("Objects", "Healthy ReplicaSet "+in+"web-", "Healthy Pod "+in+"web-").Without(in + "other")
 		tree.Follow("Deployment", "- replicas: 2 + replicas: 1", "it takes <b>long", "image: faulty:2").Without("managedFields")
 		tree.Follow("Secret", "password: (hidden)", "password: (hidden, changed)").Without(secrets...)
@@ -119,6 +120,11 @@ func TestTheConsoleShowsATenantOnlyWhatItsAccountMayRead(t *testing.T) {
 	console.Wait(cellPath(app, team.spoke), "Objects").Follow("Objects", "ConfigMap").Follow("ConfigMap", "colour: red", "as Git has them", team.user())
 	console.Wait(cellPath(app, team.spoke)+"/object?kind=ConfigMap&name=private&namespace="+neighbour.Namespace, "forbidden").Without("platform")
 	console.Wait(cellPath(neighbour, team.spoke)+"/objects", "No Sync")
+
+	t.Log("It may read no Bundle, and is still told what a rollback deletes.")
+	app.Push(harness.Files{"extra.yaml": manifest.ConfigMap("extra", "a", "1")})
+	app.WaitReady()
+	console.Wait(syncPath(app), "Roll back").Follow("Roll back", "this prunes ConfigMap", "extra")
 
 	console = f.StartConsole(t, "-n", team.name, "--as", viewer)
 	console.Wait(cellPath(app, team.spoke)+"/objects", "The role nave-inspect", "Healthy ConfigMap").Follow("ConfigMap", "You may not see").Without("colour")

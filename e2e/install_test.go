@@ -74,8 +74,12 @@ func TestInstallGivesWhatKubectlApplyGives(t *testing.T) {
 	var result struct{ Objects int }
 	byNave.Nave("install", "-o", "json").OK("make image").JSON(&result)
 	byNave.Nave("status").OK("No clusters")
-	if diff := cmp.Diff(want, storedObjects(byNave, built)); diff != "" || result.Objects != len(want) {
-		t.Errorf("nave install applied %d objects and kubectl %d:\n%s", result.Objects, len(want), diff)
+	// Only nave install can ask whether the hub serves these.
+	optional := byKubectl.Kubectl("kustomize", filepath.Join(shippedConfig, "authors")).OK().Stdout
+	byKubectl.Apply(optional)
+	all := built + "---\n" + optional
+	if want := storedObjects(byKubectl, all); !cmp.Equal(want, storedObjects(byNave, all)) || result.Objects != len(want) {
+		t.Errorf("nave install applied %d objects and kubectl %d:\n%s", result.Objects, len(want), cmp.Diff(want, storedObjects(byNave, all)))
 	}
 	exported := harness.Run(t, harness.Binary(t), "install", "--export").OK().Stdout
 	if diff := cmp.Diff(want, storedObjects(byKubectl, exported)); diff != "" {

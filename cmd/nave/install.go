@@ -38,7 +38,8 @@ func newInstallCommand() *cobra.Command {
 		Use:   "install [-- FLAG...]",
 		Short: "Install or upgrade Nave on the hub",
 		Long: `Apply Nave's CRDs, its roles and the controller's Deployment to the hub, as
-"kubectl apply -k config" would. -n is the namespace that Nave gets.
+"kubectl apply -k config" would. From Kubernetes 1.36 it also applies config/authors.
+-n is the namespace that Nave gets.
 
 A released binary installs the image of its release. Any other needs --image, or
 the image of "make image" loaded into the hub's nodes.

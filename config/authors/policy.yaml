@@ -4,12 +4,17 @@ kind: MutatingAdmissionPolicy
 metadata:
   name: nave-authors
 spec:
+  # The defaults are spelt out, or two tools that apply this would conflict.
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
     - apiGroups: [nave.dev]
       apiVersions: ["*"]
       resources: [interventions]
       operations: [CREATE, UPDATE]
+      scope: "*"
   matchConditions:
   - name: has-spec
     expression: has(object.spec)

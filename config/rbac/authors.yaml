@@ -4,12 +4,17 @@ kind: ValidatingAdmissionPolicy
 metadata:
   name: nave-authors
 spec:
+  # The defaults are spelt out, or two tools that apply this would conflict.
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
     - apiGroups: [nave.dev]
       apiVersions: ["*"]
       resources: [interventions]
       operations: [CREATE, UPDATE]
+      scope: "*"
   variables:
   - name: author
     expression: object.spec.?author.orValue('')

@@ -85,7 +85,8 @@ func TestAWaveThatHasPassedLooksFailedWhileItsClustersFail(t *testing.T) {
 func TestACommandInACauseLeadsToTheHubInView(t *testing.T) {
 	w := newWorld(2, "shop")
 	w.awaitShop("Go blue")
-	get(t, w.serve("--context", "<hub>"), shopPath+"/clusters/c-0001", 200, "run: nave approve --context &#39;&lt;hub&gt;&#39; shop -n nave-system")
+	get(t, w.serve("--context", "<hub>"), shopPath+"/clusters/c-0001", 200, "run: nave approve --context &#39;&lt;hub&gt;&#39; shop -n nave-system",
+		`Run <code class="advice">nave approve --context &#39;&lt;hub&gt;&#39; shop`)
 }
 
 func TestPagesShowEachOfAThousandClustersOnce(t *testing.T) {

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -33,6 +34,22 @@ func TestAStageClaimsOnlyWhatIsKnown(t *testing.T) {
 		}
 		if got := stageOf(v1alpha1.WaveStatus{Name: "eu", State: v1alpha1.WavePassed}, c.newest, events).Word; got != c.want {
 			t.Errorf("after %q the wave is %q, want %q", c.events, got, c.want)
+		}
+	}
+}
+
+func TestAClusterOffersLogsOnlyOfARollbackThatMayHaveConcernedIt(t *testing.T) {
+	events := []fleet.Event{
+		{Event: v1alpha1.EventRolledBack, Release: 1, Clusters: []string{"eu-1"}},
+		{Event: v1alpha1.EventWaveStarted, Release: 2, Wave: "canary"},
+		{Event: v1alpha1.EventRolledBack, Release: 2, Automatic: true, Clusters: []string{"dev-1"}},
+	}
+	for _, c := range []struct {
+		cluster, wave string
+		want          int64
+	}{{"dev-1", "canary", 2}, {"dev-2", "canary", 2}, {"eu-1", "production", 1}, {"us-1", "production", 0}} {
+		if got := cmp.Or(lastRollback(events, c.cluster, c.wave), &fleet.Event{}).Release; got != c.want {
+			t.Errorf("%s offers those of release %d, want %d", c.cluster, got, c.want)
 		}
 	}
 }

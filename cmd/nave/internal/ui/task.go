@@ -113,8 +113,8 @@ func (sh shell) command(verb string, scope fleet.Scope, flags ...string) string 
 	return quote(slices.Concat(words, flags, sh))
 }
 
-// suggestion matches the start of a command in one of the controller's messages.
-var suggestion = regexp.MustCompile(`run: nave [a-z]+`)
+// suggestion matches the start of a command in one of the controller's messages, or in advice.
+var suggestion = regexp.MustCompile(`(run: |class="advice">)nave [a-z]+`)
 
 // complete adds the flags to the commands that the messages in finished HTML suggest.
 // The controller cannot know by which context a user reaches its hub.
