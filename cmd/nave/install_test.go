@@ -16,6 +16,17 @@ import (
 	"github.com/nave-gitops/nave/e2e/local"
 )
 
+// newEmptyHub starts a cluster on which nothing is installed.
+func newEmptyHub(t *testing.T, opts local.Options) *local.Cluster {
+	t.Helper()
+	plane, err := local.Start(t.Context(), t.TempDir())
+	must(t, err)
+	t.Cleanup(plane.Close)
+	cluster, err := plane.NewCluster(t.Context(), "hub", opts)
+	must(t, err)
+	return cluster
+}
+
 func TestInstallExportNeedsNoCluster(t *testing.T) {
 	nave(t, "install", "--export", "--kubeconfig", os.DevNull).succeeds("kind: CustomResourceDefinition", "kind: PodDisruptionBudget", "image: nave:dev")
 	nave(t, "install", "--export", "--kubeconfig", os.DevNull, "-n", "gitops", "--image", "localhost:5000/nave@sha256:abc", "-o", "json").
@@ -23,11 +34,7 @@ func TestInstallExportNeedsNoCluster(t *testing.T) {
 }
 
 func TestInstallWaitsForTheRolloutAndSaysWhatHoldsItUp(t *testing.T) {
-	plane, err := local.Start(t.Context(), t.TempDir())
-	must(t, err)
-	t.Cleanup(plane.Close)
-	cluster, err := plane.NewCluster(t.Context(), "hub", local.Options{Workloads: true})
-	must(t, err)
+	cluster := newEmptyHub(t, local.Options{Workloads: true})
 	admin, err := client.New(cluster.Config(), client.Options{})
 	must(t, err)
 	hub := "--kubeconfig=" + cluster.KubeconfigPath()
@@ -56,11 +63,7 @@ func TestInstallWaitsForTheRolloutAndSaysWhatHoldsItUp(t *testing.T) {
 }
 
 func TestAReleaseInstallsItsOwnImageUnlessAnotherWasChosen(t *testing.T) {
-	plane, err := local.Start(t.Context(), t.TempDir())
-	must(t, err)
-	t.Cleanup(plane.Close)
-	cluster, err := plane.NewCluster(t.Context(), "hub", local.Options{})
-	must(t, err)
+	cluster := newEmptyHub(t, local.Options{})
 	installer, err := install.New(cluster.Config())
 	must(t, err)
 	for _, step := range []struct{ published, chosen, want string }{
@@ -84,11 +87,7 @@ func TestAReleaseInstallsItsOwnImageUnlessAnotherWasChosen(t *testing.T) {
 }
 
 func TestAnUpgradeKeepsTheControllersFlagsUnlessTheyAreGivenAgain(t *testing.T) {
-	plane, err := local.Start(t.Context(), t.TempDir())
-	must(t, err)
-	t.Cleanup(plane.Close)
-	cluster, err := plane.NewCluster(t.Context(), "hub", local.Options{})
-	must(t, err)
+	cluster := newEmptyHub(t, local.Options{})
 	apps, err := typedappsv1.NewForConfig(cluster.Config())
 	must(t, err)
 	for _, step := range []struct{ given, want string }{
@@ -109,11 +108,7 @@ func TestAnUpgradeKeepsTheControllersFlagsUnlessTheyAreGivenAgain(t *testing.T) 
 }
 
 func TestAnUpgradeKeepsTheConsoleAndItsFlags(t *testing.T) {
-	plane, err := local.Start(t.Context(), t.TempDir())
-	must(t, err)
-	t.Cleanup(plane.Close)
-	cluster, err := plane.NewCluster(t.Context(), "hub", local.Options{})
-	must(t, err)
+	cluster := newEmptyHub(t, local.Options{})
 	apps, err := typedappsv1.NewForConfig(cluster.Config())
 	must(t, err)
 	install := func(flags string) []string {

@@ -101,12 +101,18 @@ func (c *connection) dryRun(ctx context.Context, q DryRun) (Answer, error) {
 	return Answer{Forecast: forecast}, err
 }
 
-func (c *connection) inspect(ctx context.Context, q Inspect) (Answer, error) {
-	applier, err := apply.New(c, q.Owner, q.User)
+// actingFor returns what works on the cluster as a Sync.
+func (c *connection) actingFor(s Subject) (*apply.Applier, *charts.Installer, error) {
+	applier, err := apply.New(c, s.Owner, s.User)
 	if err != nil {
-		return Answer{}, err
+		return nil, nil, err
 	}
-	installer, err := charts.NewInstaller(c, applier, q.Owner, q.User)
+	installer, err := charts.NewInstaller(c, applier, s.Owner, s.User)
+	return applier, installer, err
+}
+
+func (c *connection) inspect(ctx context.Context, q Inspect) (Answer, error) {
+	applier, installer, err := c.actingFor(q.Subject)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -123,11 +129,7 @@ func (c *connection) render(ctx context.Context, q Render) (Answer, error) {
 	if q.Stored.Recipe == nil {
 		return Answer{}, errors.New("there is nothing to render")
 	}
-	applier, err := apply.New(c, q.Owner, q.User)
-	if err != nil {
-		return Answer{}, err
-	}
-	installer, err := charts.NewInstaller(c, applier, q.Owner, q.User)
+	_, installer, err := c.actingFor(q.Subject)
 	if err != nil {
 		return Answer{}, err
 	}

@@ -44,7 +44,7 @@ func (r RollbackPlan) Distinct() (moves []Move) {
 
 // Replaces returns the earlier rollbacks that this one deletes.
 func (r RollbackPlan) Replaces(s *Snapshot) []v1alpha1.Intervention {
-	return slices.DeleteFunc(slices.Clone(s.Decided(v1alpha1.ActionRollback)), func(earlier v1alpha1.Intervention) bool {
+	return slices.DeleteFunc(s.Decided(v1alpha1.ActionRollback), func(earlier v1alpha1.Intervention) bool {
 		other := NewRollback(&earlier)
 		return !other.Is(s.Scope) || other.Automatic || r.Partial
 	})
