@@ -25,7 +25,7 @@ func TestOnlyAnObjectsFirstRealWriteIsItsArrival(t *testing.T) {
 		{Verb: "get", Path: "/a", Code: http.StatusOK, Answered: at(1)},
 		{Verb: "patch", Path: "/a", Code: http.StatusOK, Answered: at(2), DryRun: true},
 		{Verb: "patch", Path: "/a", Code: http.StatusConflict, Answered: at(3)},
-		{Verb: "patch", Path: "/b", Code: http.StatusCreated, Answered: at(4)},
+		{Verb: "create", Name: "b", Code: http.StatusCreated, Answered: at(4)},
 		{Verb: "patch", Path: "/a", Code: http.StatusOK, Answered: at(5)},
 		{Verb: "patch", Path: "/b", Code: http.StatusOK, Answered: at(6)},
 	}
@@ -64,19 +64,20 @@ func TestGrowthIsJudgedAtEachStep(t *testing.T) {
 	}
 }
 
-func TestNaveIsHeldToTheBestRunOfFlux(t *testing.T) {
-	push := func(took time.Duration) record { return record{push: cost{took: took}} }
+func TestNaveIsHeldToTheBestRunOfOneTool(t *testing.T) {
+	push := func(of tool, took time.Duration) record { return record{tool: of, push: cost{took: took}} }
 	for _, c := range []struct {
-		flux   []record
+		peers  []record
 		want   string
 		missed int
 	}{
 		{nil, "| Push | 500 ms |  |", 0},
-		{[]record{push(6 * time.Second)}, "| Push | 6.0 s | 500 ms | 1/12 of Flux's, at most 1/10: met |", 0},
-		{[]record{push(6 * time.Second), push(4 * time.Second)}, "| Push | 6.0 s | 4.0 s | 500 ms | 1/8 of Flux's, at most 1/10: **missed** |", 1},
+		{[]record{push(argoCD, time.Second)}, "| Push | 1.0 s | 500 ms |  |", 0},
+		{[]record{push(argoCD, time.Second), push(fluxTool, 6*time.Second)}, "| Push | 1.0 s | 6.0 s | 500 ms | 1/12 of Flux's, at most 1/10: met |", 0},
+		{[]record{push(fluxTool, 6*time.Second), push(fluxTool, 4*time.Second)}, "| Push | 6.0 s | 4.0 s | 500 ms | 1/8 of Flux's, at most 1/10: **missed** |", 1},
 	} {
 		table := newTable("Title")
-		fraction(comparison{table, c.flux, push(time.Second / 2)}, 10, "Push", span, func(r record) time.Duration { return r.push.took })
+		fraction(comparison{table, c.peers, push("", time.Second/2)}, fluxTool, 10, "Push", span, func(r record) time.Duration { return r.push.took })
 		if !strings.Contains(table.String(), c.want) || table.missed != c.missed {
 			t.Errorf("got %d missed in\n%swant %d and\n%s", table.missed, table, c.missed, c.want)
 		}

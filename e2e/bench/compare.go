@@ -12,14 +12,18 @@ var standard = layout{apps: newApps(10, 31), spokes: 5}
 
 // A record holds one contender's figures on the standard layout.
 type record struct {
+	// tool is empty for Nave.
+	tool                                tool
 	push, readme, restart, frozen, idle cost
 	peak, anonymous                     int64
-	// repair is the 99th percentile, for a contender that does not wait for its interval.
-	repair time.Duration
+	// repair is the median of single edits, and repair99 the 99th percentile of many. Zero is for one that was not measured.
+	repair, repair99 time.Duration
 }
 
 func (b *bench) record(ctx context.Context, who contender) (r record, err error) {
-	_, isNave := who.(*nave)
+	if p, isPeer := who.(peer); isPeer {
+		r.tool = p.tool()
+	}
 	err = b.try(ctx, who, standard, func(t *trial, _ cost) (err error) {
 		if r.push, err = t.pushes(ctx, b.pushes, 0); err != nil {
 			return err
@@ -27,13 +31,12 @@ func (b *bench) record(ctx context.Context, who contender) (r record, err error)
 		if r.readme, err = t.pushReadme(ctx); err != nil {
 			return err
 		}
-		frozenPushes := 1 // Flux can take a minute for each, and no target rests on its figure.
-		if isNave {
-			times, err := t.repairs(ctx)
-			if err != nil {
-				return err
-			}
-			r.repair, frozenPushes = percentile(times, 99), b.pushes
+		if err := r.addRepairs(ctx, t); err != nil {
+			return err
+		}
+		frozenPushes := b.pushes
+		if r.tool != "" {
+			frozenPushes = 1 // A peer can take a minute for each, and no target rests on its figure.
 		}
 		if r.frozen, err = t.pushes(ctx, frozenPushes, 1); err != nil {
 			return err
@@ -52,34 +55,56 @@ func (b *bench) record(ctx context.Context, who contender) (r record, err error)
 	return r, err
 }
 
-// comparison is a table with a column for each run of Flux, and then Nave's.
-type comparison struct {
-	*table
-	flux []record
-	nave record
+// addRepairs spares Flux, which waits for its interval. Argo CD would fall behind the many edits, which says little about one.
+func (r *record) addRepairs(ctx context.Context, t *trial) error {
+	if r.tool == fluxTool {
+		return nil
+	}
+	all := t.planEdits(singleEdits + manyEdits)
+	times, err := t.repairs(ctx, all[:singleEdits], singleEditGap)
+	if err != nil {
+		return err
+	}
+	if r.repair = percentile(times, 50); r.tool != "" {
+		return nil
+	}
+	if times, err = t.repairs(ctx, all[singleEdits:], manyEditsGap); err == nil {
+		r.repair99 = percentile(times, 99)
+	}
+	return err
 }
 
-// row shows a figure, and returns Nave's and the best of Flux's, which is zero without Flux.
-func row[N ~int | ~int64](c comparison, measure string, format func(N) string, figure func(record) N) (nave, flux N) {
+// comparison is a table with a column for each run of a peer, and then Nave's.
+type comparison struct {
+	*table
+	peers []record
+	nave  record
+}
+
+// row shows a figure, and returns Nave's and the best of each tool that has run.
+func row[N ~int | ~int64](c comparison, measure string, format func(N) string, figure func(record) N) (nave N, best map[tool]N) {
 	var cells []string
-	for i, r := range c.flux {
-		if cells = append(cells, format(figure(r))); i == 0 || figure(r) < flux {
-			flux = figure(r)
+	best = map[tool]N{}
+	for _, r := range c.peers {
+		cells = append(cells, format(figure(r)))
+		if least, seen := best[r.tool]; !seen || figure(r) < least {
+			best[r.tool] = figure(r)
 		}
 	}
 	c.show(measure, append(cells, format(figure(c.nave)))...)
-	return figure(c.nave), flux
+	return figure(c.nave), best
 }
 
-func (c comparison) atMost(most int, measure string, figure func(record) int) {
-	nave, _ := row(c, measure, strconv.Itoa, figure)
-	c.want(nave <= most, "at most %d", most)
+func atMost[N ~int | ~int64](c comparison, most N, measure string, format func(N) string, figure func(record) N) {
+	nave, _ := row(c, measure, format, figure)
+	c.want(nave <= most, "at most %s", format(most))
 }
 
-// fraction has Flux's best figure be at least some times Nave's.
-func fraction[N ~int64](c comparison, times float64, measure string, format func(N) string, figure func(record) N) {
-	if nave, flux := row(c, measure, format, figure); len(c.flux) > 0 {
-		c.want(ratio(flux, nave) >= times, "1/%.3g of Flux's, at most 1/%.3g", ratio(flux, nave), times)
+// fraction has a tool's best figure be at least some times Nave's.
+func fraction[N ~int64](c comparison, of tool, times float64, measure string, format func(N) string, figure func(record) N) {
+	nave, best := row(c, measure, format, figure)
+	if theirs, ran := best[of]; ran {
+		c.want(ratio(theirs, nave) >= times, "1/%.3g of %s's, at most 1/%.3g", ratio(theirs, nave), of, times)
 	}
 }
 
@@ -89,13 +114,12 @@ func (b *bench) compare(ctx context.Context) (_ *table, err error) {
 		return nil, err
 	}
 	var columns []string
-	for _, workers := range b.fluxWorkers {
-		who := &flux{folder: b.flux, workers: workers}
+	for _, who := range b.peers {
 		r, err := b.record(ctx, who)
 		if err != nil {
 			return nil, err
 		}
-		c.flux, columns = append(c.flux, r), append(columns, who.title())
+		c.peers, columns = append(c.peers, r), append(columns, who.title())
 	}
 	c.table = newTable("10 Syncs on 5 spokes", append(columns, "Nave")...)
 	c.fill()
@@ -103,27 +127,28 @@ func (b *bench) compare(ctx context.Context) (_ *table, err error) {
 }
 
 func (c comparison) fill() {
-	fraction(c, 10, "One-line push, until it is on all spokes", span, func(r record) time.Duration { return r.push.took })
-	c.atMost(30, "Its requests to spokes", func(r record) int { return r.push.toSpokes })
-	c.atMost(60, "Its writes to the hub", func(r record) int { return r.push.hubWrites })
-	fraction(c, 15, "Its CPU", span, func(r record) time.Duration { return r.push.cpu })
-	c.atMost(0, "README commit: requests to spokes, but for probes", func(r record) int { return r.readme.toSpokes - r.readme.probes })
-	c.atMost(100, "Idle minute: requests to spokes", func(r record) int { return r.idle.toSpokes })
-	fraction(c, 30, "Its CPU", span, func(r record) time.Duration { return r.idle.cpu })
-	c.atMost(200, "Restart: requests to spokes", func(r record) int { return r.restart.toSpokes })
-	c.atMost(0, "Its writes to spokes", func(r record) int { return r.restart.spokeWrites })
+	fraction(c, argoCD, 10, "One-line push, until it is on all spokes", span, func(r record) time.Duration { return r.push.took })
+	fraction(c, argoCD, 20, "Its CPU", span, func(r record) time.Duration { return r.push.cpu })
+	atMost(c, 15, "Its requests to spokes, but for probes", strconv.Itoa, func(r record) int { return r.push.toSpokes - r.push.probes })
+	atMost(c, 26, "Its writes to the hub", strconv.Itoa, func(r record) int { return r.push.hubWrites })
+	atMost(c, 0, "README commit: requests to spokes, but for probes", strconv.Itoa, func(r record) int { return r.readme.toSpokes - r.readme.probes })
+	atMost(c, 50, "Idle minute: requests to spokes", strconv.Itoa, func(r record) int { return r.idle.toSpokes })
+	atMost(c, 140*time.Millisecond, "Its CPU", span, func(r record) time.Duration { return r.idle.cpu })
+	atMost(c, 200, "Restart: requests to spokes", strconv.Itoa, func(r record) int { return r.restart.toSpokes })
+	atMost(c, 0, "Its writes to spokes", strconv.Itoa, func(r record) int { return r.restart.spokeWrites })
 
-	orInterval := func(d time.Duration) string {
+	ifMeasured := func(d time.Duration) string {
 		if d == 0 {
-			return "its interval"
+			return ""
 		}
 		return span(d)
 	}
-	repair, _ := row(c, fmt.Sprintf("Drift repair, 99th percentile of %d edits", edits), orInterval, func(r record) time.Duration { return r.repair })
-	c.want(repair <= 250*time.Millisecond, "at most 250 ms")
+	row(c, fmt.Sprintf("Drift repair, median of %d single edits", singleEdits), ifMeasured, func(r record) time.Duration { return r.repair })
+	atMost(c, 25*time.Millisecond, fmt.Sprintf("The 99th percentile of %d edits, twenty a second", manyEdits), ifMeasured,
+		func(r record) time.Duration { return r.repair99 })
 
 	frozen, _ := row(c, "Push with one spoke frozen, until it is on the others", span, func(r record) time.Duration { return r.frozen.took })
 	c.wantRatio(ratio(frozen, c.nave.push.took), 1.2, "the usual")
-	fraction(c, 2, "Peak memory", mebibytes, func(r record) int64 { return r.peak })
+	fraction(c, fluxTool, 2, "Peak memory", mebibytes, func(r record) int64 { return r.peak })
 	row(c, "The same without the pages of the binaries", mebibytes, func(r record) int64 { return r.anonymous })
 }

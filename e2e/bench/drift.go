@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	edits   = 200
-	editGap = 50 * time.Millisecond
+	singleEdits, singleEditGap = 5, 2 * time.Second
+	manyEdits, manyEditsGap    = 200, 50 * time.Millisecond
 	// byHand is what each edit writes.
 	byHand = "by-hand"
 )
@@ -24,10 +24,8 @@ type edit struct {
 	began       time.Time
 }
 
-// repairs edits Deployments and ConfigMaps, each once, and returns the time from
-// the start of each edit to the end of its repair.
-func (t *trial) repairs(ctx context.Context) ([]time.Duration, error) {
-	all := t.planEdits()
+// repairs makes edits, and returns the time from the start of each to the end of its repair.
+func (t *trial) repairs(ctx context.Context, all []edit, gap time.Duration) ([]time.Duration, error) {
 	for i := range all {
 		e := &all[i]
 		e.began = time.Now()
@@ -36,7 +34,7 @@ func (t *trial) repairs(ctx context.Context) ([]time.Duration, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := pause(ctx, time.Until(e.began.Add(editGap))); err != nil {
+		if err := pause(ctx, time.Until(e.began.Add(gap))); err != nil {
 			return nil, err
 		}
 	}
@@ -59,7 +57,8 @@ func (t *trial) repairs(ctx context.Context) ([]time.Duration, error) {
 	return times, nil
 }
 
-func (t *trial) planEdits() (all []edit) {
+// planEdits chooses Deployments and ConfigMaps, each once.
+func (t *trial) planEdits(edits int) (all []edit) {
 	for i := 1; len(all) < edits; i++ {
 		for _, a := range t.apps {
 			e := edit{path: a.object(i).path}

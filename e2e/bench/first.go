@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -17,8 +18,8 @@ func (b *bench) distance(ctx context.Context) (*table, error) {
 	return b.race(ctx, "The first sync with 50 ms more to each spoke and back", far)
 }
 
-// race has the floor and Nave take turns, since a machine's pace drifts. Flux is
-// too far off for that to matter, and runs once with each count of workers.
+// race has the floor and Nave take turns, since a machine's pace drifts. The peers are
+// too far off for that to matter, and run once in each configuration.
 func (b *bench) race(ctx context.Context, title string, l layout) (*table, error) {
 	floors, naves := make([]cost, b.runs), make([]cost, b.runs)
 	for i := range b.runs {
@@ -31,8 +32,10 @@ func (b *bench) race(ctx context.Context, title string, l layout) (*table, error
 		}
 	}
 	names, columns := []string{"Floor"}, [][]cost{floors}
-	for _, workers := range slices.Compact(slices.Sorted(slices.Values(b.fluxWorkers))) {
-		who := &flux{folder: b.flux, workers: workers}
+	for _, who := range b.peers {
+		if slices.Contains(names, who.title()) {
+			continue
+		}
 		s, err := b.start(ctx, who, l)
 		if err != nil {
 			return nil, err
@@ -54,10 +57,13 @@ func tabulate(t *table, columns [][]cost) *table {
 	}
 	took := func(s cost) time.Duration { return s.took }
 	show("Until the last object has arrived", took)
-	t.wantRatio(ratio(middle(columns[len(columns)-1], took), middle(columns[0], took)), 1.5, "the floor")
+	t.wantRatio(ratio(middle(columns[len(columns)-1], took), middle(columns[0], took)), 1.3, "the floor")
 	t.show("Quickest and slowest run", figuresOf(columns, func(runs []cost) string {
 		times := figuresOf(runs, took)
 		return fmt.Sprintf("%s, %s", span(slices.Min(times)), span(slices.Max(times)))
+	})...)
+	t.show("Requests to spokes", figuresOf(columns, func(runs []cost) string {
+		return strconv.Itoa(middle(runs, func(s cost) int { return s.toSpokes }))
 	})...)
 	for _, user := range users {
 		show("CPU of "+string(user), func(s cost) time.Duration { return s.load[user] })

@@ -44,6 +44,7 @@ func (b *bench) floor(ctx context.Context, l layout) (s cost, _ error) {
 		}
 		return spokes.Wait()
 	})
+	s.toSpokes = len(r.spokes) * len(pathsOf(r.apps))
 	log.Printf("  bare applies: %s", span(s.took))
 	return s, err
 }

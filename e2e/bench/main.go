@@ -1,5 +1,5 @@
-// Command bench measures Nave against bare applies and, given its binaries,
-// against Flux. It prints a Markdown table for each part, and fails if a target
+// Command bench measures Nave against bare applies, Helm and, given their binaries,
+// Argo CD and Flux. It prints a Markdown table for each part, and fails if a target
 // is missed. `make bench` builds and runs it; docs/reference/performance.md has the method.
 package main
 
@@ -22,10 +22,14 @@ import (
 
 // bench holds the parameters of a run. Its paths are absolute.
 type bench struct {
-	dir, nave, config, flux string
-	pprof                   string
-	pushes, runs, clusters  int
-	fluxWorkers             []int
+	dir, nave, config      string
+	helm, kustomize, chart string
+	pprof                  string
+	pushes, runs, clusters int
+	argo                   argoOptions
+	flux                   fluxOptions
+	// peers has one for each run of another tool.
+	peers []peer
 }
 
 type part struct {
@@ -51,12 +55,17 @@ func main() {
 	b := &bench{}
 	flag.StringVar(&b.nave, "nave", "bin/nave", "the nave binary")
 	flag.StringVar(&b.config, "config", "config", "the kustomization that installs Nave")
-	flag.StringVar(&b.flux, "flux", "", "a folder with source-controller, kustomize-controller and their CRDs")
+	flag.StringVar(&b.helm, "helm", "", "the helm binary")
+	flag.StringVar(&b.kustomize, "kustomize", "", "the kustomize binary, which Argo CD runs")
+	flag.StringVar(&b.chart, "chart", "", "the folder of a real chart with its dependencies, to render beside Helm")
+	flag.StringVar(&b.argo.folder, "argo", "", "a folder with argocd-application-controller, argocd-repo-server, git-verify-wrapper.sh, redis-server and the CRDs")
+	flag.Func("argo-apply", "client or server, for one run of Argo CD (repeatable; default client, server and client)", b.argo.addApply)
+	flag.StringVar(&b.flux.folder, "flux", "", "a folder with source-controller, kustomize-controller and their CRDs")
 	flag.StringVar(&b.pprof, "pprof", "0", "Nave's --pprof-bind-address")
 	flag.IntVar(&b.pushes, "pushes", 5, "how many pushes a median is taken of")
 	flag.IntVar(&b.runs, "runs", 5, "how many first syncs a median is taken of, against the floor")
 	flag.IntVar(&b.clusters, "clusters", 1000, "the size of the simulated fleet")
-	flag.Func("flux-workers", "the --concurrent of one run of Flux (repeatable; default 4, 20 and 4)", b.addFluxWorkers)
+	flag.Func("flux-workers", "the --concurrent of one run of Flux (repeatable; default 4, 20 and 4)", b.flux.addWorkers)
 	only := flag.String("parts", "", "the parts to run, with commas (default "+strings.Join(names(parts), ",")+")")
 	keep := flag.Bool("keep", false, "keep the logs even if all goes well")
 	flag.Parse()
@@ -107,7 +116,10 @@ func (b *bench) settle() (err error) {
 	if b.pushes < 1 || b.runs < 1 || b.clusters < 10 {
 		return errors.New("-pushes and -runs must be at least 1, and -clusters at least 10")
 	}
-	for _, path := range []*string{&b.nave, &b.config} {
+	for _, path := range []*string{&b.nave, &b.config, &b.helm, &b.kustomize, &b.chart} {
+		if *path == "" {
+			continue
+		}
 		if *path, err = filepath.Abs(*path); err != nil {
 			return err
 		}
@@ -115,7 +127,13 @@ func (b *bench) settle() (err error) {
 			return err
 		}
 	}
-	return b.settleFlux()
+	argos, err := b.argo.peers(b.kustomize)
+	if err != nil {
+		return err
+	}
+	fluxes, err := b.flux.peers()
+	b.peers = slices.Concat(argos, fluxes)
+	return err
 }
 
 func choose(only string) (chosen []part, _ error) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // program returns where one of the contender's binaries runs from.
@@ -32,6 +33,26 @@ func (r *rig) unpack(from, name string) error {
 	// The wrappers force plain writes, as from an archive. A file system could else share the original's blocks.
 	_, err = io.Copy(struct{ io.Writer }{unpacked}, struct{ io.Reader }{original})
 	return errors.Join(err, unpacked.Sync(), unpacked.Close())
+}
+
+// unpackAll keeps two names of one file so, since their processes then share its pages.
+func (r *rig) unpackAll(folder string, names []string) error {
+	var originals []os.FileInfo
+	for _, name := range names {
+		original, err := os.Stat(filepath.Join(folder, name))
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(originals, func(other os.FileInfo) bool { return os.SameFile(original, other) }); i >= 0 {
+			err = os.Link(r.program(names[i]), r.program(name))
+		} else {
+			err = r.unpack(filepath.Join(folder, name), name)
+		}
+		if originals = append(originals, original); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *rig) removePrograms() {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,8 +46,9 @@ type rig struct {
 	admin  client.Client
 	spokes []spoke
 	repo   *gitserver.Repo
-	// revision is the last commit.
+	// revision is the last commit, and changed are its files.
 	revision string
+	changed  []string
 	closers  []func()
 }
 
@@ -153,8 +156,16 @@ func (r *rig) startGit(ctx context.Context) error {
 }
 
 func (r *rig) commit(ctx context.Context, files map[string]string) (err error) {
+	r.changed = slices.Collect(maps.Keys(files))
 	r.revision, err = r.repo.Push(ctx, "Change the fleet", files)
 	return err
+}
+
+// touched returns the apps whose folders the last commit has changed.
+func (r *rig) touched() []app {
+	return slices.DeleteFunc(slices.Clone(r.apps), func(a app) bool {
+		return !slices.ContainsFunc(r.changed, func(file string) bool { return path.Dir(file) == a.folder() })
+	})
 }
 
 // apply puts manifests on the hub, several at a time.

@@ -115,6 +115,9 @@ func (t *trial) idleMinute(ctx context.Context) (c cost, _ error) {
 		return c, err
 	}
 	return t.count("idle minute", func(began time.Time) (time.Duration, error) {
+		if p, ok := t.who.(poller); ok {
+			return interval, errors.Join(p.poll(ctx), pause(ctx, time.Until(began.Add(interval))))
+		}
 		if err := pause(ctx, interval); err != nil {
 			return 0, err
 		}

@@ -86,6 +86,9 @@ func written(requests []provider.Request, paths []string) (last time.Time, whole
 	}
 	missing := sets.New(paths...)
 	for _, r := range requests {
+		if r.Verb == "create" {
+			r.Path += "/" + r.Name
+		}
 		if isWrite(r) && r.Code < http.StatusMultipleChoices && missing.Has(r.Path) {
 			if missing.Delete(r.Path); r.Answered.After(last) {
 				last = r.Answered

@@ -34,6 +34,11 @@ type contender interface {
 	delivered(context.Context) (bool, error)
 }
 
+// A poller has no timer of its own here, and is told when its interval is over.
+type poller interface {
+	poll(context.Context) error
+}
+
 // A trial is a contender that runs on a rig.
 type trial struct {
 	*rig
@@ -157,6 +162,7 @@ func median(n int, once func() (cost, error)) (cost, error) {
 		cpu:  middle(costs, func(c cost) time.Duration { return c.cpu }),
 		traffic: traffic{
 			toSpokes:     middle(costs, func(c cost) int { return c.toSpokes }),
+			probes:       middle(costs, func(c cost) int { return c.toSpokes }) - middle(costs, func(c cost) int { return c.toSpokes - c.probes }),
 			hubWrites:    middle(costs, func(c cost) int { return c.hubWrites }),
 			statusWrites: middle(costs, func(c cost) int { return c.statusWrites }),
 		},
