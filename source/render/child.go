@@ -1,8 +1,10 @@
 package render
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/gob"
+	"errors"
 	"log"
 	"os"
 	"runtime/debug"
@@ -39,7 +41,8 @@ func RunIfChild() {
 		return
 	}
 	debug.SetGCPercent(100) // The parent has turned it off for the start.
-	p := &parent{enc: gob.NewEncoder(os.Stdout), orders: make(chan order)}
+	pipe := bufio.NewWriterSize(os.Stdout, 64<<10)
+	p := &parent{pipe: pipe, enc: gob.NewEncoder(pipe), orders: make(chan order)}
 	os.Stdout = os.Stderr // A library's stray print must not reach the pipe.
 	log.SetFlags(0)
 	log.SetOutput(p)
@@ -56,15 +59,17 @@ func RunIfChild() {
 
 // parent is a child's end of the pipes.
 type parent struct {
+	pipe   *bufio.Writer
 	enc    *gob.Encoder
 	orders chan order
+	memory build.Memory
 }
 
 // work does a job, and reports whether the process is fit for another.
 func (p *parent) work(req request, first bool) bool {
 	defer limitMemory(req.MemoryBytes)()
 	builtin, before := openapi.GetSchemaVersion(), cpuTime()
-	out, err := build.Run(req.Job, p.ask)
+	out, err := build.Run(req.Job, p.ask, &p.memory)
 	// A custom schema stays for later builds, and adds to what earlier ones have loaded.
 	custom := openapi.GetSchemaVersion() != builtin
 	switch {
@@ -76,6 +81,10 @@ func (p *parent) work(req request, first bool) bool {
 	}
 	// A failure that is left to the clusters may have been a panic too.
 	fit := !custom && out.Failure == ""
+	for _, object := range out.Objects {
+		exitIfOrphaned(p.enc.Encode(message{Object: object}))
+	}
+	out.Objects = nil
 	p.send(message{Output: &out, Ready: fit, Spent: cpuTime() - before})
 	return fit
 }
@@ -89,13 +98,13 @@ func (p *parent) listen(dec *gob.Decoder) {
 	}
 }
 
-func (p *parent) ask(query tree.Query) tree.Answer {
-	p.send(message{Query: &query})
-	return (<-p.orders).Answer
+func (p *parent) ask(queries ...tree.Query) []tree.Answer {
+	p.send(message{Queries: queries})
+	return (<-p.orders).Answers
 }
 
 func (p *parent) send(m message) {
-	exitIfOrphaned(p.enc.Encode(m))
+	exitIfOrphaned(errors.Join(p.enc.Encode(m), p.pipe.Flush()))
 }
 
 // Write takes the lines of the standard logger.

@@ -26,12 +26,14 @@ type request struct {
 // An order is what a child reads: a request, and after it the answers to its queries.
 type order struct {
 	Request *request
-	Answer  tree.Answer
+	Answers []tree.Answer
 }
 
-// A message is what a child writes. One of the first four fields is set.
+// A message is what a child writes. One of the first five fields is set.
 type message struct {
-	Query   *tree.Query
+	Queries []tree.Query
+	// Object is one of the Output that follows. Together they would need a buffer as large at both ends.
+	Object  []byte
 	Logged  string // the reason, should the child now end in log.Fatal
 	Failure string
 	Output  *build.Output
@@ -138,21 +140,40 @@ func (c *child) run(ctx context.Context, files answerer, req request) (*build.Ou
 // by the child's exit status.
 func (c *child) serve(ctx context.Context, files answerer, req request) (message, error) {
 	var last message
+	var objects [][]byte
 	for open := c.enc.Encode(order{Request: &req}) == nil; open; {
 		var m message
 		switch open = c.dec.Decode(&m) == nil; {
 		case !open:
-		case m.Query != nil:
-			a, err := files.answer(ctx, *m.Query)
+		case m.Queries != nil:
+			answers, err := answerSome(ctx, files, m.Queries)
 			if err != nil {
 				return message{}, err
 			}
-			open = c.enc.Encode(order{Answer: a}) == nil
+			open = c.enc.Encode(order{Answers: answers}) == nil
+		case m.Object != nil:
+			objects = append(objects, m.Object)
 		default:
 			last, open = m, m.Logged != ""
 		}
 	}
+	if last.Output != nil {
+		last.Output.Objects = objects
+	}
 	return last, nil
+}
+
+// answerSome answers queries until the answers are large. The child asks again for the others, if it gets that far.
+func answerSome(ctx context.Context, files answerer, queries []tree.Query) (answers []tree.Answer, _ error) {
+	const enough = 256 << 10
+	for size := 0; size < enough && len(answers) < len(queries); {
+		a, err := files.answer(ctx, queries[len(answers)])
+		if err != nil {
+			return nil, err
+		}
+		answers, size = append(answers, a), size+len(a.Data)
+	}
+	return answers, nil
 }
 
 // An overflowDetector takes a child's standard error, which can quote manifests,

@@ -29,6 +29,9 @@ const (
 // more than most renders do. The outcome is the same. The zero Pool is ready, and
 // it is safe for concurrent use.
 type Pool struct {
+	// Warm keeps the child that had the last job until Close. It must be set before the first.
+	Warm bool
+
 	mu   sync.Mutex
 	idle []*idler // oldest first
 	// crews holds those of the owners that have a job.
@@ -61,9 +64,11 @@ type idler struct {
 	*child
 	owner string
 	timer *time.Timer
+	// spared says that it has outlasted its timer.
+	spared bool
 }
 
-// Close ends the processes that are idle. They also do so by themselves, ten seconds after their last job.
+// Close ends the processes that are idle. But for a warm one, they also do so ten seconds after their last job.
 func (p *Pool) Close() {
 	p.retire(func(*idler) bool { return true })
 }
@@ -186,10 +191,26 @@ func (p *Pool) handOn(owner string, c *child) {
 // keep needs p.mu.
 func (p *Pool) keep(owner string, c *child) {
 	kept := &idler{child: c, owner: owner}
-	kept.timer = time.AfterFunc(linger, func() { p.retire(func(one *idler) bool { return one == kept }) })
+	// A warm child that has outlasted its timer makes way now.
+	for _, one := range p.idle {
+		if one.spared {
+			one.timer.Reset(0)
+		}
+	}
+	kept.timer = time.AfterFunc(linger, func() { p.expire(kept) })
 	p.idle = append(p.idle, kept)
 	if surplus := len(p.idle) - runtime.GOMAXPROCS(0) - 1; surplus > 0 {
 		p.idle[surplus-1].timer.Reset(0) // The older ones have had theirs.
+	}
+}
+
+func (p *Pool) expire(kept *idler) {
+	p.mu.Lock()
+	spared := p.Warm && slices.Index(p.idle, kept) == len(p.idle)-1
+	kept.spared = spared
+	p.mu.Unlock()
+	if !spared {
+		p.retire(func(one *idler) bool { return one == kept })
 	}
 }
 

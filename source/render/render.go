@@ -200,6 +200,7 @@ func decode(out *build.Output, reads Reads) (Result, error) {
 		if err := json.Unmarshal(data, &objects[i].Object); err != nil {
 			return Result{}, fmt.Errorf("decoding a rendered object: %w", err)
 		}
+		out.Objects[i] = nil // Large renders are not held twice.
 	}
 	return Result{
 		Objects: objects, Plain: out.Plain, Releases: out.Releases, Questions: out.Questions, Skipped: out.Skipped,

@@ -2,7 +2,7 @@
 //
 // A render has three steps. Loading follows every reference and renders the charts, which gives a project.
 // That keeps kustomize from fetching anything, and finds most faults while their file and line are known.
-// Then kustomize builds the project, whole or in parts. Last, the objects are checked and annotated.
+// Then kustomize builds the project, whole or in parts, unless that is a bare chart. Last, the objects are checked and annotated.
 //
 // Run changes global state, and kustomize may exit: calls need a process of their
 // own, and must not overlap.
@@ -14,6 +14,7 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/source/render/answers"
 	"github.com/nave-gitops/nave/source/render/internal/divide"
+	"github.com/nave-gitops/nave/source/render/internal/memo"
 	"github.com/nave-gitops/nave/source/render/internal/tree"
 )
 
@@ -55,9 +56,19 @@ type Output struct {
 	Failure string
 }
 
+// Ask answers the first of some queries, and as many of the next as it likes.
+type Ask func(...tree.Query) []tree.Answer
+
+// Memory lets a render skip what an earlier one has done. It has no effect on the outcome. The zero Memory is empty.
+type Memory struct {
+	manifests memo.Table[parsedManifest]
+	documents divide.Memory
+	parts     memo.Table[objects]
+}
+
 // Run renders a Job. Every error is the fault of the Job or of its files.
-func Run(job Job, ask func(tree.Query) tree.Answer) (Output, error) {
-	p, err := load(job, newRepository(ask, job.FileBytes))
+func Run(job Job, ask Ask, memory *Memory) (Output, error) {
+	p, err := load(job, newRepository(ask, job.FileBytes, memory))
 	if err != nil {
 		return Output{}, err
 	}
@@ -93,22 +104,26 @@ func (p project) noteMentions(job Job) {
 }
 
 // build returns a project's objects as JSON. Without parts, it builds the project whole.
-func build(p project, parts []divide.Part) ([][]byte, error) {
-	built, err := kustomize(p, parts)
+func build(p project, parts []divide.Part) (_ [][]byte, err error) {
+	var built objects
+	switch {
+	case len(p.releases) == 1 && p.releases[0].bare != nil:
+		built, err = buildBare(p, p.releases[0])
+	case len(parts) > 0:
+		built, err = buildParts(p, parts)
+	default:
+		built, err = kustomize(p, divide.Part{})
+	}
 	if err != nil {
 		return nil, err
 	}
 	if built, err = p.namespaces.apply(built); err != nil {
 		return nil, err
 	}
-	if err := checkCount(p.root, len(built), p.maxObjects); err != nil {
+	if err := cmp.Or(checkCount(p.root, len(built), p.maxObjects), built.checkDistinct(p)); err != nil {
 		return nil, err
 	}
-	objects, err := encodeObjects(built, p.declarations, p.root)
-	if err != nil {
-		return nil, err
-	}
-	return attachEncrypted(p, built, objects)
+	return attachEncrypted(p, built)
 }
 
 func checkCount(at position, objects, limit int) error {

@@ -3,14 +3,17 @@ package build
 import (
 	"fmt"
 	"maps"
+	"path"
 	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/source/render/internal/divide"
+	"github.com/nave-gitops/nave/source/render/internal/memo"
 	"github.com/nave-gitops/nave/source/render/internal/tree"
 )
 
@@ -71,6 +74,9 @@ func with(files, more map[string]string) map[string]string {
 	return files
 }
 
+// memory is shared, so that every test also shows that an earlier build has no effect.
+var memory Memory
+
 func loadFiles(t *testing.T, files map[string]string, job Job) project {
 	t.Helper()
 	fsys := fstest.MapFS{}
@@ -79,13 +85,13 @@ func loadFiles(t *testing.T, files map[string]string, job Job) project {
 	}
 	job.FileBytes, job.Objects = 1<<20, 10_000
 	reader := tree.NewReader(fsys, job.FileBytes)
-	p, err := load(job, newRepository(func(q tree.Query) tree.Answer {
-		answer, _, err := reader.Answer(t.Context(), q)
+	p, err := load(job, newRepository(func(queries ...tree.Query) []tree.Answer {
+		answer, _, err := reader.Answer(t.Context(), queries[0])
 		if err != nil {
 			t.Fatal(err)
 		}
-		return answer
-	}, job.FileBytes))
+		return []tree.Answer{answer}
+	}, job.FileBytes, &memory))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -132,6 +138,19 @@ patches:
   patch: '[{"op": "add", "path": "/subjects/-", "value": {"kind": "ServiceAccount", "name": "account-11"}}]'
 `
 
+// largeChart has the manifests of large as its templates.
+func largeChart(dir string) map[string]string {
+	files := map[string]string{dir + "/Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}"}
+	for name, text := range large("") {
+		if name != "app/kustomization.yaml" {
+			files[dir+"/templates/"+path.Base(name)] = text
+		}
+	}
+	return files
+}
+
+var pausing = []v1alpha1.Patch{{Patch: "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web-40}, spec: {paused: true}}"}}
+
 func TestADividedBuildEqualsTheWhole(t *testing.T) {
 	plain := large("")
 	delete(plain, "app/kustomization.yaml")
@@ -143,6 +162,12 @@ func TestADividedBuildEqualsTheWhole(t *testing.T) {
 	}{
 		"resources alone":                 {large(""), Job{Path: "app"}},
 		"all that a kustomization may do": {large(everything), Job{Path: "app"}},
+		"a prefix and a suffix":           {large(everything + "namePrefix: a-\nnameSuffix: -z\n"), Job{Path: "app"}},
+		"a prefix above folders":          {nested("namePrefix: a-\n"), Job{Path: "app"}},
+		"a chart with a patch":            {largeChart("app"), Job{Path: "app", ReleaseName: "shop", Namespace: "shop", Patches: pausing}},
+		"a chart in a kustomization": {with(largeChart("app/charts/shop"), map[string]string{
+			"app/kustomization.yaml": "helmCharts: [{name: shop, releaseName: shop}]\nnamePrefix: a-\n" + everything,
+		}), Job{Path: "app"}},
 		"a folder for each team": {nested(`configMapGenerator: [{name: settings-5, namespace: team-5, behavior: merge, literals: [b=2]}]
 patches: [{patch: '{apiVersion: v1, kind: Namespace, metadata: {name: team-9, labels: {a: b}}}'}]`), Job{Path: "app"}},
 		"a plain folder of kustomizations": {folders, Job{Path: "app"}},
@@ -215,7 +240,7 @@ func TestADividedBuildFindsACollisionWithAGeneratedName(t *testing.T) {
 func TestABuildThatRenamesOrCopiesIsMadeWhole(t *testing.T) {
 	const target = "patches:\n- target: {name: account-1}\n  "
 	for _, more := range []string{
-		"namePrefix: a-\n",
+		"components: [renamer]\n",
 		"sortOptions: {order: fifo}\n",
 		"replacements: [{source: {kind: Namespace}, targets: [{select: {name: web-1}, fieldPaths: [metadata.labels.tier]}]}]\n",
 		"labels: [{pairs: {a: b}, fields: [{path: spec/selector, kind: Service, create: true}]}]\n",
@@ -229,9 +254,76 @@ func TestABuildThatRenamesOrCopiesIsMadeWhole(t *testing.T) {
 		"commonAnnotations: {internal.config.kubernetes.io/needsHashSuffix: enabled}\n",
 		target + "patch: '{apiVersion: v1, kind: ServiceAccount, metadata: {name: a}}'\n  options: {allowNameChange: true}",
 	} {
-		p := loadFiles(t, with(large(more), map[string]string{"app/node.yaml": "{apiVersion: v1, kind: Node, metadata: {name: a}}"}), Job{Path: "app"})
+		p := loadFiles(t, with(large(more), map[string]string{
+			"app/node.yaml": "{apiVersion: v1, kind: Node, metadata: {name: a}}", "app/renamer/kustomization.yaml": "{kind: Component, namePrefix: a-}",
+		}), Job{Path: "app"})
 		if parts := split(p, divide.Defaults); parts != nil {
 			t.Errorf("got %d parts for:\n%s", len(parts), more)
 		}
+	}
+}
+
+func TestABareChartEqualsOneThatKustomizeHasBuilt(t *testing.T) {
+	files := with(largeChart("app"), map[string]string{"app/templates/odd.yaml": `apiVersion: example.com/v1
+kind: Widget
+metadata: {name: odd, annotations: {}, labels: {}, creationTimestamp: null}
+spec: {numbers: [1e3, 0x10, 010, 1.50, 9007199254740993], texts: ["010", "yes", "2001-01-01", " a\n b\n", "<\u0085>", ""], none: {}}
+`})
+	job := Job{Path: "app", ReleaseName: "shop", Namespace: "shop", DefaultNamespace: "other", OwnNamespace: "shop"}
+	bare := loadFiles(t, files, job)
+	job.Images = []v1alpha1.Image{{Name: "absent", NewTag: "1"}}
+	built := loadFiles(t, files, job)
+	if bare.releases[0].bare == nil || built.releases[0].bare != nil {
+		t.Fatal("both take the same way")
+	}
+	got, err := build(bare, nil)
+	want, wantErr := build(built, nil)
+	if diff := cmp.Diff(fmt.Sprintf("%s", want), fmt.Sprintf("%s", got)); err != nil || wantErr != nil || diff != "" {
+		t.Errorf("%v, %v (-kustomize +bare):\n%s", wantErr, err, diff)
+	}
+}
+
+func TestABuildAfterAChangeEqualsAFirstOne(t *testing.T) {
+	const more = "configMapGenerator: [{name: settings, envs: [settings.env]}]\npatches: [{path: patch.yaml, target: {kind: Service}}]\n"
+	files := with(large(more), map[string]string{"app/settings.env": "a=1", "app/patch.yaml": "{kind: Service, metadata: {name: a}, note: first}"})
+	var before [][]byte
+	for _, change := range []struct{ file, old, new string }{
+		{"app/namespace.yaml", "first", "first"},
+		{"app/team-7.yaml", "web:1", "web:2"},
+		{"app/settings.env", "1", "2"},
+		{"app/patch.yaml", "first", "second"},
+		{"app/kustomization.yaml", "- team-9.yaml\n", ""},
+		{"app/kustomization.yaml", "resources:", "namespace: shop\nresources:"},
+		{"app/accounts.yaml", "name: account-3}", "name: account-3, namespace: other}\r\nnote: a"},
+	} {
+		files[change.file] = strings.Replace(files[change.file], change.old, change.new, 1)
+		p := loadFiles(t, files, Job{Path: "app"})
+		got, err := build(p, split(p, divide.Defaults))
+		want, wantErr := build(p, nil)
+		if err != nil || wantErr != nil || !cmp.Equal(got, want) || cmp.Equal(got, before) {
+			t.Fatalf("after %q: %v, %v (-first +later):\n%s", change, wantErr, err, cmp.Diff(fmt.Sprintf("%s", want), fmt.Sprintf("%s", got)))
+		}
+		before = got
+	}
+}
+
+func TestMostPartsStayTheSameWhenAnObjectGoes(t *testing.T) {
+	keys := func(from int) sets.Set[memo.Key] {
+		files := map[string]string{}
+		for i := from; i < 1000; i++ {
+			files[fmt.Sprintf("app/%03d.yaml", i)] = fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: c-%d}}", i)
+		}
+		all := sets.New[memo.Key]()
+		for _, part := range split(loadFiles(t, files, Job{Path: "app"}), divide.Defaults) {
+			h := memo.NewHasher()
+			if err := part.Hash(h); err != nil {
+				t.Fatal(err)
+			}
+			all.Insert(h.Key())
+		}
+		return all
+	}
+	if before, after := keys(0), keys(1); len(after) < 10 || len(after.Difference(before)) > len(after)/4 {
+		t.Errorf("%d of %d parts are new", len(after.Difference(before)), len(after))
 	}
 }

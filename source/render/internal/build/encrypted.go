@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"sigs.k8s.io/kustomize/api/resource"
-
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/source/render/manifest"
 )
@@ -39,10 +37,11 @@ func hideMetadata(name string, text []byte) ([]byte, error) {
 // attachEncrypted adds each SOPS file that the objects have values from to one
 // of them. A MAC covers a file as it was, which cannot be told from what
 // kustomize has made of it.
-func attachEncrypted(p project, resources []*resource.Resource, objects [][]byte) ([][]byte, error) {
-	users := map[string][]int{}
-	for i, r := range resources {
-		for _, value := range encryptedValues(r, objects[i]) {
+func attachEncrypted(p project, built objects) ([][]byte, error) {
+	users, objects := map[string][]int{}, make([][]byte, len(built))
+	for i, o := range built {
+		objects[i] = o.json
+		for _, value := range o.encryptedValues() {
 			users[value] = append(users[value], i)
 		}
 	}
@@ -55,7 +54,7 @@ func attachEncrypted(p project, resources []*resource.Resource, objects [][]byte
 		}
 		return all
 	}
-	isSecret := func(i int) bool { return resources[i].GetKind() == "Secret" }
+	isSecret := func(i int) bool { return built[i].id.Kind == "Secret" }
 	attached := map[int][][]byte{}
 	for _, content := range filesRead(p) {
 		if len(usersOf(content)) == 0 {
@@ -73,7 +72,7 @@ func attachEncrypted(p project, resources []*resource.Resource, objects [][]byte
 		// Sorted, so that the name of a file has no effect on the render.
 		slices.SortFunc(files, bytes.Compare)
 		var err error
-		if objects[i], err = withFiles(objects[i], slices.CompactFunc(files, bytes.Equal)); err != nil {
+		if objects[i], err = withField(objects[i], slices.CompactFunc(files, bytes.Equal), v1alpha1.EncryptedFilesField); err != nil {
 			return nil, err
 		}
 	}
@@ -90,21 +89,26 @@ func filesRead(p project) map[string][]byte {
 	return all
 }
 
-// encryptedValues returns those of an object, which is also given as JSON.
-func encryptedValues(r *resource.Resource, object []byte) (values []string) {
-	if bytes.Contains(object, []byte(manifest.EncryptedPrefix)) {
-		values = ciphertext().FindAllString(string(object), -1)
+func (o object) encryptedValues() (values []string) {
+	if bytes.Contains(o.json, []byte(manifest.EncryptedPrefix)) {
+		values = ciphertext().FindAllString(string(o.json), -1)
 	}
-	if r.GetKind() == "Secret" {
-		for _, encoded := range r.GetDataMap() {
-			value, _ := base64.StdEncoding.DecodeString(encoded)
-			if bytes.HasPrefix(value, []byte(manifest.EncryptedPrefix)) {
-				values = append(values, string(value))
-			}
-		}
-	}
-	if len(values) > 0 && r.GetAnnotations()[v1alpha1.DecryptAnnotation] == "false" {
+	if len(values) == 0 && o.id.Kind != "Secret" {
 		return nil
+	}
+	var fields struct {
+		Metadata struct{ Annotations map[string]string }
+		Data     map[string]string
+	}
+	_ = json.Unmarshal(o.json, &fields) // It skips what is not a string.
+	if fields.Metadata.Annotations[v1alpha1.DecryptAnnotation] == "false" {
+		return nil
+	}
+	for _, encoded := range fields.Data {
+		value, _ := base64.StdEncoding.DecodeString(encoded)
+		if o.id.Kind == "Secret" && bytes.HasPrefix(value, []byte(manifest.EncryptedPrefix)) {
+			values = append(values, string(value))
+		}
 	}
 	return values
 }
@@ -118,15 +122,4 @@ func encryptedFiles(content []byte, fileBytes int64) [][]byte {
 	parsed, _ := manifest.Parse(content, fileBytes)
 	files, _ := parsed.Encrypted()
 	return files
-}
-
-func withFiles(object []byte, files [][]byte) (_ []byte, err error) {
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(object, &fields); err != nil {
-		return nil, err
-	}
-	if fields[v1alpha1.EncryptedFilesField], err = json.Marshal(files); err != nil {
-		return nil, err
-	}
-	return json.Marshal(fields)
 }

@@ -104,7 +104,8 @@ func (s chartSource) Folder(dir string) (string, map[string][]byte, error) {
 		return "", nil, position{file: dir}.errorf("is a file, not a chart's folder")
 	}
 	files := map[string][]byte{}
-	for _, name := range scan.Entries {
+	for i, name := range scan.Entries {
+		s.repo.readAhead(".", scan.Entries[i:])
 		file := s.repo.lookup(name)
 		if file.Refusal != "" {
 			return "", nil, fmt.Errorf("%s (if the chart does not need it, add it to .helmignore)", file.Refusal)

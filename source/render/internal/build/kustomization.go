@@ -94,7 +94,7 @@ func (k kustomization) offline(bases []remoteBase) ([]byte, error) {
 	if len(clones)+len(k.HelmCharts) == 0 && !k.rewritten {
 		return k.Text, nil
 	}
-	out := k.Kustomization
+	out := k.withChartsAsResources()
 	lists := []*[]string{&out.Resources, &out.Components, &out.Generators, &out.Transformers, &out.Validators}
 	for _, refs := range lists {
 		*refs = slices.Clone(*refs)
@@ -102,11 +102,17 @@ func (k kustomization) offline(bases []remoteBase) ([]byte, error) {
 			(*refs)[i] = cmp.Or(clones[ref], ref)
 		}
 	}
+	return json.Marshal(out)
+}
+
+func (k kustomization) withChartsAsResources() types.Kustomization {
+	out := k.Kustomization
+	out.Resources = slices.Clip(out.Resources)
 	for i := range k.HelmCharts {
 		out.Resources = append(out.Resources, chartResource(i))
 	}
 	out.HelmCharts, out.HelmGlobals = nil, nil
-	return json.Marshal(out)
+	return out
 }
 
 func pathToRoot(dir string) string {

@@ -83,7 +83,9 @@ func (l *loader) kustomization(folder tree.Answer, outer scope) (kustomization, 
 func (l *loader) objectsOf(k kustomization, in scope) (inputs, error) {
 	all := fileInput(k.name, k.Text, asKustomization)
 	all.kustomizations = []kustomization{k}
-	for i, ref := range slices.Concat(k.Resources, k.Components) {
+	refs := slices.Concat(k.Resources, k.Components)
+	for i, ref := range refs {
+		l.repo.readAhead(k.dir, refs[i:])
 		found, err := l.resource(k, ref, in, i >= len(k.Resources))
 		all = merge(all, found)
 		if err := cmp.Or(err, checkCount(position{file: k.file}, all.objects, l.job.Objects)); err != nil {
@@ -119,12 +121,12 @@ func (l *loader) resource(k kustomization, ref string, in scope, isComponent boo
 
 // loadResourceFile loads a file that the kustomization in dir lists: a manifest, or the configuration of plugins.
 func loadResourceFile(repo repository, t target, dir, pluginsFor string) (inputs, error) {
+	if pluginsFor == "" {
+		return loadManifest(repo, t, false)
+	}
 	f, err := repo.parse(t)
-	switch {
-	case err != nil:
+	if err != nil {
 		return inputs{}, err
-	case pluginsFor == "":
-		return manifestInput(f)
 	}
 	f.dir, f.patchable = pluginsFor, dir != pluginsFor
 	found, err := loadPlugins(repo, f)

@@ -5,23 +5,25 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/kyaml/resid"
 )
 
-// An objectID names an object in a message.
-type objectID struct {
-	kind, namespace, name string
+// An object is one that has been built.
+type object struct {
+	id   resid.ResId
+	json []byte
 }
 
-func (id objectID) String() string {
-	if id.namespace == "" {
-		return strings.TrimSpace(id.kind + " " + id.name)
+type objects []object
+
+// Size implements memo.Value.
+func (all objects) Size() (size int) {
+	for _, o := range all {
+		size += 150 + len(o.json)
 	}
-	return id.kind + " " + id.namespace + "/" + id.name
+	return size
 }
 
 // A header is the part of an object's JSON that holds its kind and name.
@@ -30,98 +32,40 @@ type header struct {
 	Metadata struct{ Name, Namespace string }
 }
 
-// A declaration is an object as a file has it.
-type declaration struct {
-	id objectID
-	at position
+// A draft is an object that has yet to be checked.
+type draft interface {
+	json.Marshaler
+	CurId() resid.ResId
+	GetApiVersion() string
 }
 
-type declarations []declaration
-
-// manifestInput returns a manifest with the objects that it declares.
-func manifestInput(f yamlFile) (inputs, error) {
-	objects, err := f.Objects()
-	found := fileInput(f.name, f.Text, asManifest)
-	found.objects = len(objects)
-	for _, o := range objects {
-		id := objectID{o.Kind, o.Namespace, o.Name}
-		found.declarations = append(found.declarations, declaration{id, f.line(o.Node.Line)})
-	}
-	return found, f.wrap(err)
-}
-
-// positions returns where an object is declared. It looks in other namespaces if its own has
-// fewer than want, since a kustomization may have moved it. A renamed object is not found.
-func (all declarations) positions(id objectID, want int) []position {
-	var here, anywhere []position
-	for _, d := range all {
-		if d.id.kind != id.kind || d.id.name != id.name || slices.Contains(anywhere, d.at) {
-			continue
-		}
-		anywhere = append(anywhere, d.at)
-		if cmp.Or(d.id.namespace, resid.DefaultNamespace) == cmp.Or(id.namespace, resid.DefaultNamespace) {
-			here = append(here, d.at)
+// encodeAll checks what patches have left of each object's kind and name, and encodes the objects.
+func encodeAll[D draft](p project, drafts []D) (objects, error) {
+	all := make(objects, len(drafts))
+	for i, d := range drafts {
+		data, reason := encode(d)
+		if all[i] = (object{d.CurId(), data}); reason != "" {
+			id := all[i].objectID()
+			return nil, p.declarations.positionOf(id, p.root).errorf("%s: %s", id, reason)
 		}
 	}
-	if len(here) >= want {
-		return here
-	}
-	return anywhere
+	return all, nil
 }
 
-// positionOf returns where an object is declared, or otherwise if that is not certain.
-func (all declarations) positionOf(id objectID, otherwise position) position {
-	if found := all.positions(id, 1); len(found) == 1 {
-		return found[0]
-	}
-	return otherwise
-}
-
-func (all declarations) duplicateError(id objectID, at position) error {
-	switch found := all.positions(id, 2); len(found) {
-	case 0:
-		return at.errorf("%s is defined twice", id)
-	case 1:
-		return at.errorf("%s is defined twice; one comes from %s", id, found[0])
-	default:
-		return found[1].errorf("%s is also defined at %s", id, found[0])
-	}
-}
-
-// encodeObjects checks what patches have left of each object's kind and name, and encodes the objects.
-func encodeObjects(built []*resource.Resource, declared declarations, root position) ([][]byte, error) {
-	type key struct{ group, kind, namespace, name string }
-	seen := map[key]bool{}
-	var objects [][]byte
-	for _, r := range built {
-		id := objectID{r.GetKind(), r.GetNamespace(), r.GetName()}
-		data, reason := encode(r)
-		if reason != "" {
-			return nil, declared.positionOf(id, root).errorf("%s: %s", id, reason)
-		}
-		// Kustomize takes two versions of one object for two objects.
-		k := key{r.GetGvk().Group, id.kind, r.CurId().EffectiveNamespace(), id.name}
-		if seen[k] {
-			return nil, declared.duplicateError(id, root)
-		}
-		seen[k] = true
-		objects = append(objects, data)
-	}
-	return objects, nil
-}
+func (o object) objectID() objectID { return objectID{o.id.Kind, o.id.Namespace, o.id.Name} }
 
 // validKind allows a variable, which has no value yet.
 var validKind = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$|\$\{`)
 
 // encode returns an object as JSON, or the reason why it cannot be delivered.
-func encode(r *resource.Resource) (data []byte, reason string) {
-	if version, err := schema.ParseGroupVersion(r.GetApiVersion()); err != nil || version.Version == "" {
+func encode(d draft) (data []byte, reason string) {
+	if version, err := schema.ParseGroupVersion(d.GetApiVersion()); err != nil || version.Version == "" {
 		return nil, "apiVersion is missing or malformed"
 	}
-	if !validKind.MatchString(r.GetKind()) {
+	if !validKind.MatchString(d.CurId().Kind) {
 		return nil, "a kind has only ASCII letters, digits and dashes"
 	}
-	data, err := r.MarshalJSON()
+	data, err := d.MarshalJSON()
 	if err != nil {
 		return nil, "holds a value that JSON cannot: " + Redact(err.Error())
 	}
@@ -133,4 +77,37 @@ func encode(r *resource.Resource) (data []byte, reason string) {
 		return nil, "has no metadata.name"
 	}
 	return data, ""
+}
+
+// checkDistinct goes further than kustomize, which takes two versions of one object for two objects.
+func (all objects) checkDistinct(p project) error {
+	type key struct{ group, kind, namespace, name string }
+	seen := make(map[key]bool, len(all))
+	for _, o := range all {
+		k := key{o.id.Group, o.id.Kind, o.id.EffectiveNamespace(), o.id.Name}
+		if seen[k] {
+			return p.declarations.duplicateError(o.objectID(), p.root)
+		}
+		seen[k] = true
+	}
+	return nil
+}
+
+// sort gives objects the order of a build without sortOptions.
+func (all objects) sort() {
+	less := map[[2]resid.Gvk]bool{} // Kustomize's comparison is slow, and there are few kinds.
+	slices.SortStableFunc(all, func(a, b object) int {
+		if a.id.Gvk.Equals(b.id.Gvk) {
+			key := func(id resid.ResId) string { return cmp.Or(id.Namespace, "~X") + "|" + id.Name }
+			return cmp.Compare(key(a.id), key(b.id))
+		}
+		pair := [2]resid.Gvk{a.id.Gvk, b.id.Gvk}
+		if _, known := less[pair]; !known {
+			less[pair] = a.id.IsLessThan(b.id.Gvk)
+		}
+		if less[pair] {
+			return -1
+		}
+		return 1
+	})
 }

@@ -3,16 +3,13 @@ package build
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"path"
 	"strconv"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/nave-gitops/nave/source/render/internal/chart"
 	"github.com/nave-gitops/nave/source/render/internal/tree"
-	"github.com/nave-gitops/nave/source/render/manifest"
 )
 
 // A project is a Job with all its references followed and its charts rendered. Later steps only read it.
@@ -113,7 +110,8 @@ func loadPlainFolder(job Job, repo repository, folder tree.Answer) (project, err
 	}
 	p := project{root: position{file: folder.Path}, plain: true, overlay: overlayOnEntries(scan.Entries...)}
 	l := newLoader(job, repo, p.root)
-	for _, name := range scan.Entries {
+	for i, name := range scan.Entries {
+		repo.readAhead(".", scan.Entries[i:])
 		found, err := loadPlainEntry(l, repo.lookup(name))
 		p.inputs = merge(p.inputs, found)
 		if err := cmp.Or(err, checkCount(p.root, p.objects, job.Objects)); err != nil {
@@ -136,22 +134,5 @@ func loadPlainEntry(l *loader, entry target) (inputs, error) {
 		}
 		return found, err
 	}
-	f, err := l.repo.parse(entry)
-	if err != nil {
-		return inputs{}, err
-	}
-	for _, document := range f.Documents {
-		if strings.HasPrefix(manifest.Identify(document).APIVersion, "kustomize.config.k8s.io/") {
-			return inputs{}, f.line(document.Line).errorf("is a kustomization under another name; " +
-				"rename it to kustomization.yaml, or exclude it")
-		}
-	}
-	if f.File, err = f.AsKubectlReads(); err != nil {
-		return inputs{}, f.wrap(err)
-	}
-	found, err := manifestInput(f)
-	if err != nil {
-		return inputs{}, fmt.Errorf("%w (if the file is no manifest, add it to exclude)", err)
-	}
-	return found, nil
+	return loadManifest(l.repo, entry, true)
 }

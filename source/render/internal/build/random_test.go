@@ -142,8 +142,6 @@ var divisibleFields = []string{
 }
 
 var indivisibleFields = []string{
-	"namePrefix: a-",
-	"nameSuffix: -z",
 	"sortOptions: {order: fifo}",
 	"buildMetadata: [originAnnotations]",
 	"labels: [{pairs: {name: <sa>}, fields: [{path: subjects, kind: ClusterRoleBinding}]}]",
@@ -165,6 +163,7 @@ type author struct {
 	names int
 	// indivisible is one of indivisibleFields, or empty. With several, one would hide a wrong rule for another.
 	indivisible string
+	renames     bool
 }
 
 type declared struct {
@@ -175,7 +174,7 @@ type declared struct {
 // randomRepository returns the folder app, and a Job for it. If that Job needs an overlay, the folder sync has it.
 func randomRepository(seed uint64) (map[string]string, Job) {
 	a := author{Rand: rand.New(rand.NewPCG(seed, 0)), files: map[string]string{}, taken: map[string]bool{}}
-	a.names = 2 + a.IntN(2)
+	a.names, a.renames = 2+a.IntN(2), seed%2 == 1
 	if seed%3 == 0 {
 		a.indivisible = indivisibleFields[int(seed/3)%len(indivisibleFields)]
 	}
@@ -197,7 +196,11 @@ var placeholder = lazy(`<\w+>`)
 
 func (a author) fill(template string) string {
 	return placeholder().ReplaceAllStringFunc(template, func(prefix string) string {
-		return fmt.Sprint(strings.Trim(prefix, "<>"), "-", a.IntN(a.names))
+		name := fmt.Sprint(strings.Trim(prefix, "<>"), "-", a.IntN(a.names))
+		if a.renames && a.oneIn(4) {
+			return pick(a, "a-"+name, name+"-z")
+		}
+		return name
 	})
 }
 
@@ -256,6 +259,10 @@ func (a author) folder(dir, kustomizationKind string, kinds []kind, inherited []
 	}
 	if a.oneIn(2) {
 		fields = append(fields, a.fill("namespace: <ns>"))
+	}
+	// Under these, one object may come to have a name that another had, or that a reference has from the start.
+	if a.renames && a.oneIn(2) {
+		fields = append(fields, pick(a, "namePrefix: a-", "nameSuffix: -z", "namePrefix: a-a-"))
 	}
 	for range a.IntN(4) {
 		fields = append(fields, a.field(pick(a, divisibleFields...), objects))

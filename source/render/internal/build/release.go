@@ -34,7 +34,11 @@ type release struct {
 	// inKustomization is true for an entry of helmCharts, and false for the Job's own chart.
 	inKustomization bool
 
-	text         []byte
+	// bare has its objects if kustomize is not to get them. Otherwise text has.
+	bare []chart.Object
+	text []byte
+	// instructs is true if the chart itself gives an object one of kustomize's annotations.
+	instructs    bool
 	skippedHooks []string
 	questions    answers.Questions
 	// failure says why it fails with stand-in answers.
@@ -104,10 +108,15 @@ func (c configuredChart) render(job Job, site *site, root position, r release) (
 			objects = append(objects, o)
 		}
 	}
+	r.instructs = slices.ContainsFunc(objects, instructsKustomize)
 	if job.Namespace != "" {
 		setDefaultNamespace(objects, settings.Namespace, r.inKustomization || len(job.Patches) > 0)
 	}
-	r.text, err = releaseText(objects, r.Key)
+	if r.inKustomization || r.instructs || len(job.Patches)+len(job.Images)+len(job.Components) > 0 {
+		r.text, err = releaseText(objects, r.Key)
+	} else {
+		r.bare = objects // Kustomize would only sort them, and take many times as long as Helm.
+	}
 	found.releases = []release{r}
 	return found, err
 }

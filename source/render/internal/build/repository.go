@@ -8,17 +8,40 @@ import (
 	"github.com/nave-gitops/nave/source/render/manifest"
 )
 
+const maxAhead = 200
+
 // A repository gets files and folders from the parent process, and resolves references to them.
 type repository struct {
-	ask       func(tree.Query) tree.Answer
+	askAll    Ask
 	answers   map[string]tree.Answer // so that no path is asked for twice
 	fileBytes int64
+	memory    *Memory
 	// site knows what its files leave to the cluster.
 	site *site
 }
 
-func newRepository(ask func(tree.Query) tree.Answer, fileBytes int64) repository {
-	return repository{ask: ask, answers: map[string]tree.Answer{}, fileBytes: fileBytes}
+func newRepository(ask Ask, fileBytes int64, memory *Memory) repository {
+	return repository{askAll: ask, answers: map[string]tree.Answer{}, fileBytes: fileBytes, memory: memory}
+}
+
+func (r repository) ask(q tree.Query) tree.Answer { return r.askAll(q)[0] }
+
+// readAhead looks up the first of some references of a folder together with
+// some of the next, since a round trip costs more than a small file does.
+func (r repository) readAhead(dir string, refs []string) {
+	var queries []tree.Query
+	for _, ref := range refs[:min(len(refs), maxAhead)] {
+		name := path.Join(dir, ref)
+		if _, known := r.answers[name]; known || ref == "" || isURL(ref) || path.IsAbs(ref) || crossesMounts(dir, name) {
+			break
+		}
+		queries = append(queries, tree.Query{Path: name})
+	}
+	if len(queries) > 0 {
+		for i, answer := range r.askAll(queries...) {
+			r.answers[queries[i].Path] = answer
+		}
+	}
 }
 
 // A target is what a path or a reference leads to.

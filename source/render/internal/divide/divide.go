@@ -1,8 +1,8 @@
 // Package divide splits a large kustomize build into parts that together give the same objects.
 // Kustomize compares each object with every other, so its time grows with the square of their number.
 //
-// Unless objects are renamed or copied from, kustomize carries only one thing between two of them:
-// it completes a reference by name. So with each object, a part gets the objects whose names that one
+// Unless objects are copied from, or renamed other than by a prefix or a suffix, kustomize carries only one thing between
+// two of them: it completes a reference by name. So with each object, a part gets the objects whose names that one
 // mentions, and the kustomizations above it. A build that does anything else is not divided.
 package divide
 
@@ -22,10 +22,13 @@ type Build struct {
 	// Kustomizations and Manifests are by file.
 	Kustomizations map[string]Kustomization
 	Manifests      map[string][]byte
+	// Annotated are the Manifests whose internal annotations are known to rename nothing.
+	Annotated sets.Set[string]
 	// Objects is how many objects the Manifests declare.
 	Objects int
 	// FileBytes bounds what the aliases of a manifest may expand to.
 	FileBytes int64
+	Memory    *Memory
 }
 
 // A Kustomization has its references resolved.
@@ -55,19 +58,27 @@ var Defaults = Options{MinObjects: 200, PartSize: 50, MaxCost: 0.5}
 
 // Split returns the parts of a build, or nil if dividing could change its objects or would not pay.
 func Split(b Build, options Options) []Part {
-	if b.Objects < options.MinObjects || !divisible(b.Kustomizations) {
+	bytes := 0
+	for _, text := range b.Manifests {
+		bytes += len(text)
+	}
+	if b.Objects+bytes/objectBytes < options.MinObjects || !divisible(b.Kustomizations) {
 		return nil
 	}
 	pieces, ok := piecesOf(b)
 	if !ok {
 		return nil
 	}
-	g := newGraph(pieces, b.Kustomizations)
+	g, listed := newGraph(pieces, b.Kustomizations), listingsOf(b)
 	var parts []Part
 	for _, members := range g.group(g.byFile[b.Root], options) {
-		part := Part{build: b, files: map[string][]byte{}}
+		part := Part{build: b, listed: listed, files: map[string][]byte{}}
 		for _, i := range members {
-			part.files[pieces[i].file] = append(part.files[pieces[i].file], pieces[i].text...)
+			if p := pieces[i]; part.files[p.file] == nil {
+				part.files[p.file] = slices.Clip(p.text)
+			} else {
+				part.files[p.file] = append(part.files[p.file], p.text...)
+			}
 		}
 		parts = append(parts, part)
 	}
@@ -134,7 +145,8 @@ func (g graph) group(root int, options Options) (groups [][]int) {
 		if !placed.Has(i) {
 			size += g.add(members, i)
 		}
-		if size < full && i < len(g.pieces)-1 {
+		mayEnd := options.PartSize == 0 || size >= 2*full || g.pieces[i].isLandmark()
+		if (size < full || !mayEnd) && i < len(g.pieces)-1 {
 			continue
 		}
 		budget -= size * size

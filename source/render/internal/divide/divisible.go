@@ -17,14 +17,15 @@ import (
 // internalDomain begins the annotations by which kustomize renames objects and remembers their earlier names.
 const internalDomain = konfig.ConfigAnnoDomain
 
-// divisible reports whether only generators rename objects, and nothing copies between them.
+// divisible reports whether only generators, prefixes and suffixes rename objects, and nothing copies between them.
 func divisible(kustomizations map[string]Kustomization) bool {
 	for _, k := range kustomizations {
 		text, err := json.Marshal(k.Kustomization)
 		if err != nil || bytes.Contains(text, []byte(internalDomain)) {
 			return false
 		}
-		if !hasOnlyPerObjectFields(k.Kustomization) || slices.ContainsFunc(k.PatchDocuments, renamesOrCopies) {
+		// A component would also rename the objects beside it.
+		if k.Kind == types.ComponentKind && k.renames() || !hasOnlyPerObjectFields(k.Kustomization) || slices.ContainsFunc(k.PatchDocuments, renamesOrCopies) {
 			return false
 		}
 	}
@@ -37,7 +38,7 @@ func divisible(kustomizations map[string]Kustomization) bool {
 func hasOnlyPerObjectFields(k types.Kustomization) bool {
 	safe := types.Kustomization{
 		TypeMeta: k.TypeMeta, MetaData: k.MetaData, Resources: k.Resources, Components: k.Components,
-		Namespace: k.Namespace, Images: k.Images, Replicas: k.Replicas,
+		Namespace: k.Namespace, NamePrefix: k.NamePrefix, NameSuffix: k.NameSuffix, Images: k.Images, Replicas: k.Replicas,
 		Labels: k.Labels, CommonLabels: k.CommonLabels, CommonAnnotations: k.CommonAnnotations,
 		Patches: k.Patches, PatchesJson6902: k.PatchesJson6902, PatchesStrategicMerge: k.PatchesStrategicMerge,
 		ConfigMapGenerator: k.ConfigMapGenerator, SecretGenerator: k.SecretGenerator,

@@ -1,21 +1,34 @@
 package divide
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 
-	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/resid"
+
+	"github.com/nave-gitops/nave/source/render/internal/memo"
 )
 
 // A Part is one run of kustomize. The zero Part changes no file, and so is the whole build.
 type Part struct {
 	build Build
+	// listed has the indexes at which each kustomization lists each file.
+	listed map[listing][]int
 	// files has what is left of each manifest in the part, and nil for each kustomization in it.
 	files map[string][]byte
+}
+
+type listing struct{ kustomization, resource string }
+
+func listingsOf(b Build) map[listing][]int {
+	listed := map[listing][]int{}
+	for file, k := range b.Kustomizations {
+		for i, child := range k.ResourceFiles {
+			listed[listing{file, child}] = append(listed[listing{file, child}], i)
+		}
+	}
+	return listed
 }
 
 // Changes reports whether kustomize must get a file from ReadFile.
@@ -30,45 +43,38 @@ func (p Part) ReadFile(file string) ([]byte, error) {
 	if !ok {
 		return p.files[file], nil
 	}
-	k := whole.Kustomization
+	return p.narrow(file, whole.Resources)
+}
+
+// narrow returns a kustomization that lists only what the part has, each by its entry in spellings.
+func (p Part) narrow(file string, spellings []string) ([]byte, error) {
+	var indexes []int
+	for child := range p.files {
+		indexes = append(indexes, p.listed[listing{file, child}]...)
+	}
+	slices.Sort(indexes)
+	k := p.build.Kustomizations[file].Kustomization
 	k.MetaData = &types.ObjectMeta{Name: "nave"} // An empty kustomization is an error.
 	k.Resources = nil
-	for i, child := range whole.ResourceFiles {
-		if _, has := p.files[child]; has {
-			k.Resources = append(k.Resources, whole.Resources[i])
-		}
+	for _, i := range indexes {
+		k.Resources = append(k.Resources, spellings[i])
 	}
 	return json.Marshal(k)
 }
 
-// Join builds each part, and returns the objects as the whole build would.
-func Join(parts []Part, build func(Part) ([]*resource.Resource, error)) ([]*resource.Resource, error) {
-	byID := map[resid.ResId]*resource.Resource{}
-	for _, part := range parts {
-		built, err := build(part)
-		if err != nil {
-			return nil, err
+// Hash adds the part's manifests and kustomizations. With the files that those read, they decide its objects.
+func (p Part) Hash(h memo.Hasher) (err error) {
+	for _, file := range slices.Sorted(maps.Keys(p.files)) {
+		text := p.files[file]
+		if k, ok := p.build.Kustomizations[file]; ok {
+			if text, err = p.narrow(file, k.ResourceFiles); err != nil {
+				return err
+			}
+			for _, component := range k.ComponentFiles {
+				text = append(append(text, 0), component...)
+			}
 		}
-		// An object that is in several parts comes out the same in each.
-		for _, r := range built {
-			byID[r.CurId()] = r
-		}
+		h.Add([]byte(file), text)
 	}
-	var all []*resource.Resource
-	for _, id := range slices.SortedFunc(maps.Keys(byID), legacyOrder) {
-		all = append(all, byID[id])
-	}
-	return all, nil
-}
-
-// legacyOrder is the order of a build without sortOptions.
-func legacyOrder(a, b resid.ResId) int {
-	key := func(id resid.ResId) string { return cmp.Or(id.Namespace, "~X") + "|" + id.Name }
-	switch {
-	case a.Gvk.Equals(b.Gvk):
-		return cmp.Compare(key(a), key(b))
-	case a.IsLessThan(b.Gvk):
-		return -1
-	}
-	return 1
+	return nil
 }

@@ -1,6 +1,7 @@
 package divide
 
 import (
+	"hash/crc32"
 	"maps"
 	"slices"
 	"strings"
@@ -10,61 +11,102 @@ import (
 	"github.com/nave-gitops/nave/source/render/manifest"
 )
 
+// objectBytes is how much text costs as much as another object does.
+const objectBytes = 16 << 10
+
 // A piece is what a part has whole or not at all: a kustomization, or a document of a manifest.
 type piece struct {
 	file string
 	text []byte // nil for a kustomization
-	// names are those of the objects that it declares or generates.
-	names []string
+	// objects counts those that it declares or generates, and names are all that they are ever called.
+	objects int
+	names   []string
 	// mentions are the values in it that may refer to an object.
 	mentions []string
 	// requires are the files of the kustomizations that it cannot be built without.
 	requires []string
-	// hasNamespace and hasList are true if it declares a Namespace, or a list of objects.
-	hasNamespace, hasList bool
+	// hasNamespace is true if it declares a Namespace.
+	hasNamespace bool
 }
 
-func (p piece) size() int { return max(1, len(p.names)) }
+func (p piece) size() int { return max(1, p.objects) + len(p.text)/objectBytes }
+
+// isLandmark holds for one piece in eight, whatever else the build has. Parts end
+// at those, so that most stay the same when an object comes or goes.
+func (p piece) isLandmark() bool {
+	return len(p.names) > 0 && crc32.ChecksumIEEE([]byte(p.file+slices.Min(p.names)))%8 == 0
+}
 
 // piecesOf returns the pieces of a build, each folder's together. It is not ok if a manifest forbids dividing.
 func piecesOf(b Build) (all []piece, ok bool) {
-	parents, generated := map[string][]string{}, sets.New[string]()
+	r := renamer{b.Kustomizations, map[string][]string{}, map[string]sets.Set[affix]{}}
+	renames := false
 	for file, k := range b.Kustomizations {
-		generated.Insert(k.generatedNames()...)
+		renames = renames || k.renames()
 		for _, child := range slices.Concat(k.ResourceFiles, k.ComponentFiles) {
-			parents[child] = append(parents[child], file)
+			r.parents[child] = append(r.parents[child], file)
 		}
 	}
+	var read documents
 	for _, file := range sets.List(sets.KeySet(b.Kustomizations).Union(sets.KeySet(b.Manifests))) {
-		if k, ok := b.Kustomizations[file]; ok {
-			requires := slices.Concat(parents[file], k.ComponentFiles)
-			all = append(all, piece{file: file, names: k.generatedNames(), mentions: k.mentions(), requires: requires})
-			continue
-		}
-		texts := manifest.Split(b.Manifests[file])
-		pieces, ok := readPieces(texts, generated, b.FileBytes)
-		if len(texts) > 1 && slices.ContainsFunc(pieces, func(p piece) bool { return p.hasList }) {
-			// Kustomize reads a list otherwise when it is alone in its file, so this file stays whole.
-			pieces, ok = readPieces([][]byte{b.Manifests[file]}, generated, b.FileBytes)
-		}
-		if !ok {
+		pieces, more, ok := piecesIn(b, file, r)
+		if all, read = append(all, pieces...), append(read, more...); !ok {
 			return nil, false
 		}
-		for _, p := range pieces {
-			p.file, p.requires = file, parents[file]
-			all = append(all, p)
+	}
+	addMentions(all, read, renames)
+	return all, true
+}
+
+// piecesIn returns those of one file, with a document for each.
+func piecesIn(b Build, file string, r renamer) (pieces []piece, read documents, ok bool) {
+	if k, isKustomization := b.Kustomizations[file]; isKustomization {
+		p := piece{file: file, objects: len(k.generatedNames()), mentions: k.mentions(), requires: slices.Concat(r.parents[file], k.ComponentFiles)}
+		p.names, ok = r.names(k.generatedNames(), []string{file})
+		return []piece{p}, documents{{}}, ok
+	}
+	text := b.Manifests[file]
+	read, err := documentsOf(text, b.FileBytes, b.Memory)
+	for _, d := range read {
+		p := piece{file: file, text: text[:d.length], objects: len(d.names), requires: r.parents[file], hasNamespace: d.hasNamespace}
+		if p.names, ok = r.names(d.names, p.requires); !ok || d.instructs && !b.Annotated.Has(file) {
+			return nil, nil, false
+		}
+		pieces, text = append(pieces, p), text[d.length:]
+	}
+	return pieces, read, err == nil
+}
+
+// addMentions adds the values that kustomize may take for a reference and change. Any value may refer to an object
+// whose name changes. Where only generated ones do, a reference to another is a mapping with a name, which gains a namespace.
+func addMentions(all []piece, read documents, renames bool) {
+	generated, changing := sets.New[string](), sets.New[string]()
+	for _, p := range all {
+		if p.text == nil {
+			generated.Insert(p.names...)
+		}
+		if p.text == nil || renames {
+			changing.Insert(p.names...)
 		}
 	}
-	// A name may collide with that of a generated object, once that has its hash suffix.
-	for i, p := range all {
+	for i := range all {
+		p := &all[i]
+		p.mentions = append(p.mentions, read[i].named...)
+		for _, value := range read[i].values {
+			if changing.Has(value) {
+				p.mentions = append(p.mentions, value)
+			}
+		}
+		// A name may collide with that of a generated object, once that has its hash suffix.
 		for _, name := range p.names {
 			if stem := name[:max(0, strings.LastIndex(name, "-"))]; generated.Has(stem) {
-				all[i].mentions = append(all[i].mentions, stem)
+				p.mentions = append(p.mentions, stem)
 			}
 		}
 	}
-	return all, true
 }
+
+func (k Kustomization) renames() bool { return k.NamePrefix != "" || k.NameSuffix != "" }
 
 func (k Kustomization) generatedNames() (names []string) {
 	for _, g := range k.ConfigMapGenerator {
@@ -85,43 +127,6 @@ func (k Kustomization) mentions() []string {
 	for _, patch := range k.PatchDocuments {
 		for n := range manifest.Walk(patch) {
 			mentions = append(mentions, n.Value)
-		}
-	}
-	return mentions
-}
-
-// readPieces makes a piece of each text. Generated holds the names of all generated objects.
-func readPieces(texts [][]byte, generated sets.Set[string], fileBytes int64) (pieces []piece, ok bool) {
-	for _, text := range texts {
-		file, err := manifest.Parse(text, fileBytes)
-		if err != nil || slices.ContainsFunc(file.Documents, usesInternalAnnotation) {
-			return nil, false
-		}
-		objects, err := file.Objects()
-		if err != nil || slices.ContainsFunc(objects, hasSpecialRules) {
-			return nil, false
-		}
-		p := piece{text: text, mentions: mentionsIn(file, generated)}
-		for _, o := range objects {
-			p.names = append(p.names, o.Name)
-			p.hasNamespace = p.hasNamespace || o.Kind == "Namespace"
-		}
-		p.hasList = len(file.Documents) > 0 && manifest.Field(file.Documents[0], "items") != nil
-		pieces = append(pieces, p)
-	}
-	return pieces, true
-}
-
-// mentionsIn returns the values that kustomize may take for a reference and change. Any value may refer to a
-// generated object. Other objects keep their names, so only a mapping with a name changes: it gains a namespace.
-func mentionsIn(file manifest.File, generated sets.Set[string]) (mentions []string) {
-	for _, document := range file.Documents {
-		for n := range manifest.Walk(document) {
-			if name := manifest.Text(n, "name"); name != "" {
-				mentions = append(mentions, name)
-			} else if generated.Has(n.Value) {
-				mentions = append(mentions, n.Value)
-			}
 		}
 	}
 	return mentions
