@@ -27,6 +27,7 @@ type BundleSpec struct {
 	// joined, is a gzip stream of JSON objects, one on each line. In format 2,
 	// those objects lack their generated fields. In format 3 they are rendered with
 	// stand-in answers, and follow a line with the files to render at delivery.
+	// In format 4 the first part has no data, and the others are its chunks.
 	// +kubebuilder:validation:Minimum=1
 	Format int32 `json:"format"`
 	// Digest is the SHA-256 of the whole render before compression, without its generated fields.
@@ -34,9 +35,19 @@ type BundleSpec struct {
 	Digest string `json:"digest"`
 	// Objects counts the objects of the whole render.
 	Objects int32 `json:"objects"`
-	// Parts counts the Bundles of the render. After the first, NAME, come NAME-1, NAME-2 and so on.
+	// Parts counts the Bundles of the render. After the first, NAME, come its chunks or else NAME-1, NAME-2 and so on.
 	// +kubebuilder:validation:Minimum=1
 	Parts int32 `json:"parts"`
+	// Chunks lists the other parts of format 4, each by the start of its digest. The Bundle SYNC-cCHUNK
+	// holds a gzip stream of its own, and serves all renders of the Sync that have that text.
+	// +kubebuilder:validation:MaxItems=4096
+	// +kubebuilder:validation:items:MaxLength=16
+	// +listType=atomic
+	// +optional
+	Chunks []string `json:"chunks,omitempty"`
+	// Recipe says that the text of format 4 is like that of format 3, and not like that of format 1.
+	// +optional
+	Recipe bool `json:"recipe,omitempty"`
 	// Data is this part of the compressed render, in base64.
 	// ---
 	// Not "format: byte", which CEL decodes as URL-safe base64 and so cannot compare.

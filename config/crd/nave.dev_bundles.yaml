@@ -57,6 +57,16 @@ spec:
           spec:
             description: BundleSpec holds rendered objects.
             properties:
+              chunks:
+                description: |-
+                  Chunks lists the other parts of format 4, each by the start of its digest. The Bundle SYNC-cCHUNK
+                  holds a gzip stream of its own, and serves all renders of the Sync that have that text.
+                items:
+                  maxLength: 16
+                  type: string
+                maxItems: 4096
+                type: array
+                x-kubernetes-list-type: atomic
               data:
                 description: Data is this part of the compressed render, in base64.
                 type: string
@@ -71,6 +81,7 @@ spec:
                   joined, is a gzip stream of JSON objects, one on each line. In format 2,
                   those objects lack their generated fields. In format 3 they are rendered with
                   stand-in answers, and follow a line with the files to render at delivery.
+                  In format 4 the first part has no data, and the others are its chunks.
                 format: int32
                 minimum: 1
                 type: integer
@@ -85,10 +96,14 @@ spec:
                 type: integer
               parts:
                 description: Parts counts the Bundles of the render. After the first,
-                  NAME, come NAME-1, NAME-2 and so on.
+                  NAME, come its chunks or else NAME-1, NAME-2 and so on.
                 format: int32
                 minimum: 1
                 type: integer
+              recipe:
+                description: Recipe says that the text of format 4 is like that of
+                  format 3, and not like that of format 1.
+                type: boolean
             required:
             - data
             - digest

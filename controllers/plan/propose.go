@@ -29,7 +29,7 @@ func (o *Output) Objects() ([]*unstructured.Unstructured, error) {
 func (o *Output) Content() (bundle.Content, error) {
 	parts := map[string]v1alpha1.BundleSpec{}
 	for i, part := range o.Parts {
-		parts[bundle.PartName(o.Render.Bundle, i)] = part
+		parts[bundle.PartName(o.Render.Bundle, o.Parts[0], i)] = part
 	}
 	return bundle.Read(o.Render.Bundle, func(name string) (v1alpha1.BundleSpec, error) { return parts[name], nil })
 }

@@ -45,7 +45,7 @@ func encode(t *testing.T, objects ...*unstructured.Unstructured) []v1alpha1.Bund
 func read(parts ...v1alpha1.BundleSpec) ([]*unstructured.Unstructured, error) {
 	content, err := bundle.Read("shop", func(name string) (v1alpha1.BundleSpec, error) {
 		for i, part := range parts {
-			if name == bundle.PartName("shop", i) {
+			if name == bundle.PartName("shop", parts[0], i) {
 				return part, nil
 			}
 		}
@@ -104,16 +104,17 @@ func TestAnEmptyRenderIsABundle(t *testing.T) {
 func TestALargeRenderIsSplitAndReadWholeOrNotAtAll(t *testing.T) {
 	large := incompressible()
 	parts := encode(t, large)
-	if len(parts) != 3 || slices.ContainsFunc(parts, func(p v1alpha1.BundleSpec) bool { return len(p.Data) > 512<<10 }) {
-		t.Fatalf("there are %d parts, want 3 of at most 512 KiB", len(parts))
+	if len(parts) < 6 || slices.ContainsFunc(parts, func(p v1alpha1.BundleSpec) bool { return len(p.Data) > 512<<10 }) {
+		t.Fatalf("there are %d parts, want several of at most 512 KiB", len(parts))
 	}
 	if got, err := read(parts...); err != nil || len(got) != 1 || got[0].Object["data"] != large.Object["data"] {
 		t.Errorf("got %d objects and %v", len(got), err)
 	}
-	if got, err := read(parts[:2]...); got != nil || !errors.Is(err, errAbsent) {
+	if got, err := read(parts[:len(parts)-1]...); got != nil || !errors.Is(err, errAbsent) {
 		t.Errorf("without its last part it gave %d objects and %v", len(got), err)
 	}
-	if got, err := read(parts[0], parts[2], parts[1]); got != nil || err == nil {
+	parts[1], parts[2] = parts[2], parts[1]
+	if got, err := read(parts...); got != nil || err == nil {
 		t.Errorf("with its parts swapped it gave %d objects and %v", len(got), err)
 	}
 }
@@ -125,7 +126,7 @@ func TestADamagedBundleGivesNoObjectAndQuotesNothing(t *testing.T) {
 		return part
 	}
 	for want, part := range map[string]v1alpha1.BundleSpec{
-		"has format 4":              changed(func(p *v1alpha1.BundleSpec) { p.Format = 4 }),
+		"has format 5":              changed(func(p *v1alpha1.BundleSpec) { p.Format = 5 }),
 		"is not a recipe":           changed(func(p *v1alpha1.BundleSpec) { *p = wrap(t, []byte("hunter2\n")); p.Format = 3 }),
 		"its generated fields":      changed(func(p *v1alpha1.BundleSpec) { p.Format = 2 }),
 		"does not match its digest": changed(func(p *v1alpha1.BundleSpec) { p.Data = encode(t, sample[0])[0].Data }),

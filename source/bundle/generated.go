@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 	"strconv"
@@ -19,8 +20,8 @@ type field struct {
 }
 
 func restoreGenerated(objects []*unstructured.Unstructured, packed []byte) error {
-	plain, err := decompress(packed)
-	if err != nil {
+	var plain []byte
+	if err := eachLine(bytes.NewReader(packed), func(line []byte) error { plain = append(plain, line...); return nil }); err != nil {
 		return err
 	}
 	var all []field

@@ -24,6 +24,7 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/requeue"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/link"
+	"github.com/nave-gitops/nave/source/bundle"
 )
 
 const (
@@ -142,7 +143,7 @@ func (r *reconciler) begin(ctx context.Context, d *delivery, o *order) deliver.O
 	parts := d.parts(spec.Content.Bundle)
 	if parts == nil {
 		var err error
-		if parts, err = r.download(ctx, o.Target.Namespace, spec.Content.Bundle); err != nil {
+		if parts, err = r.download(ctx, o.Target.Namespace, spec.Content.Bundle, d.fetched.parts); err != nil {
 			return passes.Unreadable(v1alpha1.ReasonBundleUnavailable, fmt.Errorf("the agent cannot fetch the Bundle: %w", err))
 		}
 		d.fetched.name, d.fetched.parts = spec.Content.Bundle, parts
@@ -150,12 +151,17 @@ func (r *reconciler) begin(ctx context.Context, d *delivery, o *order) deliver.O
 	return d.begin(ctx, o, parts)
 }
 
-func (r *reconciler) download(ctx context.Context, namespace, name string) (parts []v1alpha1.BundleSpec, _ error) {
+// download leaves out the chunks that an earlier Bundle had too.
+func (r *reconciler) download(ctx context.Context, namespace, name string, earlier []v1alpha1.BundleSpec) (parts []v1alpha1.BundleSpec, _ error) {
 	if err := r.downloads.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	defer r.downloads.Release(1)
-	for len(parts) == 0 || len(parts) < int(parts[0].Parts) {
+	for known := bundle.Chunks(earlier); len(parts) == 0 || len(parts) < int(parts[0].Parts); {
+		if i := len(parts) - 1; i >= 0 && i < len(parts[0].Chunks) && known[parts[0].Chunks[i]].Data != nil {
+			parts = append(parts, known[parts[0].Chunks[i]])
+			continue
+		}
 		part, err := r.link.Load().Part(ctx, namespace, name, len(parts))
 		// To be told to wait is no failure worth a status.
 		if refusal, ok := errors.AsType[*link.RefusalError](err); ok && refusal.Code == http.StatusTooManyRequests && ctx.Err() == nil {

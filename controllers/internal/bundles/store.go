@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -24,12 +26,13 @@ import (
 // +kubebuilder:rbac:groups=nave.dev,resources=bundles,verbs=get;list;watch;create;delete
 
 const (
-	recentParts = 64
+	recentParts = 128
 	locks       = 64
 	// sizeAnnotation lets metadata say how large a part is.
 	sizeAnnotation = "nave.dev/size"
-	// HeadAnnotation names the Bundle that a part belongs to.
-	HeadAnnotation = "nave.dev/bundle"
+	// headAnnotation names the Bundle that a part belongs to. A chunk has none, and chunksAnnotation lists those of a first part.
+	headAnnotation, chunksAnnotation = "nave.dev/bundle", "nave.dev/chunks"
+	parallelWrites                   = 4
 )
 
 // ErrQuota means that a tenant's Bundles would take too much of the hub.
@@ -51,11 +54,6 @@ func NewStore(mgr ctrl.Manager) *Store {
 		hub: mgr.GetClient(), api: mgr.GetAPIReader(), recent: lru.New(recentParts),
 		accounts: keymutex.NewHashed(locks), reading: keymutex.NewHashed(locks),
 	}
-}
-
-// Name returns the name of the Bundle that holds parts for a Sync.
-func Name(sync string, parts []v1alpha1.BundleSpec) string {
-	return sync + "-" + parts[0].Digest[:16]
 }
 
 // Read returns a fresh copy of a Bundle's content.
@@ -101,37 +99,71 @@ func listFrom(
 
 // Ensure creates the parts that the hub lacks. A quota of zero is none.
 func (s *Store) Ensure(ctx context.Context, sync types.NamespacedName, parts []v1alpha1.BundleSpec, quota int64) error {
-	head := Name(sync.Name, parts)
-	var missing []*v1alpha1.Bundle
-	// Backward, so that whoever finds the head finds the rest.
-	for i, spec := range slices.Backward(parts) {
-		key := types.NamespacedName{Namespace: sync.Namespace, Name: bundle.PartName(head, i)}
-		known := &metav1.PartialObjectMetadata{}
-		known.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Bundle"))
-		if s.hub.Get(ctx, key, known) == nil {
-			continue
-		}
-		missing = append(missing, &v1alpha1.Bundle{Spec: spec, ObjectMeta: metav1.ObjectMeta{
-			Namespace: key.Namespace, Name: key.Name,
-			Labels:      map[string]string{v1alpha1.SyncLabel: sync.Name},
-			Annotations: map[string]string{HeadAnnotation: head, sizeAnnotation: strconv.Itoa(sizeOf(spec))},
-		}})
-	}
-	if quota > 0 && len(missing) > 0 {
+	first, chunks := s.missing(ctx, sync, parts)
+	if missing := slices.Concat(first, chunks); quota > 0 && len(missing) > 0 {
 		s.accounts.LockKey(sync.Namespace)
 		defer func() { _ = s.accounts.UnlockKey(sync.Namespace) }() // It cannot fail.
 		if err := s.checkQuota(ctx, missing, quota); err != nil {
 			return err
 		}
 	}
-	for _, part := range missing {
-		err := s.hub.Create(ctx, part.DeepCopy())
-		if client.IgnoreAlreadyExists(err) != nil {
-			return fmt.Errorf("storing Bundle %s: %w", part.Name, err)
-		}
-		s.recent.Add(client.ObjectKeyFromObject(part), part.Spec)
+	// Whoever finds the first part must find the rest.
+	if err := s.create(ctx, chunks); err != nil {
+		return err
 	}
-	return nil
+	return s.create(ctx, first)
+}
+
+// missing returns the first part and the chunks, as far as the cache lacks them.
+func (s *Store) missing(ctx context.Context, sync types.NamespacedName, parts []v1alpha1.BundleSpec) (first, chunks []*v1alpha1.Bundle) {
+	find := func(name string) (annotations map[string]string, found bool) {
+		known := &metav1.PartialObjectMetadata{}
+		known.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Bundle"))
+		err := s.hub.Get(ctx, types.NamespacedName{Namespace: sync.Namespace, Name: name}, known)
+		return known.Annotations, err == nil
+	}
+	newPart := func(name string, spec v1alpha1.BundleSpec) *v1alpha1.Bundle {
+		return &v1alpha1.Bundle{Spec: spec, ObjectMeta: metav1.ObjectMeta{
+			Namespace: sync.Namespace, Name: name, Labels: map[string]string{v1alpha1.SyncLabel: sync.Name},
+			Annotations: map[string]string{sizeAnnotation: strconv.Itoa(sizeOf(spec))},
+		}}
+	}
+	name, listed := bundle.Name(sync.Name, parts[0]), strings.Join(parts[0].Chunks, " ")
+	if annotations, found := find(name); !found {
+		first = append(first, newPart(name, parts[0]))
+		if first[0].Annotations[headAnnotation] = name; listed != "" {
+			first[0].Annotations[chunksAnnotation] = listed
+		}
+	} else if annotations[chunksAnnotation] != listed {
+		return nil, nil // The same content is stored in an earlier format.
+	}
+	for id, spec := range bundle.Chunks(parts) {
+		if _, found := find(bundle.ChunkName(name, id)); !found {
+			chunks = append(chunks, newPart(bundle.ChunkName(name, id), spec))
+		}
+	}
+	return first, chunks
+}
+
+func (s *Store) create(ctx context.Context, parts []*v1alpha1.Bundle) error {
+	writes, ctx := errgroup.WithContext(ctx)
+	writes.SetLimit(parallelWrites)
+	for _, part := range parts {
+		writes.Go(func() error {
+			if err := s.hub.Create(ctx, part.DeepCopy()); client.IgnoreAlreadyExists(err) != nil {
+				return fmt.Errorf("storing Bundle %s: %w", part.Name, err)
+			} else if err == nil {
+				s.recent.Add(client.ObjectKeyFromObject(part), part.Spec)
+			}
+			return nil
+		})
+	}
+	return writes.Wait()
+}
+
+// ListOnServer is List without the cache.
+func (s *Store) ListOnServer(ctx context.Context, opts ...client.ListOption) ([]metav1.PartialObjectMetadata, error) {
+	return listFrom(ctx, s.api, opts...)
 }
 
 func sizeOf(part v1alpha1.BundleSpec) int { return len(part.Data) + len(part.Generated) }

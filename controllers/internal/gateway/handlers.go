@@ -92,7 +92,7 @@ func (s *Server) bundle(r *http.Request, a agent) reply {
 	if err == nil && (index < 0 || index >= int(part.Parts)) {
 		return refuse(http.StatusNotFound, "the Bundle has no such part")
 	} else if err == nil && index > 0 {
-		part, err = s.Part(r.Context(), key.Namespace, bundle.PartName(key.Name, index))
+		part, err = s.Part(r.Context(), key.Namespace, bundle.PartName(key.Name, part, index))
 	}
 	if err != nil {
 		return refuse(http.StatusServiceUnavailable, err.Error())

@@ -52,14 +52,12 @@ func (c collector) collect(ctx context.Context, s snapshot, refused []v1alpha1.R
 	if err != nil {
 		return next, err
 	}
-	var unused []metav1.PartialObjectMetadata
-	for _, part := range stored {
-		switch graceEnd := part.CreationTimestamp.Add(bundleGrace); {
-		case named.Has(part.Annotations[bundles.HeadAnnotation]):
-		case graceEnd.After(s.Now):
+	unused := sets.New[types.UID]()
+	for _, part := range bundles.Unused(stored, named) {
+		if graceEnd := part.CreationTimestamp.Add(bundleGrace); graceEnd.After(s.Now) {
 			next = due.Earliest(next, graceEnd)
-		default:
-			unused = append(unused, part)
+		} else {
+			unused.Insert(part.UID)
 		}
 	}
 	if len(unused) == 0 {
@@ -69,9 +67,7 @@ func (c collector) collect(ctx context.Context, s snapshot, refused []v1alpha1.R
 }
 
 // deleteUnnamed deletes Bundles, once the API server agrees that nothing names them.
-func (c collector) deleteUnnamed(
-	ctx context.Context, sync types.NamespacedName, unused []metav1.PartialObjectMetadata,
-) error {
+func (c collector) deleteUnnamed(ctx context.Context, sync types.NamespacedName, unused sets.Set[types.UID]) error {
 	releases, err := c.records.onServer().releases(ctx, sync)
 	if err != nil {
 		return err
@@ -80,10 +76,13 @@ func (c collector) deleteUnnamed(
 	if err != nil {
 		return err
 	}
-	named := namedBundles(releases, byCluster(targets))
-	for i, part := range unused {
-		if !named.Has(part.Annotations[bundles.HeadAnnotation]) {
-			if err := c.delete(ctx, &unused[i]); err != nil {
+	stored, err := c.bundles.ListOnServer(ctx, labelled(sync)...)
+	if err != nil {
+		return err
+	}
+	for _, part := range bundles.Unused(stored, namedBundles(releases, byCluster(targets))) {
+		if part.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Bundle")); unused.Has(part.UID) {
+			if err := c.delete(ctx, &part); err != nil {
 				return err
 			}
 		}

@@ -131,9 +131,10 @@ func (c *Cache) get(
 			return nil, ctx.Err()
 		}
 		e.remember()
+		last := e.output
 		e.reads, e.alike, e.output, e.err, e.expires = result.Reads, "", nil, err, time.Time{}
 		if err == nil {
-			e.output, e.err = pack(sync.Name, in, result, pin.Digest)
+			e.output, e.err = pack(sync.Name, in, result, pin.Digest, last)
 		} else if _, lasting := errors.AsType[*render.Error](err); !lasting {
 			e.expires = time.Now().Add(failureStands)
 		}

@@ -1,10 +1,10 @@
 package renders
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/source/bundle"
@@ -18,13 +18,13 @@ const (
 	maxChartText    = 100
 )
 
-// pack takes the digest of the input's chart, if that is pinned.
-func pack(sync string, in plan.Input, result render.Result, chartDigest string) (*plan.Output, error) {
+// pack takes the digest of the input's chart, if that is pinned, and the input's last Output, if it has one.
+func pack(sync string, in plan.Input, result render.Result, chartDigest string, last *plan.Output) (*plan.Output, error) {
 	uses, err := vars.Uses(result.Objects)
 	if err != nil {
 		return nil, err
 	}
-	parts, err := bundle.Encode(bundle.Content{Objects: result.Objects, Recipe: result.Recipe})
+	parts, err := bundle.Encode(bundle.Content{Objects: result.Objects, Recipe: result.Recipe}, cmp.Or(last, &plan.Output{}).Parts...)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func pack(sync string, in plan.Input, result render.Result, chartDigest string) 
 	}
 	return &plan.Output{
 		Render: v1alpha1.Render{
-			Input: in.Key, Path: in.Path, Bundle: bundles.Name(sync, parts), Files: result.Files,
+			Input: in.Key, Path: in.Path, Bundle: bundle.Name(sync, parts[0]), Files: result.Files,
 			Plain: result.Plain, Variables: slices.Concat(uses, result.Variables), SkippedHooks: skipped(result.Skipped),
 			Charts: plan.ChartsOf(all),
 		},

@@ -47,6 +47,9 @@ func NewRunner(limits render.Limits, namespace string) *Runner {
 	return &Runner{limits: limits, slots: newSlots(namespace, runtime.GOMAXPROCS(0)), shared: map[string]*sharedRenders{}}
 }
 
+// KeepWarm spares most renders the start of a process, and costs the memory of one. It must precede the first.
+func (r *Runner) KeepWarm() { r.pool.Warm = true }
+
 // Close ends the processes that wait for another render.
 func (r *Runner) Close() { r.pool.Close() }
 
