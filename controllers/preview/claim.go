@@ -161,18 +161,18 @@ func (c *claim) handOver(from, to *outcome) {
 	if from.sync.Namespace != to.sync.Namespace {
 		return
 	}
-	if _, had := to.Had[c.ref]; to.ordered && (!had || !c.isNamespace()) {
+	if _, had := to.Had[c.ref]; to.ordered && (!had || !isNamespace(c.ref)) {
 		from.given.Insert(c.ref)
 		to.Failing.Delete(c.ref)
 		to.Had[c.ref], to.moved[c.ref] = from.Had[c.ref], from.sync
 	}
 }
 
-func (c *claim) isNamespace() bool { return c.ref.Group == "" && c.ref.Kind == "Namespace" }
+func isNamespace(r ref) bool { return r.Group == "" && r.Kind == "Namespace" }
 
 // shared reports whether two Syncs want the same Namespace alike.
 func (c *claim) shared(a, b *outcome) bool {
-	return c.isNamespace() && sameObject(a.Wanted[c.ref], b.Wanted[c.ref])
+	return isNamespace(c.ref) && sameObject(a.Wanted[c.ref], b.Wanted[c.ref])
 }
 
 func sameObject(a, b apply.Object) bool {

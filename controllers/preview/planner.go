@@ -22,6 +22,7 @@ import (
 // A planner takes Syncs through the steps of package plan, as the controller does.
 type planner struct {
 	Options
+	focus    focus
 	now      time.Time
 	renders  *renders.Cache
 	library  *library
@@ -39,7 +40,7 @@ func (p planner) planAll(ctx context.Context, f *fleet, commit Commit, origins m
 			all[name] = &syncPlan{Snapshot: p.snapshot(f, graph, sync)}
 			all[name].unforeseen = fmt.Sprintf("its source changes from %s to %s; "+
 				"preview that commit with --revision, in a checkout of that repository", was, is)
-		} else if p.concerns(f, sync) {
+		} else if p.concerns(f, sync) && p.focus.includes(f, name) {
 			s, tree := &syncPlan{Snapshot: p.snapshot(f, graph, sync)}, p.treeOf(f, sync, commit)
 			all[name], trees[name] = s, tree
 			rendering.Go(func() error {

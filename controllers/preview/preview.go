@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/clusters"
@@ -88,60 +89,86 @@ var ErrUnused = errors.New("no Sync uses this repository")
 
 // Run makes a preview. What the change would get wrong is in the Report.
 func Run(ctx context.Context, opts Options) (*Report, error) {
-	scope := scope{syncs: opts.Syncs, cluster: opts.Cluster}
-	warnings := &warnings{scope: scope}
 	hub, err := hubClient(opts.Hub)
 	if err != nil {
 		return nil, err
 	}
-	f, err := readFleet(ctx, hub, opts.Namespace, warnings)
-	if err != nil {
-		return nil, err
+	s := session{
+		Options: opts, hub: hub, scope: scope{syncs: opts.Syncs, cluster: opts.Cluster},
+		library: &library{hub: hub, portable: opts.Live}, runner: renders.NewRunner(render.Limits{}, opts.Namespace), remotes: newRemotes(opts),
 	}
-	head, base, secrets, err := readFiles(opts, hub)
-	if err != nil {
-		return nil, err
+	defer s.runner.Close()
+	if len(opts.Syncs) > 0 && !opts.Live {
+		if report, err := s.attempt(ctx, focus{s.scope}); report != nil || err != nil && !errors.Is(err, ErrUnused) {
+			return report, err
+		}
 	}
-	library, runner := &library{hub: hub, portable: opts.Live}, renders.NewRunner(render.Limits{}, opts.Namespace)
-	defer runner.Close()
-	p := planner{
-		Options: opts, now: time.Now(), renders: newRenders(runner, opts, f, secrets), library: library, warnings: warnings,
-	}
-	forecaster := forecaster{library: library, warnings: warnings, live: opts.Live}
-	home := homeDelivery{p, forecaster}
+	return s.attempt(ctx, focus{})
+}
 
+// A session holds what the attempts at one preview share, so that nothing is downloaded twice.
+type session struct {
+	Options
+	hub     client.Client
+	scope   scope
+	library *library
+	runner  *renders.Runner
+	remotes *remote.Fetcher
+}
+
+// attempt returns neither a Report nor an error if its focus is too narrow.
+func (s session) attempt(ctx context.Context, only focus) (*Report, error) {
+	warnings := &warnings{scope: s.scope}
+	f, err := readFleet(ctx, s.hub, s.Namespace, warnings)
+	if err != nil {
+		return nil, err
+	}
+	head, base, secrets, err := readFiles(s.Options, s.hub)
+	if err != nil {
+		return nil, err
+	}
+	p := planner{
+		Options: s.Options, focus: only, now: time.Now(), library: s.library, warnings: warnings,
+		renders: renders.NewCache(s.runner, s.remotes, secrets, egressOf(s.Options, f)),
+	}
+	forecaster := forecaster{focus: only, library: s.library, warnings: warnings, live: s.Live}
+	home := homeDelivery{p, forecaster}
 	var declared sets.Set[string]
-	if opts.Base != nil {
-		if declared, err = home.assumeDelivered(ctx, f, *opts.Base, base); err != nil {
+	if s.Base != nil {
+		if declared, err = home.assumeDelivered(ctx, f, *s.Base, base); err != nil {
 			return nil, err
 		}
 	}
 	origins := f.origins()
 	f.change(base, head, declared)
-	plans, _, err := home.settle(ctx, f, opts.Head, origins)
+	plans, _, err := home.settle(ctx, f, s.Head, origins)
 	if err != nil {
 		return nil, err
 	}
-	if len(f.syncs) == 0 && hub == nil {
+	if len(f.syncs) == 0 && s.hub == nil {
 		return nil, errors.New("the files hold no Sync")
-	} else if err := scope.check(f, plans); err != nil {
+	} else if err := s.scope.check(f, plans); err != nil {
 		return nil, err
 	}
-	if opts.Live {
-		forecaster.spokes = &spokes{hub: hub, hubConfig: opts.Hub, hubName: opts.HubName, kubeconfigs: opts.Kubeconfigs, runner: runner, direct: opts.Spoke}
+	if s.Live {
+		forecaster.spokes = &spokes{hub: s.hub, hubConfig: s.Hub, hubName: s.HubName, kubeconfigs: s.Kubeconfigs, runner: s.runner, direct: s.Spoke}
 	}
-	outcomes, err := forecaster.forecastAll(ctx, f, plans, scope.clusters(f))
-	if err != nil {
+	outcomes, err := forecaster.forecastAll(ctx, f, plans, s.scope.clusters(f))
+	if err != nil || len(only.syncs) > 0 && !only.suffices(outcomes) {
 		return nil, err
 	}
-	report := reportOn(f, plans, outcomes, scope)
+	report := reportOn(f, plans, outcomes, s.scope)
 	report.Warnings = sets.List(warnings.all)
 	return report, nil
 }
 
-func newRenders(runner *renders.Runner, opts Options, f *fleet, secrets *secrets) *renders.Cache {
+func newRemotes(opts Options) *remote.Fetcher {
+	return remote.NewFetcher(remote.Options{Hosts: opts.RemoteHosts, Timeout: fetchTimeout})
+}
+
+func egressOf(opts Options, f *fleet) renders.Egress {
 	// The change may have written a Sync's spec too, so here even a chart that the spec names needs the flag.
-	allowed := func(_ context.Context, namespace string) (egress.Policy, error) {
+	return func(_ context.Context, namespace string) (egress.Policy, error) {
 		// Without a hub, the files need not hold a namespace's Tenant.
 		var policy egress.Policy
 		if opts.Hub != nil || f.tenants[namespace] != nil {
@@ -152,8 +179,6 @@ func newRenders(runner *renders.Runner, opts Options, f *fleet, secrets *secrets
 		}
 		return policy.And(egress.RemoteHosts(opts.RemoteHosts)), nil
 	}
-	remotes := remote.NewFetcher(remote.Options{Hosts: opts.RemoteHosts, Timeout: fetchTimeout})
-	return renders.NewCache(runner, remotes, secrets, allowed)
 }
 
 // warnings say what a Report may have missed. The zero value is ready for concurrent use.

@@ -49,7 +49,7 @@ func Render(ctx context.Context, opts Options) ([]Rendered, error) {
 	}
 	runner := renders.NewRunner(render.Limits{}, opts.Namespace)
 	defer runner.Close()
-	p := planner{Options: opts, renders: newRenders(runner, opts, f, secrets)}
+	p := planner{Options: opts, renders: renders.NewCache(runner, newRemotes(opts), secrets, egressOf(opts, f))}
 	var all []Rendered
 	failures := p.expandSets(f, opts.Head)
 	for _, name := range sorted(f.sets) {

@@ -53,6 +53,7 @@ type outcome struct {
 
 // A forecaster works out what plans do to clusters.
 type forecaster struct {
+	focus    focus
 	library  *library
 	warnings *warnings
 	// live says that the clusters are asked in the end, and spokes is nil until then.
@@ -91,7 +92,7 @@ func (fc forecaster) forecast(
 	s := &site{cluster: cluster, scopes: func(schema.GroupVersionKind) (_, known bool) { return false, false }}
 	all, changes := outcomes{}, false
 	for _, name := range sorted(f.syncs) {
-		if o := newOutcome(f, name, plans[name], cluster); o != nil {
+		if o := newOutcome(f, name, plans[name], cluster); o != nil && fc.focus.includes(f, name) {
 			all[name], s.members = o, append(s.members, o)
 			fc.warnOfUnchanged(o, cluster)
 			mayEndHold := o.ordered && o.target != nil && o.target.Status.Hold != nil
