@@ -155,6 +155,7 @@ func setupHub(ctx context.Context, r *replica, opts Options) error {
 		values: secretvalues.NewStore(r.GetCache(), r.GetAPIReader()),
 	}
 	if opts.Shard == "" {
+		common.renders.KeepWarm()
 		if err := setupPlanning(ctx, r, opts, common); err != nil {
 			return err
 		}

@@ -11,14 +11,14 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
 
-// eventsOf returns the Events for what a pass did, but for its repairs. An idle pass has none.
+// eventsOf returns the Events for what a pass did, but for its repairs. Applies have none: the
+// status tells of them, and an Event would add half to the hub's writes for each cluster.
 func eventsOf(report apply.Report, cluster string) (events []agentproto.Event) {
 	on := " on " + cluster
 	for _, did := range []struct {
 		reason, verb string
 		objects      []v1alpha1.ObjectRef
 	}{
-		{"Applied", "applied ", report.Applied},
 		{"Recreated", "replaced ", report.Recreated},
 		{"Pruned", "deleted ", report.Deleted},
 	} {

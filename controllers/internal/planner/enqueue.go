@@ -26,6 +26,13 @@ import (
 // sortingTime bounds how long a commit's Syncs are looked at one by one, before the workers take over.
 const sortingTime = 250 * time.Millisecond
 
+const (
+	// headStart lets a small change arrive before the hub is busy with the Syncs that only report its commit.
+	headStart = 100 * time.Millisecond
+	// orderDelay is for a new or changed order, release or Bundle. Those are nearly always the planner's own, and a report soon follows.
+	orderDelay = 500 * time.Millisecond
+)
+
 type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 // An enqueuer finds the Syncs that an event concerns.
@@ -49,18 +56,30 @@ var clusterChanged = predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool 
 // debounced enqueues after a delay that grows with the Sync's fleet, so that a
 // thousand clusters' news make a few rounds, and a few writes of its status.
 func (e enqueuer) debounced(syncsOf handler.MapFunc) handler.EventHandler {
-	add := func(ctx context.Context, obj client.Object, q queue) {
+	add := func(ctx context.Context, obj client.Object, q queue, least time.Duration) {
 		for _, req := range syncsOf(ctx, obj) {
 			var sync v1alpha1.Sync
 			_ = e.cache.Get(ctx, req.NamespacedName, &sync, client.UnsafeDisableDeepCopy) // One that is missing has no fleet.
-			q.AddAfter(req, min(2*time.Second, 20*time.Millisecond+time.Duration(sync.Status.Clusters.Total)*5*time.Millisecond))
+			q.AddAfter(req, max(least, min(2*time.Second, 20*time.Millisecond+time.Duration(sync.Status.Clusters.Total)*5*time.Millisecond)))
 		}
 	}
 	return handler.Funcs{
-		CreateFunc: func(ctx context.Context, ev event.CreateEvent, q queue) { add(ctx, ev.Object, q) },
-		UpdateFunc: func(ctx context.Context, ev event.UpdateEvent, q queue) { add(ctx, ev.ObjectNew, q) },
-		DeleteFunc: func(ctx context.Context, ev event.DeleteEvent, q queue) { add(ctx, ev.Object, q) },
+		CreateFunc: func(ctx context.Context, ev event.CreateEvent, q queue) {
+			add(ctx, ev.Object, q, delayOf(nil, ev.Object))
+		},
+		UpdateFunc: func(ctx context.Context, ev event.UpdateEvent, q queue) {
+			add(ctx, ev.ObjectNew, q, delayOf(ev.ObjectOld, ev.ObjectNew))
+		},
+		DeleteFunc: func(ctx context.Context, ev event.DeleteEvent, q queue) { add(ctx, ev.Object, q, 0) },
 	}
+}
+
+// delayOf keeps the planner's own writes from bringing a round that could report only half of their outcome. Before may be nil.
+func delayOf(before, after client.Object) time.Duration {
+	if _, isCluster := after.(*v1alpha1.SpokeCluster); isCluster || before != nil && before.GetGeneration() == after.GetGeneration() {
+		return 0
+	}
+	return orderDelay
 }
 
 func labelledSync(_ context.Context, obj client.Object) []ctrl.Request {
@@ -127,19 +146,21 @@ func (e enqueuer) unsettledNeighbours(ctx context.Context, obj client.Object) []
 
 // wakeSyncsOf wakes the Syncs that name a source. Those whose files have
 // changed come first: the others have only a commit to report.
-func (e enqueuer) wakeSyncsOf(ctx context.Context, source sources.Key, wake func(types.NamespacedName)) {
+func (e enqueuer) wakeSyncsOf(ctx context.Context, source sources.Key, wake func(types.NamespacedName, time.Duration)) {
 	var untouched []types.NamespacedName
+	var delay time.Duration
 	commit, began := e.sources.Get(source).Artifact, time.Now()
 	ofSource := client.MatchingFields{sourceIndex: source.Ref.Key()}
 	for _, req := range trigger.Listed(ctx, e.cache, &v1alpha1.SyncList{}, client.InNamespace(source.Namespace), ofSource) {
 		if commit == nil || time.Since(began) > sortingTime || e.renders.Touched(req.NamespacedName, commit) {
-			wake(req.NamespacedName)
+			wake(req.NamespacedName, 0)
+			delay = headStart
 		} else {
 			untouched = append(untouched, req.NamespacedName)
 		}
 	}
 	for _, sync := range untouched {
-		wake(sync)
+		wake(sync, delay)
 	}
 }
 

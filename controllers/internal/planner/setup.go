@@ -41,7 +41,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	}
 	fetched := &trigger.Trigger{}
 	e := enqueuer{cache: mgr.GetClient(), sources: opts.Sources, renders: opts.Renders, namespace: opts.Namespace}
-	opts.Sources.OnChange(func(source sources.Key) { e.wakeSyncsOf(ctx, source, fetched.Fire) })
+	opts.Sources.OnChange(func(source sources.Key) { e.wakeSyncsOf(ctx, source, fetched.FireAfter) })
 	measured := func(sync types.NamespacedName) { fetched.FireAfter(sync, readingsDelay) }
 	prober := checks.NewProber(ctx, checks.FromHub(mgr.GetClient(), mgr.GetAPIReader(), opts.Namespace), measured)
 	share := tenancy.NewShare(newReconciler(mgr, opts, newLookups(ctx, fetched.Fire), prober), opts.Namespace, workers)
