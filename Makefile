@@ -118,9 +118,9 @@ failover: controlplane ## Check how long a failover takes; needs a quiet machine
 	go test $(TEST_FLAGS) -v -run TestElection/standby ./e2e -failover.timed
 
 # It measures the binary of a release, which is a third smaller than one with cgo.
-bench: controlplane ## Measure against the targets; FLUX=dir adds Flux, PARTS=a,b chooses; needs Linux and a quiet machine
+bench: controlplane $(HELM) $(KUSTOMIZE) ## Measure against the targets; ARGO=dir, FLUX=dir and CHART=dir add those, PARTS=a,b chooses; needs Linux and a quiet machine
 	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/ ./cmd/nave ./e2e/bench
-	exec bin/bench -flux "$(FLUX)" -parts "$(PARTS)" $(BENCH_FLAGS)
+	exec bin/bench -argo "$(ARGO)" -flux "$(FLUX)" -chart "$(CHART)" -helm "$(HELM)" -kustomize "$(KUSTOMIZE)" -parts "$(PARTS)" $(BENCH_FLAGS)
 
 # The release that make e2e-node upgrades from, built from Git's history.
 RELEASED     := 999f347

@@ -8,7 +8,6 @@ import (
 	"log"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -37,47 +36,27 @@ type crowd struct {
 	agents  []*sim.Agent
 }
 
-// reconnect measures how long a crowd of agents takes to be served, when all come at once.
-func (b *bench) reconnect(ctx context.Context) (_ *table, err error) {
+// withCrowd hands some steps a hub that runs, and has the clusters of agents that have yet to connect.
+func (b *bench) withCrowd(ctx context.Context, agents int, steps func(*crowd) error) (err error) {
 	r, err := b.newRig(ctx, "crowd", layout{apps: newApps(crowdSyncs, 10), simulated: true})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer r.close()
 	c := &crowd{nave: &nave{bench: b}}
 	var release func()
 	if c.gateway, release, err = local.ReserveAddress(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	defer release()
 	if err := errors.Join(c.installHub(ctx, r), c.startHub(ctx)); err != nil {
-		return nil, err
+		return err
 	}
 	defer func() { err = errors.Join(err, c.stop()) }()
-	if err := errors.Join(c.register(ctx, b.clusters), c.request(ctx), c.declare(ctx, rarely)); err != nil {
-		return nil, err
+	if err := c.register(ctx, agents); err != nil {
+		return err
 	}
-
-	t := newTable(fmt.Sprintf("%d simulated agents with %d Syncs each, which connect at once", b.clusters, crowdSyncs), "All have their orders", "The hub reports all as delivered")
-	for _, round := range []struct {
-		name    string
-		prepare func(context.Context) error
-	}{
-		{"For the first time", func(context.Context) error { return nil }},
-		{"To a controller that has just restarted", func(ctx context.Context) error { return errors.Join(c.stop(), c.startHub(ctx)) }},
-		{"After the hub has found all silent", c.awaitSilence},
-	} {
-		if err := round.prepare(ctx); err != nil {
-			return nil, err
-		}
-		served, reported, err := c.rush(ctx)
-		if err != nil {
-			return nil, err
-		}
-		t.show(round.name, span(served), span(reported))
-		t.want(served < time.Minute, "served within a minute")
-	}
-	return t, nil
+	return steps(c)
 }
 
 func (c *crowd) startHub(ctx context.Context) error {
@@ -107,31 +86,40 @@ func (c *crowd) register(ctx context.Context, n int) error {
 	return c.apply(ctx, clusters...)
 }
 
-// rush connects all agents, and disconnects them once the hub has all their reports.
-func (c *crowd) rush(ctx context.Context) (served, reported time.Duration, _ error) {
+// connect runs all agents at once, until disconnect is called.
+func (c *crowd) connect(ctx context.Context) (disconnect func()) {
 	var running sync.WaitGroup
-	defer running.Wait()
 	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var waiting atomic.Int64
-	waiting.Store(int64(len(c.agents)))
-	began := time.Now()
 	for _, agent := range c.agents {
-		running.Go(func() { agent.Run(ctx, crowdSyncs, func() { waiting.Add(-1) }) })
+		running.Go(func() { agent.Run(ctx) })
 	}
-	if err := await(ctx, "the agents to be served", func(context.Context) (bool, error) { return waiting.Load() == 0, c.failure() }); err != nil {
-		return 0, 0, err
-	}
-	served = time.Since(began)
-	err := c.awaitSyncs(ctx, "the agents' reports", func(counts v1alpha1.ClusterCounts) int32 { return counts.Ready })
-	log.Printf("  served in %s, reported in %s", span(served), span(time.Since(began)))
-	return served, time.Since(began), err
+	return func() { cancel(); running.Wait() }
 }
 
-func (c *crowd) awaitSilence(ctx context.Context) error {
-	return errors.Join(
-		c.awaitSyncs(ctx, "the silence to be reported", func(counts v1alpha1.ClusterCounts) int32 { return counts.Unreachable }),
-		(&trial{rig: c.rig}).rest(ctx))
+// A serving is the time until all agents have done some orders, and until the hub says so.
+type serving struct{ served, reported time.Duration }
+
+// serve calls begin, and waits until each agent has done some more orders.
+func (c *crowd) serve(ctx context.Context, orders int64, begin func() error) (s serving, _ error) {
+	before, began := figuresOf(c.agents, (*sim.Agent).Done), time.Now()
+	if err := begin(); err != nil {
+		return s, err
+	}
+	served := 0
+	err := await(ctx, "the agents to be served", func(context.Context) (bool, error) {
+		for served < len(c.agents) && c.agents[served].Done() >= before[served]+orders {
+			served++
+		}
+		return served == len(c.agents), c.failure()
+	})
+	if s.served = time.Since(began); err != nil {
+		return s, err
+	}
+	err = errors.Join(await(ctx, "the commit", c.delivered),
+		c.awaitSyncs(ctx, "the agents' reports", func(counts v1alpha1.ClusterCounts) int32 { return counts.Ready }))
+	s.reported = time.Since(began)
+	log.Printf("  %d agents: served in %s, reported in %s", len(c.agents), span(s.served), span(s.reported))
+	return s, err
 }
 
 // awaitSyncs waits until each Sync counts all clusters under some heading.

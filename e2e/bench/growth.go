@@ -50,6 +50,13 @@ func grows[N ~int | ~int64](s series, work float64, measure string, format func(
 	}
 }
 
+// lastStep has the last sample's figure be at most some times the one before.
+func (s series) lastStep(most float64, measure string, figure func(sample) time.Duration) {
+	f := figuresOf(s.samples, figure)
+	s.show(measure+", in the last step", figuresOf(f, span)...)
+	s.wantRatio(ratio(f[len(f)-1], f[len(f)-2]), most, "the one before")
+}
+
 // fill takes how much the work of a first sync grows, and that of a push, which memory may follow.
 func (s series) fill(first, push float64) *table {
 	grows(s, first, "First sync", span, func(s sample) time.Duration { return s.first.took })
@@ -60,7 +67,7 @@ func (s series) fill(first, push float64) *table {
 	return s.table
 }
 
-// moreObjects counts a push as more work, since it renders its whole Sync.
+// moreObjects holds a push to what has changed, as far as it can.
 func (b *bench) moreObjects(ctx context.Context) (*table, error) {
 	var columns []string
 	var layouts []layout
@@ -71,7 +78,9 @@ func (b *bench) moreObjects(ctx context.Context) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.fill(10, 10), nil
+	t := s.fill(10, 10)
+	s.lastStep(3, "One-line push", func(s sample) time.Duration { return s.push.took })
+	return t, nil
 }
 
 // moreSyncs counts a push as more work, since every Sync reports the commit.
@@ -85,7 +94,10 @@ func (b *bench) moreSyncs(ctx context.Context) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.fill(10, 10), nil
+	t := s.fill(10, 10)
+	s.lastStep(11, "CPU of the first sync", func(s sample) time.Duration { return s.first.cpu })
+	s.lastStep(11, "CPU of a push", func(s sample) time.Duration { return s.push.cpu })
+	return t, nil
 }
 
 // moreFiles sets no target for the first sync, which has to download them all.

@@ -41,6 +41,10 @@ var parts = []part{
 	{"compare", (*bench).compare},
 	{"first", (*bench).first},
 	{"distance", (*bench).distance},
+	{"chart", (*bench).realChart},
+	{"renders", (*bench).largeRenders},
+	{"diff", (*bench).diff},
+	{"bulk", (*bench).bulk},
 	{"objects", (*bench).moreObjects},
 	{"syncs", (*bench).moreSyncs},
 	{"set", (*bench).set},
@@ -48,6 +52,7 @@ var parts = []part{
 	{"fleet", (*bench).fleet},
 	{"agents", (*bench).agents},
 	{"reconnect", (*bench).reconnect},
+	{"scale", (*bench).scale},
 	{"page", (*bench).page},
 }
 
@@ -63,7 +68,7 @@ func main() {
 	flag.StringVar(&b.flux.folder, "flux", "", "a folder with source-controller, kustomize-controller and their CRDs")
 	flag.StringVar(&b.pprof, "pprof", "0", "Nave's --pprof-bind-address")
 	flag.IntVar(&b.pushes, "pushes", 5, "how many pushes a median is taken of")
-	flag.IntVar(&b.runs, "runs", 5, "how many first syncs a median is taken of, against the floor")
+	flag.IntVar(&b.runs, "runs", 5, "how many first syncs or commands a median is taken of")
 	flag.IntVar(&b.clusters, "clusters", 1000, "the size of the simulated fleet")
 	flag.Func("flux-workers", "the --concurrent of one run of Flux (repeatable; default 4, 20 and 4)", b.flux.addWorkers)
 	only := flag.String("parts", "", "the parts to run, with commas (default "+strings.Join(names(parts), ",")+")")

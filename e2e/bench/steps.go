@@ -38,19 +38,6 @@ func (t *trial) push(ctx context.Context, silent int, freeze func() error) (cost
 	return c, each(t.spokes, func(s spoke) error { return holds(ctx, s, changed.path, strconv.Itoa(t.version)) })
 }
 
-// commit pushes files to a contender that has no render process left from the
-// last commit, as is usual where commits are minutes apart.
-func (t *trial) commit(ctx context.Context, files map[string]string) error {
-	err := await(ctx, "the render processes to end", func(context.Context) (bool, error) {
-		children, err := t.meter.Children()
-		return children == 0, err
-	})
-	if err != nil {
-		return err
-	}
-	return t.rig.commit(ctx, files)
-}
-
 func each(spokes []spoke, do func(spoke) error) (err error) {
 	for _, s := range spokes {
 		err = errors.Join(err, do(s))

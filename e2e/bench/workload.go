@@ -1,8 +1,10 @@
 package main
 
 import (
+	"encoding/base64"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"path"
 	"strings"
 )
@@ -12,12 +14,14 @@ import (
 type app struct {
 	name    string
 	objects int
+	// bulk, if set, makes all but the Namespace ConfigMaps with about that many bytes of noise.
+	bulk int
 }
 
 func newApps(n, objects int) []app {
 	apps := make([]app, n)
 	for i := range apps {
-		apps[i] = app{fmt.Sprint("app-", i), objects}
+		apps[i] = app{name: fmt.Sprint("app-", i), objects: objects}
 	}
 	return apps
 }
@@ -93,11 +97,27 @@ func (a app) object(i int) object {
 		return object{a.folder() + "/namespace.yaml", "/api/v1/namespaces/" + a.name, fmt.Sprintf(namespace, a.name)}
 	}
 	kind, name := kinds[(i-1)%len(kinds)], fmt.Sprint("web-", (i-1)/len(kinds))
+	if a.bulk > 0 {
+		kind, name = kinds[len(kinds)-1], fmt.Sprint("bulk-", i)
+		kind.yaml += noise(byte(i), a.bulk)
+	}
 	return object{
 		file: fmt.Sprintf("%s/%s-%s.yaml", a.folder(), name, kind.resource),
 		path: path.Join(kind.api, "namespaces", a.name, kind.resource, name),
 		yaml: fmt.Sprintf(kind.yaml, name),
 	}
+}
+
+// noise returns an entry of a ConfigMap's data, with lines of base64.
+func noise(seed byte, size int) string {
+	var text strings.Builder
+	text.WriteString("  noise: |\n")
+	random, line := rand.NewChaCha8([32]byte{seed}), make([]byte, 57)
+	for range size / 77 {
+		_, _ = random.Read(line) // It cannot fail.
+		fmt.Fprintf(&text, "    %s\n", base64.StdEncoding.EncodeToString(line))
+	}
+	return text.String()
 }
 
 // settings returns the first ConfigMap, with one line changed.
@@ -117,6 +137,31 @@ func (a app) files() map[string]string {
 		fmt.Fprintf(&kustomization, "- %s\n", path.Base(o.file))
 	}
 	files[a.folder()+"/kustomization.yaml"] = kustomization.String()
+	return files
+}
+
+// prefixed is files, with a prefix that kustomize must add to each reference too.
+func (a app) prefixed() map[string]string {
+	files := a.files()
+	files[a.folder()+"/kustomization.yaml"] += "namePrefix: a-\n"
+	return files
+}
+
+// chart returns a chart in a folder, whose one template gives all the objects.
+func (a app) chart(dir string) map[string]string {
+	template := a.object(0).yaml + fmt.Sprintf("{{- range until %d }}\n", (a.objects-1)/len(kinds))
+	for _, kind := range kinds {
+		template += "---\n" + fmt.Sprintf(kind.yaml, "web-{{ . }}")
+	}
+	return map[string]string{
+		path.Join(dir, "Chart.yaml"):         fmt.Sprintf("{apiVersion: v2, name: %s, version: 1.0.0}", a.name),
+		path.Join(dir, "templates/all.yaml"): template + "{{- end }}\n",
+	}
+}
+
+func (a app) prefixedChart() map[string]string {
+	files := a.chart(path.Join(a.folder(), "charts", a.name))
+	files[a.folder()+"/kustomization.yaml"] = fmt.Sprintf("{namePrefix: a-, helmCharts: [{name: %s, releaseName: web}]}", a.name)
 	return files
 }
 

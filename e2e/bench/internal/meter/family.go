@@ -68,12 +68,6 @@ func cpuOf(processes []procfs.Proc) (used time.Duration, _ error) {
 	return used, nil
 }
 
-// Children counts the children that the processes have now.
-func (f *Family) Children() (int, error) {
-	_, children, err := f.processes()
-	return len(children), err
-}
-
 func (f *Family) processes() (own, children []procfs.Proc, _ error) {
 	byParent, err := f.byParent()
 	if err != nil {

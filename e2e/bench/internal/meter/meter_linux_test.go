@@ -75,7 +75,8 @@ func TestAWorkerCountsWhileItRunsAndAfterwards(t *testing.T) {
 	ours, others := follow(t, "controller"), follow(t, "another")
 	check := func(wantChildren int) {
 		t.Helper()
-		children, _ := ours.Children()
+		_, all, _ := ours.processes()
+		children := len(all)
 		if used, err := ours.CPU(); err != nil || used < burnt || children != wantChildren {
 			t.Errorf("got %s of CPU and %d children, want %d: %v", used, children, wantChildren, err)
 		}

@@ -3,7 +3,8 @@ package sim
 import (
 	"context"
 	"crypto/rand"
-	"sync"
+	"slices"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -23,6 +24,7 @@ type Agent struct {
 	link    *link.Link
 	beat    agentproto.Heartbeat
 	fetched sets.Set[string]
+	done    atomic.Int64
 }
 
 // NewAgent returns one whose keys the hub has to accept.
@@ -33,17 +35,24 @@ func NewAgent(settings agentproto.Settings, keys *agentproto.Keys) *Agent {
 	}
 }
 
-// Run calls served once it has reported on some number of orders. It disconnects when ctx ends.
-func (a *Agent) Run(ctx context.Context, orders int, served func()) {
+// Done counts the orders that it has reported on. Each counts once in a Run.
+func (a *Agent) Done() int64 { return a.done.Load() }
+
+// Run disconnects when ctx ends.
+func (a *Agent) Run(ctx context.Context) {
 	defer a.link.Close()
-	served = sync.OnceFunc(served)
-	reports := agentproto.Reports{Run: rand.Text()}
+	reports, reported := agentproto.Reports{Run: rand.Text()}, map[agentproto.Key]agentproto.Report{}
 	for tag := ""; ctx.Err() == nil; {
 		given, next, err := a.link.Poll(ctx, a.beat, tag)
 		if given != nil {
 			reports.Sequence++
-			if reports.Items, err = a.carryOut(ctx, given.Entries); err == nil && len(reports.Items) > 0 {
-				err = a.link.Report(ctx, reports)
+			reports.Items, err = a.carryOut(ctx, given.Entries)
+			reports.Items = slices.DeleteFunc(reports.Items, func(r agentproto.Report) bool {
+				last := reported[r.Key]
+				return last.Epoch == r.Epoch && last.Status.ObservedGeneration == r.Status.ObservedGeneration
+			})
+			if err == nil && len(reports.Items) > 0 {
+				err = a.report(ctx, reports, reported)
 			}
 		}
 		if tag = next; err != nil {
@@ -53,10 +62,21 @@ func (a *Agent) Run(ctx context.Context, orders int, served func()) {
 			case <-ctx.Done():
 			case <-time.After(wait.Jitter(5*time.Second, 1)):
 			}
-		} else if len(reports.Items) == orders {
-			served()
 		}
 	}
+}
+
+func (a *Agent) report(ctx context.Context, reports agentproto.Reports, reported map[agentproto.Key]agentproto.Report) error {
+	if err := a.link.Report(ctx, reports); err != nil {
+		return err
+	}
+	for _, r := range reports.Items {
+		if last, known := reported[r.Key]; !known || last.Status.Content != r.Status.Content {
+			a.done.Add(1)
+		}
+		reported[r.Key] = r
+	}
+	return nil
 }
 
 func (a *Agent) carryOut(ctx context.Context, entries []agentproto.Entry) (reports []agentproto.Report, _ error) {
