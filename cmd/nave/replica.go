@@ -4,7 +4,6 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -13,6 +12,7 @@ import (
 	"k8s.io/klog/v2"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/nave-gitops/nave/api/pacer"
 	"github.com/nave-gitops/nave/controllers"
 )
 
@@ -27,7 +27,7 @@ func prepareProcess(cmd *cobra.Command, opts *controllers.Options) {
 	klog.SetLogger(logger)
 	opts.Render.FileBytes, opts.Version = opts.Fetch.FileBytes, currentBuild().Version
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		pacer.Start(gcPercent)
 	}
 }
 

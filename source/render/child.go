@@ -14,6 +14,7 @@ import (
 
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
+	"github.com/nave-gitops/nave/api/pacer"
 	"github.com/nave-gitops/nave/source/render/internal/build"
 	"github.com/nave-gitops/nave/source/render/internal/tree"
 )
@@ -40,7 +41,7 @@ func RunIfChild() {
 		canBeChild.Store(true)
 		return
 	}
-	debug.SetGCPercent(100) // The parent has turned it off for the start.
+	pacer.Start(100) // The parent has turned it off for the start.
 	pipe := bufio.NewWriterSize(os.Stdout, 64<<10)
 	p := &parent{pipe: pipe, enc: gob.NewEncoder(pipe), orders: make(chan order)}
 	os.Stdout = os.Stderr // A library's stray print must not reach the pipe.

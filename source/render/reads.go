@@ -81,13 +81,12 @@ type recorder struct {
 	reader    *tree.Reader
 	downloads *downloads
 	reads     Reads
-	given     map[fileKey]tree.Answer
 }
 
 func newRecorder(fsys fs.FS, downloads *downloads, fileBytes int64) *recorder {
 	return &recorder{
 		reader: tree.NewReader(fsys, fileBytes), downloads: downloads,
-		reads: Reads{fileBytes: fileBytes}, given: map[fileKey]tree.Answer{},
+		reads: Reads{fileBytes: fileBytes},
 	}
 }
 
@@ -97,11 +96,22 @@ func (r *recorder) answer(ctx context.Context, query tree.Query) (tree.Answer, e
 	if remote, ok := tree.RemoteAt(query.Path); ok {
 		a, digest, err := r.downloads.answer(ctx, remote, query)
 		r.reads.remote = append(r.reads.remote, answer{query, digest})
-		r.given[keyOf(query)] = a
 		return a, err
 	}
 	a, digest, err := r.reader.Answer(ctx, query)
 	r.reads.answers = append(r.reads.answers, answer{query, digest})
-	r.given[keyOf(query)] = a
 	return a, err
+}
+
+// repeat gives all the answers once more. Few renders need them, so they are not kept.
+func (r *recorder) repeat(ctx context.Context) (map[fileKey]tree.Answer, error) {
+	given, again := map[fileKey]tree.Answer{}, &recorder{reader: r.reader, downloads: r.downloads}
+	for _, before := range slices.Concat(r.reads.answers, r.reads.remote) {
+		a, err := again.answer(ctx, before.query)
+		if err != nil {
+			return nil, err
+		}
+		given[keyOf(before.query)] = a
+	}
+	return given, nil
 }

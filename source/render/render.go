@@ -174,9 +174,11 @@ func (p *Pool) Render(ctx context.Context, owner string, fsys fs.FS, in Input, l
 			return Result{}, fmt.Errorf("rendering %s: %w", tree.Label(req.Job.Path), err)
 		}
 		result, err := decode(out, files.reads)
-		if in.StandIn && out.Questions.Any() {
-			result.Recipe, result.Variables = newRecipe(req.Job, out, files.given), out.Needs.Uses
+		if err != nil || !in.StandIn || !out.Questions.Any() {
+			return result, err
 		}
+		given, err := files.repeat(ctx)
+		result.Recipe, result.Variables = newRecipe(req.Job, out, given), out.Needs.Uses
 		return result, err
 	}
 }

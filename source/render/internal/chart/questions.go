@@ -14,13 +14,16 @@ import (
 
 var (
 	// .Release has to be a map, which cannot tell what is read from it. So the chart's text does.
-	readsOperation = lazy(`IsInstall|IsUpgrade|[."]Revision\b|\.Release([^.\w]|$)`)
+	// Each pattern begins with a fixed text, which is searched for many times as quickly as an alternation.
+	readsOperation = []pattern{lazy(`Is(Install|Upgrade)`), lazy(`\.Re(vision\b|lease([^.\w]|$))`), lazy(`"Revision\b`)}
 	// readsAllAPIs matches every use of the list but a call of Has.
 	readsAllAPIs = lazy(`\.APIVersions([^.\w]|$)`)
 )
 
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+type pattern func() *regexp.Regexp
+
+func lazy(text string) pattern {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
 }
 
 // mentions reports whether a pattern is in anything that could be run as a template.

@@ -124,7 +124,7 @@ func (r *renderer) prepare() error {
 		Capabilities: *caps, given: r.release.APIVersions, pinned: r.release.KubeVersion != "",
 		wholeList: r.mentions(readsAllAPIs(), r.release.Values), asked: &r.asked,
 	}
-	r.asked.Operation = r.mentions(readsOperation(), r.release.Values)
+	r.asked.Operation = slices.ContainsFunc(readsOperation, func(p pattern) bool { return r.mentions(p(), r.release.Values) })
 	if err := r.addOwnAPIs(); err != nil {
 		return err
 	}
