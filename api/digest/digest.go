@@ -4,13 +4,13 @@ package digest
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
-	"fmt"
 )
 
 // Of returns a short, stable name for a value that encodes as JSON.
 func Of[T any](v T) string {
-	h := sha256.New()
-	_ = json.NewEncoder(h).Encode(v) // Only API types come here, and a hash takes every write.
-	return fmt.Sprintf("%.8x", h.Sum(nil))
+	text, _ := json.Marshal(v) // Only API types come here.
+	sum := sha256.Sum256(append(text, '\n'))
+	return hex.EncodeToString(sum[:8])
 }

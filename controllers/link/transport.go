@@ -24,6 +24,8 @@ func newTransport(s agentproto.Settings, dial func(context.Context, string, stri
 	return &http.Transport{
 		Proxy: proxy, DialContext: dial, ForceAttemptHTTP2: true,
 		TLSHandshakeTimeout: 20 * time.Second, IdleConnTimeout: 45 * time.Second, MaxIdleConnsPerHost: 4,
+		// Each request has a new token, which the gateway's table of headers would keep for every agent and never use.
+		HTTP2: &http.HTTP2Config{MaxEncoderHeaderTableSize: 1},
 		// VerifyConnection takes the place of the usual check, which knows only one name.
 		TLSClientConfig: &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: true, VerifyConnection: verifier(s)},
 	}

@@ -21,6 +21,7 @@ func Decide(w Snapshot) (p Plan) {
 	spent, approvalsDue := spentApprovals(w, fleet, back.restarted)
 	p.Unpinned, p.Spent = back.unpinned, slices.Concat(back.spent, spent)
 
+	p.Steps = slices.Grow(p.Steps, len(fleet))
 	for _, c := range fleet {
 		w.expire(c)
 		w.noteOrigin(c)

@@ -46,12 +46,7 @@ func (j Journal) Record(s *v1alpha1.SyncStatus) (next time.Time) {
 			h = append(h, e)
 		}
 	}
-	var members []member
-	for _, step := range j.Steps {
-		if step.Selected || step.Spec != nil {
-			members = append(members, memberOf(step))
-		}
-	}
+	members := membersOf(j.Steps)
 	add(j.released(h, s)...)
 	add(j.decided(h)...)
 	add(j.waveEvents(h, s)...)

@@ -12,12 +12,23 @@ var progressing = status.False(v1alpha1.ReasonProgressing, "delivering")
 
 // member is how one cluster stands.
 type member struct {
-	Step
+	*Step
 	synced, healthy, ready, drifted, held status.Verdict
 	stalled                               bool
 }
 
-func memberOf(step Step) member {
+// membersOf leaves out the clusters that are gone with these steps.
+func membersOf(steps []Step) []member {
+	all := make([]member, 0, len(steps))
+	for i := range steps {
+		if steps[i].Selected || steps[i].Spec != nil {
+			all = append(all, memberOf(&steps[i]))
+		}
+	}
+	return all
+}
+
+func memberOf(step *Step) member {
 	get := func(conditionType string) status.Verdict { return Condition(step.Target, conditionType) }
 	m := member{
 		Step:   step,

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -156,7 +157,11 @@ func (s Step) OrdersDeletion() bool {
 
 // ChangesObjects reports whether the step gives a cluster other objects.
 func (s Step) ChangesObjects() bool {
-	return s.Spec != nil && (s.Target == nil || s.Spec.Content.ID() != s.Target.Spec.Content.ID())
+	if s.Spec == nil || s.Target == nil {
+		return s.Spec != nil
+	}
+	is, was := &s.Spec.Content.Objects, &s.Target.Spec.Content.Objects
+	return !reflect.DeepEqual(is, was) && is.ID() != was.ID() // The first is far quicker, and mostly decides.
 }
 
 // Condition returns a condition of a target, which may be nil. It is the zero

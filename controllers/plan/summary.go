@@ -21,7 +21,7 @@ const (
 func worst(
 	members []member, of func(member) status.Verdict, match func(status.Verdict) bool,
 ) (_ status.Verdict, found bool) {
-	var first member
+	first := member{Step: &Step{}}
 	alike := 0
 	for _, m := range members {
 		switch v := of(m); {
@@ -42,14 +42,10 @@ func notTrue(v status.Verdict) bool { return !v.IsTrue() }
 // Summarize writes into s how the fleet stands after steps. A blocked Sync
 // cannot be Synced, whatever its clusters say.
 func Summarize(s *v1alpha1.SyncStatus, steps []Step, blocked status.Verdict) {
-	var all, selected []member
-	for _, step := range steps {
-		if step.Selected || step.Spec != nil {
-			all = append(all, memberOf(step))
-		}
-		if step.Selected {
-			selected = append(selected, all[len(all)-1])
-		}
+	all := membersOf(steps)
+	selected, leaves := all, func(m member) bool { return !m.Selected }
+	if slices.ContainsFunc(all, leaves) {
+		selected = slices.DeleteFunc(slices.Clone(all), leaves)
 	}
 	s.Clusters, s.Problems = count(all), problems(all)
 	if len(selected) == 0 && !blocked.IsFalse() {
@@ -116,12 +112,7 @@ func anywhere(members []member, of func(member) status.Verdict, otherwise string
 
 // Teardown says what the deletion of a Sync still waits for.
 func Teardown(steps []Step) status.Verdict {
-	var members []member
-	for _, step := range steps {
-		if step.Spec != nil {
-			members = append(members, memberOf(step))
-		}
-	}
+	members := slices.DeleteFunc(membersOf(steps), func(m member) bool { return m.Spec == nil })
 	if held, found := worst(members, func(m member) status.Verdict { return m.held }, status.Verdict.IsTrue); found {
 		return status.False(held.Reason, held.Message)
 	}

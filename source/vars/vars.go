@@ -151,6 +151,9 @@ func (v Values) resolver(limit int) func(expression) (any, error) {
 
 // Expand resolves the variables in a name or a path.
 func (v Values) Expand(s string) (string, error) {
+	if !strings.Contains(s, "$") {
+		return s, nil
+	}
 	out, err := expand(s, v.resolver(maxAddedToName))
 	if err := cmp.Or(err, checkSpelling(s)); err != nil {
 		return "", err

@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/keymutex"
-	"k8s.io/utils/lru"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -26,8 +25,7 @@ import (
 // +kubebuilder:rbac:groups=nave.dev,resources=bundles,verbs=get;list;watch;create;delete
 
 const (
-	recentParts = 128
-	locks       = 64
+	locks = 64
 	// sizeAnnotation lets metadata say how large a part is.
 	sizeAnnotation = "nave.dev/size"
 	// headAnnotation names the Bundle that a part belongs to. A chunk has none, and chunksAnnotation lists those of a first part.
@@ -42,7 +40,7 @@ var ErrQuota = errors.New("the Bundles of this namespace would exceed --max-tena
 type Store struct {
 	hub    client.Client
 	api    client.Reader
-	recent *lru.Cache
+	recent *recent
 	// accounts keeps two Syncs of a namespace from both taking the last of its quota.
 	accounts keymutex.KeyMutex
 	reading  keymutex.KeyMutex
@@ -51,7 +49,7 @@ type Store struct {
 // NewStore returns a Store.
 func NewStore(mgr ctrl.Manager) *Store {
 	return &Store{
-		hub: mgr.GetClient(), api: mgr.GetAPIReader(), recent: lru.New(recentParts),
+		hub: mgr.GetClient(), api: mgr.GetAPIReader(), recent: newRecent(),
 		accounts: keymutex.NewHashed(locks), reading: keymutex.NewHashed(locks),
 	}
 }
@@ -66,14 +64,14 @@ func (s *Store) Part(ctx context.Context, namespace, name string) (v1alpha1.Bund
 	key := types.NamespacedName{Namespace: namespace, Name: name}
 	s.reading.LockKey(key.String())
 	defer func() { _ = s.reading.UnlockKey(key.String()) }() // It cannot fail.
-	if spec, ok := s.recent.Get(key); ok {
-		return spec.(v1alpha1.BundleSpec), nil
+	if spec, ok := s.recent.get(key); ok {
+		return spec, nil
 	}
 	var part v1alpha1.Bundle
 	if err := s.api.Get(ctx, key, &part); err != nil {
 		return part.Spec, err
 	}
-	s.recent.Add(key, part.Spec)
+	s.recent.add(key, part.Spec)
 	return part.Spec, nil
 }
 
@@ -153,7 +151,7 @@ func (s *Store) create(ctx context.Context, parts []*v1alpha1.Bundle) error {
 			if err := s.hub.Create(ctx, part.DeepCopy()); client.IgnoreAlreadyExists(err) != nil {
 				return fmt.Errorf("storing Bundle %s: %w", part.Name, err)
 			} else if err == nil {
-				s.recent.Add(client.ObjectKeyFromObject(part), part.Spec)
+				s.recent.add(client.ObjectKeyFromObject(part), part.Spec)
 			}
 			return nil
 		})

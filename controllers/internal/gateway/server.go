@@ -82,6 +82,8 @@ func (s *Server) Start(ctx context.Context) error {
 		Handler: s.routes(), TLSConfig: &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: s.certificate},
 		MaxHeaderBytes: maxHeaderBytes, ReadHeaderTimeout: headerTimeout,
 		ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, IdleTimeout: idleTimeout,
+		// Each answer has a new time, which a table of headers would keep for every agent and never use.
+		HTTP2:       &http.HTTP2Config{MaxEncoderHeaderTableSize: 1},
 		BaseContext: func(net.Listener) context.Context { return context.WithoutCancel(ctx) },
 		// It would log each handshake that a scanner or a load balancer's check breaks off.
 		ErrorLog: stdlog.New(io.Discard, "", 0),

@@ -26,7 +26,7 @@ var clusters sync.Map
 // been forgotten still counts here, where it cannot bring a series back.
 type Cluster struct {
 	found, repaired prometheus.Counter
-	responses       responses
+	responses       func() responses
 }
 
 // AddCluster returns a cluster's counters, and exports them until ForgetCluster.
@@ -37,7 +37,10 @@ func AddCluster(name string) *Cluster {
 	}
 	c := &Cluster{
 		found: driftFound.WithLabelValues(name), repaired: driftRepaired.WithLabelValues(name),
-		responses: newResponses(spokeResponses.MustCurryWith(prometheus.Labels{"cluster": name})),
+		// A hub makes no request to a cluster with an agent, and those series would be most of its metrics.
+		responses: sync.OnceValue(func() responses {
+			return newResponses(spokeResponses.MustCurryWith(prometheus.Labels{"cluster": name}))
+		}),
 	}
 	clusters.Store(name, c)
 	return c
@@ -54,7 +57,7 @@ func ForgetCluster(name string) {
 
 // CountResponses returns a transport that counts the cluster's responses.
 func (c *Cluster) CountResponses(next http.RoundTripper) http.RoundTripper {
-	return counting{c.responses, next}
+	return counting{c.responses(), next}
 }
 
 // CountDrift records drift on a cluster, unless that has been forgotten.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -60,7 +61,7 @@ func (e enqueuer) debounced(syncsOf handler.MapFunc) handler.EventHandler {
 		for _, req := range syncsOf(ctx, obj) {
 			var sync v1alpha1.Sync
 			_ = e.cache.Get(ctx, req.NamespacedName, &sync, client.UnsafeDisableDeepCopy) // One that is missing has no fleet.
-			q.AddAfter(req, max(least, min(2*time.Second, 20*time.Millisecond+time.Duration(sync.Status.Clusters.Total)*5*time.Millisecond)))
+			q.AddAfter(req, max(least, pace(sync.Status.Clusters.Total)))
 		}
 	}
 	return handler.Funcs{
@@ -72,6 +73,12 @@ func (e enqueuer) debounced(syncsOf handler.MapFunc) handler.EventHandler {
 		},
 		DeleteFunc: func(ctx context.Context, ev event.DeleteEvent, q queue) { add(ctx, ev.Object, q, 0) },
 	}
+}
+
+// pace gathers the reports of a fleet. From some thousands of clusters on, it keeps the rounds to a tenth of a core.
+func pace(total int32) time.Duration {
+	clusters := time.Duration(total)
+	return max(min(2*time.Second, 20*time.Millisecond+clusters*5*time.Millisecond), clusters*500*time.Microsecond)
 }
 
 // delayOf keeps the planner's own writes from bringing a round that could report only half of their outcome. Before may be nil.
@@ -126,6 +133,28 @@ func (e enqueuer) syncsOfIntervention(ctx context.Context, obj client.Object) []
 		return nil
 	}
 	return e.everySync(ctx, obj)
+}
+
+// gathered looks once for the Syncs of all events that a namespace has within a moment. Otherwise
+// a thousand new Syncs would each wake all the others.
+func gathered(syncsOf handler.MapFunc) handler.EventHandler {
+	var pending sync.Map // It has namespaces as keys.
+	add := func(ctx context.Context, obj client.Object, q queue) {
+		if _, is := pending.LoadOrStore(obj.GetNamespace(), nil); is {
+			return
+		}
+		time.AfterFunc(orderDelay, func() {
+			pending.Delete(obj.GetNamespace())
+			for _, req := range syncsOf(context.WithoutCancel(ctx), obj) {
+				q.Add(req)
+			}
+		})
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, ev event.CreateEvent, q queue) { add(ctx, ev.Object, q) },
+		UpdateFunc: func(ctx context.Context, ev event.UpdateEvent, q queue) { add(ctx, ev.ObjectNew, q) },
+		DeleteFunc: func(ctx context.Context, ev event.DeleteEvent, q queue) { add(ctx, ev.Object, q) },
+	}
 }
 
 // unsettledNeighbours are the Syncs that another Sync's change may concern:

@@ -38,7 +38,7 @@ func (w targetWriter) write(
 	var writes errgroup.Group
 	writes.SetLimit(parallelWrites)
 	for i := range steps {
-		if write := w.writeFor(steps[i], confirms, request); write != nil {
+		if write := w.writeFor(&steps[i], confirms, request); write != nil {
 			writes.Go(func() error { errs[i] = write(ctx, s, &steps[i]); return nil })
 		}
 	}
@@ -49,7 +49,7 @@ func (w targetWriter) write(
 type targetWrite func(context.Context, snapshot, *plan.Step) error
 
 // writeFor returns nil for a step that needs none.
-func (w targetWriter) writeFor(step plan.Step, confirms sets.Set[string], request string) targetWrite {
+func (w targetWriter) writeFor(step *plan.Step, confirms sets.Set[string], request string) targetWrite {
 	annotate := func(key, value string) targetWrite {
 		return func(ctx context.Context, s snapshot, step *plan.Step) error {
 			return w.annotate(ctx, s, step, key, value)
@@ -62,7 +62,7 @@ func (w targetWriter) writeFor(step plan.Step, confirms sets.Set[string], reques
 		return w.deleteTarget
 	case step.Target == nil:
 		return w.giveFirstContent
-	case !equality.Semantic.DeepEqual(*step.Spec, step.Target.Spec):
+	case !equality.Semantic.DeepEqual(step.Spec, &step.Target.Spec):
 		return w.updateTarget
 	case confirms.Has(step.Cluster):
 		return annotate(v1alpha1.ConfirmedAnnotation, step.Target.Confirmation())

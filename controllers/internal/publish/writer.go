@@ -4,15 +4,23 @@ package publish
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/keymutex"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/assume"
 	"github.com/nave-gitops/nave/controllers/internal/patch"
+)
+
+const (
+	locks = 64
+	// cacheLag is longer than the cache usually takes to have a write.
+	cacheLag = 2 * time.Second
 )
 
 // Object is a pointer to a kind.
@@ -27,15 +35,19 @@ type Writer[T any, P Object[T], S any] struct {
 	hub      client.Client
 	statusOf func(P) S
 	written  assume.Cache[P]
+	// reading keeps a write from being forgotten between a read of the cache and its merge.
+	reading keymutex.KeyMutex
 }
 
 // NewWriter returns a Writer for the kind whose status statusOf returns.
 func NewWriter[T any, P Object[T], S any](hub client.Client, statusOf func(P) S) *Writer[T, P, S] {
-	return &Writer[T, P, S]{hub: hub, statusOf: statusOf}
+	return &Writer[T, P, S]{hub: hub, statusOf: statusOf, reading: keymutex.NewHashed(locks)}
 }
 
 // Get returns a copy of an object, or nil if there is none.
 func (w *Writer[T, P, S]) Get(ctx context.Context, key types.NamespacedName) (P, error) {
+	w.reading.LockKey(key.String())
+	defer func() { _ = w.reading.UnlockKey(key.String()) }() // It cannot fail.
 	cached := P(new(T))
 	if err := w.hub.Get(ctx, key, cached); err != nil {
 		w.written.Forget(key)
@@ -68,6 +80,9 @@ func (w *Writer[T, P, S]) Put(ctx context.Context, obj P) error {
 	} else if err != nil {
 		return fmt.Errorf("writing the status: %w", err)
 	}
-	w.written.Updated(client.ObjectKeyFromObject(obj), response)
+	key := client.ObjectKeyFromObject(obj)
+	w.written.Updated(key, response)
+	// The next reconciliation may be days away, and until a Get each object would be held twice.
+	time.AfterFunc(cacheLag, func() { _, _ = w.Get(context.WithoutCancel(ctx), key) })
 	return nil
 }

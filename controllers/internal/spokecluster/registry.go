@@ -3,7 +3,6 @@ package spokecluster
 import (
 	"cmp"
 	"context"
-	"maps"
 	"sync"
 
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -25,13 +24,15 @@ type registry struct {
 	mu sync.Mutex
 	// holders maps IDs to names. It covers the time until a status is in the cache.
 	holders map[string]string
+	// claimed maps each name to the ID that it has last been given.
+	claimed map[string]string
 }
 
 func newRegistry(ctx context.Context, mgr ctrl.Manager) (*registry, error) {
 	err := mgr.GetFieldIndexer().IndexField(ctx, &v1alpha1.SpokeCluster{}, idIndex, func(obj client.Object) []string {
 		return []string{obj.(*v1alpha1.SpokeCluster).Status.ID}
 	})
-	return &registry{cache: mgr.GetCache(), holders: map[string]string{}}, err
+	return &registry{cache: mgr.GetCache(), holders: map[string]string{}, claimed: map[string]string{}}, err
 }
 
 // claim returns the name under which the cluster id is registered: that of
@@ -56,7 +57,7 @@ func (r *registry) claim(ctx context.Context, spoke *v1alpha1.SpokeCluster, id s
 	if holder, ok := r.holders[id]; ok && !held {
 		return holder, nil
 	}
-	r.holders[id] = spoke.Name
+	r.holders[id], r.claimed[spoke.Name] = spoke.Name, id
 	return spoke.Name, nil
 }
 
@@ -84,5 +85,8 @@ func (r *registry) forget(name string) {
 }
 
 func (r *registry) release(name string) {
-	maps.DeleteFunc(r.holders, func(_, holder string) bool { return holder == name })
+	if id := r.claimed[name]; r.holders[id] == name {
+		delete(r.holders, id)
+	}
+	delete(r.claimed, name)
 }
