@@ -11,6 +11,8 @@ import (
 	"testing/fstest"
 	"testing/synctest"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 func patched(extra string) fstest.MapFS {
@@ -143,5 +145,29 @@ func TestAJobThatIsCancelledLeavesTheQueue(t *testing.T) {
 	pool.handOn("a", nil)
 	if pool.handOn("a", nil); len(pool.crews) > 0 {
 		t.Errorf("without a job, the pool keeps %v", pool.crews)
+	}
+}
+
+func TestAWarmPoolKeepsOnlyItsLastProcess(t *testing.T) {
+	pool := newPool(t)
+	pool.Warm = true
+	renderIn(t, pool, "a", patched(""))
+	_, last := renderIn(t, pool, "b", patched(""))
+	for _, one := range slices.Clone(pool.idle) {
+		pool.expire(one)
+	}
+	if len(pool.idle) != 1 || pool.idle[0].child != last {
+		t.Fatalf("it keeps %d processes", len(pool.idle))
+	}
+	if _, err := pool.Render(t.Context(), "c", patched(""), Input{}, Limits{}); err != nil {
+		t.Fatal(err)
+	}
+	err := wait.PollUntilContextTimeout(t.Context(), time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
+		pool.mu.Lock()
+		defer pool.mu.Unlock()
+		return len(pool.idle) == 1 && pool.idle[0].owner == "c", nil
+	})
+	if err != nil {
+		t.Error("the process that it kept has not made way")
 	}
 }
