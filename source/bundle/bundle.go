@@ -23,8 +23,8 @@ const (
 	// formatChunked has a first part without data, which lists chunks. Those are named by their content, so renders share them.
 	formatChunked = 4
 
-	// partBytes keeps a part, in base64, well under etcd's limit of 1.5 MiB.
-	partBytes = 512 << 10
+	// PartBytes keeps a part, in base64, well under etcd's limit of 1.5 MiB.
+	PartBytes = 512 << 10
 	// maxBytes bounds a render before compression.
 	maxBytes = 256 << 20
 	// nameDigits is how much of a digest a name has.

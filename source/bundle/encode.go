@@ -26,7 +26,7 @@ func Encode(content Content, earlier ...v1alpha1.BundleSpec) ([]v1alpha1.BundleS
 		whole.Write(line)
 	}
 	first.Digest = hex.EncodeToString(whole.Sum(nil))
-	if size <= partBytes {
+	if size <= PartBytes {
 		if content.Recipe != nil {
 			first.Format = formatRecipe
 		}

@@ -40,3 +40,9 @@ func (r *recent) add(key types.NamespacedName, part v1alpha1.BundleSpec) {
 		r.parts.RemoveOldest()
 	}
 }
+
+func (r *recent) remove(key types.NamespacedName) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.parts.Remove(key)
+}

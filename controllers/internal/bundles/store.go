@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -56,7 +56,11 @@ func NewStore(mgr ctrl.Manager) *Store {
 
 // Read returns a fresh copy of a Bundle's content.
 func (s *Store) Read(ctx context.Context, namespace, name string) (bundle.Content, error) {
-	return bundle.Read(name, func(name string) (v1alpha1.BundleSpec, error) { return s.Part(ctx, namespace, name) })
+	content, err := bundle.Read(name, func(name string) (v1alpha1.BundleSpec, error) { return s.Part(ctx, namespace, name) })
+	if err != nil {
+		s.recent.remove(types.NamespacedName{Namespace: namespace, Name: name}) // It may be stored anew, with other parts.
+	}
+	return content, err
 }
 
 // Part returns one part of a Bundle, which must not be changed. The agents that ask for it at once share a read.
@@ -97,8 +101,8 @@ func listFrom(
 
 // Ensure creates the parts that the hub lacks. A quota of zero is none.
 func (s *Store) Ensure(ctx context.Context, sync types.NamespacedName, parts []v1alpha1.BundleSpec, quota int64) error {
-	first, chunks := s.missing(ctx, sync, parts)
-	if missing := slices.Concat(first, chunks); quota > 0 && len(missing) > 0 {
+	lack := shelf{s.hub, sync}.lacks(ctx, parts)
+	if missing := slices.Concat(lack.first, lack.chunks); quota > 0 && len(missing) > 0 {
 		s.accounts.LockKey(sync.Namespace)
 		defer func() { _ = s.accounts.UnlockKey(sync.Namespace) }() // It cannot fail.
 		if err := s.checkQuota(ctx, missing, quota); err != nil {
@@ -106,41 +110,16 @@ func (s *Store) Ensure(ctx context.Context, sync types.NamespacedName, parts []v
 		}
 	}
 	// Whoever finds the first part must find the rest.
-	if err := s.create(ctx, chunks); err != nil {
+	if err := s.create(ctx, lack.chunks); err != nil {
 		return err
 	}
-	return s.create(ctx, first)
-}
-
-// missing returns the first part and the chunks, as far as the cache lacks them.
-func (s *Store) missing(ctx context.Context, sync types.NamespacedName, parts []v1alpha1.BundleSpec) (first, chunks []*v1alpha1.Bundle) {
-	find := func(name string) (annotations map[string]string, found bool) {
-		known := &metav1.PartialObjectMetadata{}
-		known.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind("Bundle"))
-		err := s.hub.Get(ctx, types.NamespacedName{Namespace: sync.Namespace, Name: name}, known)
-		return known.Annotations, err == nil
-	}
-	newPart := func(name string, spec v1alpha1.BundleSpec) *v1alpha1.Bundle {
-		return &v1alpha1.Bundle{Spec: spec, ObjectMeta: metav1.ObjectMeta{
-			Namespace: sync.Namespace, Name: name, Labels: map[string]string{v1alpha1.SyncLabel: sync.Name},
-			Annotations: map[string]string{sizeAnnotation: strconv.Itoa(sizeOf(spec))},
-		}}
-	}
-	name, listed := bundle.Name(sync.Name, parts[0]), strings.Join(parts[0].Chunks, " ")
-	if annotations, found := find(name); !found {
-		first = append(first, newPart(name, parts[0]))
-		if first[0].Annotations[headAnnotation] = name; listed != "" {
-			first[0].Annotations[chunksAnnotation] = listed
-		}
-	} else if annotations[chunksAnnotation] != listed {
-		return nil, nil // The same content is stored in an earlier format.
-	}
-	for id, spec := range bundle.Chunks(parts) {
-		if _, found := find(bundle.ChunkName(name, id)); !found {
-			chunks = append(chunks, newPart(bundle.ChunkName(name, id), spec))
+	if old := lack.replaces; old != nil {
+		err := s.hub.Delete(ctx, old, client.Preconditions{UID: &old.UID})
+		if client.IgnoreNotFound(err) != nil && !apierrors.IsConflict(err) {
+			return fmt.Errorf("replacing Bundle %s: %w", old.Name, err)
 		}
 	}
-	return first, chunks
+	return s.create(ctx, lack.first)
 }
 
 func (s *Store) create(ctx context.Context, parts []*v1alpha1.Bundle) error {

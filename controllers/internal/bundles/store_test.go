@@ -2,6 +2,7 @@ package bundles
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/source/bundle"
 )
 
 func head(name, chunks string) metav1.ObjectMeta {
@@ -25,6 +27,8 @@ func head(name, chunks string) metav1.ObjectMeta {
 func TestOnlyWhatTheHubLacksIsStored(t *testing.T) {
 	const name = "web-0123456789abcdef"
 	parts := []v1alpha1.BundleSpec{{Digest: strings.TrimPrefix(name, "web-") + "00", Chunks: []string{"1", "2", "1"}}, {}, {}, {}}
+	full := head(name, "")
+	full.Annotations[sizeAnnotation] = strconv.Itoa(bundle.PartBytes)
 	scheme := runtime.NewScheme()
 	if err := v1alpha1.AddToScheme(scheme); err != nil {
 		t.Fatal(err)
@@ -36,15 +40,19 @@ func TestOnlyWhatTheHubLacksIsStored(t *testing.T) {
 		"nothing":                              {nil, []string{name, "web-c1", "web-c2"}},
 		"a chunk of another render":            {[]metav1.ObjectMeta{{Name: "web-c1"}}, []string{name, "web-c2"}},
 		"all but a chunk":                      {[]metav1.ObjectMeta{head(name, "1 2 1"), {Name: "web-c1"}}, []string{"web-c2"}},
-		"the same render in an earlier format": {[]metav1.ObjectMeta{head(name, "")}, nil},
+		"the same render in an earlier format": {[]metav1.ObjectMeta{full, {Name: name + "-1"}}, nil},
+		"that without its last part":           {[]metav1.ObjectMeta{full}, []string{"-" + name, name, "web-c1", "web-c2"}},
 	} {
 		hub := fake.NewClientBuilder().WithScheme(scheme)
 		for _, meta := range c.stored {
 			hub.WithObjects(&v1alpha1.Bundle{ObjectMeta: meta})
 		}
-		first, chunks := (&Store{hub: hub.Build()}).missing(t.Context(), types.NamespacedName{Name: "web"}, parts)
+		lack := shelf{hub.Build(), types.NamespacedName{Name: "web"}}.lacks(t.Context(), parts)
 		var got []string
-		for _, part := range slices.Concat(first, chunks) {
+		if lack.replaces != nil {
+			got = append(got, "-"+lack.replaces.Name)
+		}
+		for _, part := range slices.Concat(lack.first, lack.chunks) {
 			got = append(got, part.Name)
 		}
 		if slices.Sort(got); !slices.Equal(got, c.want) {
