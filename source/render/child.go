@@ -50,8 +50,8 @@ func RunIfChild() {
 	go p.listen(gob.NewDecoder(os.Stdin))
 
 	for first := true; p.work(*(<-p.orders).Request, first); first = false {
-		// What one job has left must not count against the next.
-		if held() > leftover {
+		// What one job has left must not count against the next. The start leaves as much as a small job needs.
+		if first || held() > leftover {
 			debug.FreeOSMemory()
 		}
 	}

@@ -68,7 +68,7 @@ type idler struct {
 	spared bool
 }
 
-// Close ends the processes that are idle. But for a warm one, they also do so ten seconds after their last job.
+// Close ends the processes that are idle. Each also ends ten seconds after its last job, unless Warm keeps it.
 func (p *Pool) Close() {
 	p.retire(func(*idler) bool { return true })
 }

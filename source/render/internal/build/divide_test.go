@@ -163,8 +163,11 @@ func TestADividedBuildEqualsTheWhole(t *testing.T) {
 		"resources alone":                 {large(""), Job{Path: "app"}},
 		"all that a kustomization may do": {large(everything), Job{Path: "app"}},
 		"a prefix and a suffix":           {large(everything + "namePrefix: a-\nnameSuffix: -z\n"), Job{Path: "app"}},
-		"a prefix above folders":          {nested("namePrefix: a-\n"), Job{Path: "app"}},
-		"a chart with a patch":            {largeChart("app"), Job{Path: "app", ReleaseName: "shop", Namespace: "shop", Patches: pausing}},
+		"a reference to a name that has only its prefix": {with(large("- z.yaml\nnamePrefix: a-\nnameSuffix: -z\n"), map[string]string{
+			"app/z.yaml": "{apiVersion: v1, kind: Pod, metadata: {name: z}, spec: {serviceAccountName: a-account-0}}",
+		}), Job{Path: "app"}},
+		"a prefix above folders": {nested("namePrefix: a-\n"), Job{Path: "app"}},
+		"a chart with a patch":   {largeChart("app"), Job{Path: "app", ReleaseName: "shop", Namespace: "shop", Patches: pausing}},
 		"a chart in a kustomization": {with(largeChart("app/charts/shop"), map[string]string{
 			"app/kustomization.yaml": "helmCharts: [{name: shop, releaseName: shop}]\nnamePrefix: a-\n" + everything,
 		}), Job{Path: "app"}},
@@ -241,6 +244,9 @@ func TestABuildThatRenamesOrCopiesIsMadeWhole(t *testing.T) {
 	const target = "patches:\n- target: {name: account-1}\n  "
 	for _, more := range []string{
 		"components: [renamer]\n",
+		"namePrefix: a-\nnamespace: shop\nconfigMapGenerator: [{name: settled, namespace: shop}]\n",
+		"- settled.yaml\nnamePrefix: a-\nnamespace: shop\n",
+		"namePrefix: a-\n" + target + `patch: '[{"op": "add", "path": "/metadata/namespace", "value": "a"}]'`,
 		"sortOptions: {order: fifo}\n",
 		"replacements: [{source: {kind: Namespace}, targets: [{select: {name: web-1}, fieldPaths: [metadata.labels.tier]}]}]\n",
 		"labels: [{pairs: {a: b}, fields: [{path: spec/selector, kind: Service, create: true}]}]\n",
@@ -256,6 +262,7 @@ func TestABuildThatRenamesOrCopiesIsMadeWhole(t *testing.T) {
 	} {
 		p := loadFiles(t, with(large(more), map[string]string{
 			"app/node.yaml": "{apiVersion: v1, kind: Node, metadata: {name: a}}", "app/renamer/kustomization.yaml": "{kind: Component, namePrefix: a-}",
+			"app/settled.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: settled, namespace: shop}}",
 		}), Job{Path: "app"})
 		if parts := split(p, divide.Defaults); parts != nil {
 			t.Errorf("got %d parts for:\n%s", len(parts), more)
@@ -268,6 +275,8 @@ func TestABareChartEqualsOneThatKustomizeHasBuilt(t *testing.T) {
 kind: Widget
 metadata: {name: odd, annotations: {}, labels: {}, creationTimestamp: null}
 spec: {numbers: [1e3, 0x10, 010, 1.50, 9007199254740993], texts: ["010", "yes", "2001-01-01", " a\n b\n", "<\u0085>", ""], none: {}}
+---
+{apiVersion: example.com/v1, kind: Namespace, metadata: {name: another}}
 `})
 	job := Job{Path: "app", ReleaseName: "shop", Namespace: "shop", DefaultNamespace: "other", OwnNamespace: "shop"}
 	bare := loadFiles(t, files, job)

@@ -104,6 +104,9 @@ func (all objects) sort() {
 		pair := [2]resid.Gvk{a.id.Gvk, b.id.Gvk}
 		if _, known := less[pair]; !known {
 			less[pair] = a.id.IsLessThan(b.id.Gvk)
+			if a.id.Kind == "Namespace" && b.id.Kind == "Namespace" && (a.id.Group == "") != (b.id.Group == "") {
+				less[pair] = a.id.Group == ""
+			}
 		}
 		if less[pair] {
 			return -1

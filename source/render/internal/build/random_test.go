@@ -19,7 +19,7 @@ import (
 	"github.com/nave-gitops/nave/source/render/internal/divide"
 )
 
-var seeds = flag.Uint64("seeds", 45, "how many random repositories to build, divided and with plain kustomize")
+var seeds = flag.Uint64("seeds", 90, "how many random repositories to build, divided and with plain kustomize")
 
 func TestRandomBuildsEqualPlainKustomize(t *testing.T) {
 	var ran, divided, failed int
@@ -164,6 +164,8 @@ type author struct {
 	// indivisible is one of indivisibleFields, or empty. With several, one would hide a wrong rule for another.
 	indivisible string
 	renames     bool
+	// statesNamespace is how rarely an object does. A build that renames is divided only if few do.
+	statesNamespace int
 }
 
 type declared struct {
@@ -175,6 +177,9 @@ type declared struct {
 func randomRepository(seed uint64) (map[string]string, Job) {
 	a := author{Rand: rand.New(rand.NewPCG(seed, 0)), files: map[string]string{}, taken: map[string]bool{}}
 	a.names, a.renames = 2+a.IntN(2), seed%2 == 1
+	if a.statesNamespace = 4; a.renames {
+		a.statesNamespace = pick(a, 4, 40, 400)
+	}
 	if seed%3 == 0 {
 		a.indivisible = indivisibleFields[int(seed/3)%len(indivisibleFields)]
 	}
@@ -198,7 +203,7 @@ func (a author) fill(template string) string {
 	return placeholder().ReplaceAllStringFunc(template, func(prefix string) string {
 		name := fmt.Sprint(strings.Trim(prefix, "<>"), "-", a.IntN(a.names))
 		if a.renames && a.oneIn(4) {
-			return pick(a, "a-"+name, name+"-z")
+			return pick(a, "a-"+name, name+"-z", "a-"+name+"-z")
 		}
 		return name
 	})
@@ -262,7 +267,7 @@ func (a author) folder(dir, kustomizationKind string, kinds []kind, inherited []
 	}
 	// Under these, one object may come to have a name that another had, or that a reference has from the start.
 	if a.renames && a.oneIn(2) {
-		fields = append(fields, pick(a, "namePrefix: a-", "nameSuffix: -z", "namePrefix: a-a-"))
+		fields = append(fields, pick(a, "namePrefix: a-", "namePrefix: a-a-", ""), pick(a, "nameSuffix: -z", ""))
 	}
 	for range a.IntN(4) {
 		fields = append(fields, a.field(pick(a, divisibleFields...), objects))
@@ -285,7 +290,7 @@ func (a author) manifest(name string, kinds []kind) (objects []declared) {
 			continue
 		}
 		metadata := "name: " + o.name
-		if slices.ContainsFunc(namespacedKinds, func(k kind) bool { return k.kind == o.kind.kind }) && a.oneIn(4) {
+		if slices.ContainsFunc(namespacedKinds, func(k kind) bool { return k.kind == o.kind.kind }) && a.oneIn(a.statesNamespace) {
 			o.namespace = a.fill("<ns>")
 			metadata += ", namespace: " + o.namespace
 		}

@@ -32,7 +32,9 @@ func (r renamer) under(files []string) sets.Set[affix] {
 	all := sets.New(affix{})
 	for _, file := range files {
 		if r.known[file] == nil {
-			k, own := r.kustomizations[file], sets.New[affix]()
+			// Kustomize adds the prefix first, and remembers that name too.
+			k := r.kustomizations[file]
+			own := sets.New(affix{prefix: k.NamePrefix})
 			for outer := range r.under(r.parents[file]) {
 				own.Insert(affix{outer.prefix + k.NamePrefix, k.NameSuffix + outer.suffix})
 			}

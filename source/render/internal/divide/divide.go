@@ -104,11 +104,11 @@ func newGraph(pieces []piece, kustomizations map[string]Kustomization) graph {
 		if p.hasNamespace {
 			for file := range g.required(p) {
 				if namespace := kustomizations[file].Namespace; namespace != "" {
-					g.pieces[i].names = append(g.pieces[i].names, namespace)
+					g.pieces[i].aliases = append(g.pieces[i].aliases, namespace)
 				}
 			}
 		}
-		for _, name := range g.pieces[i].names {
+		for _, name := range g.pieces[i].aliases {
 			g.byName[name] = append(g.byName[name], i)
 		}
 	}
@@ -176,7 +176,7 @@ func (g graph) add(members sets.Set[int], start int) (size int) {
 			pending = append(pending, g.byFile[file])
 		}
 		// Objects of one name stay together, so that kustomize finds their collisions.
-		for _, name := range slices.Concat(p.names, p.mentions) {
+		for _, name := range slices.Concat(p.aliases, p.mentions) {
 			if !followed.Has(name) {
 				followed.Insert(name)
 				pending = append(pending, g.byName[name]...)

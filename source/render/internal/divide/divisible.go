@@ -25,7 +25,10 @@ func divisible(kustomizations map[string]Kustomization) bool {
 			return false
 		}
 		// A component would also rename the objects beside it.
-		if k.Kind == types.ComponentKind && k.renames() || !hasOnlyPerObjectFields(k.Kustomization) || slices.ContainsFunc(k.PatchDocuments, renamesOrCopies) {
+		if k.Kind == types.ComponentKind && k.renames() {
+			return false
+		}
+		if !hasOnlyPerObjectFields(k.Kustomization) || slices.ContainsFunc(k.PatchDocuments, renamesOrCopies) {
 			return false
 		}
 	}
@@ -54,11 +57,22 @@ func renamesOrCopies(patch *yaml.Node) bool {
 	if usesInternalAnnotation(patch) {
 		return true
 	}
+	return hasOperation(patch, func(field string, copies bool) bool {
+		return copies || slices.Contains([]string{"", "kind", "metadata", "metadata/name"}, field)
+	})
+}
+
+// moves reports whether a patch may give an object another namespace.
+func moves(patch *yaml.Node) bool {
+	return hasOperation(patch, func(field string, _ bool) bool { return field == "metadata/namespace" })
+}
+
+// hasOperation is false for a strategic merge patch.
+func hasOperation(patch *yaml.Node, matches func(field string, copies bool) bool) bool {
 	return patch.Kind == yaml.SequenceNode && slices.ContainsFunc(patch.Content, func(operation *yaml.Node) bool {
 		// The JSON patch library ignores what comes before the first slash.
 		_, field, _ := strings.Cut(manifest.Text(operation, "path"), "/")
-		renames := slices.Contains([]string{"", "kind", "metadata", "metadata/name"}, field)
-		return renames || manifest.Field(operation, "from") != nil
+		return matches(field, manifest.Field(operation, "from") != nil)
 	})
 }
 

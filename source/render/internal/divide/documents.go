@@ -22,8 +22,9 @@ type Memory = memo.Table[documents]
 // A document is what dividing needs to know of some consecutive bytes of a manifest.
 type document struct {
 	length int
-	// names are those of its objects.
-	names []string
+	// names are those of its objects, and placements tell where the namespaced ones start out.
+	names      []string
+	placements []placement
 	// values are all that could refer to an object, and named those among them that a mapping has as its name.
 	values, named []string
 	// hasNamespace and hasList are true if it declares a Namespace, or a list of objects.
@@ -37,7 +38,7 @@ type documents []document
 // Size implements memo.Value.
 func (all documents) Size() (size int) {
 	for _, d := range all {
-		size += 100 + 32*(len(d.names)+len(d.values)+len(d.named))
+		size += 100 + 32*(len(d.names)+len(d.placements)+len(d.values)+len(d.named))
 	}
 	return size
 }
@@ -66,6 +67,9 @@ func readDocuments(texts [][]byte, fileBytes int64) (all documents, _ error) {
 		d := document{length: len(text), instructs: slices.ContainsFunc(file.Documents, usesInternalAnnotation)}
 		for _, o := range objects {
 			d.names, d.hasNamespace = append(d.names, o.Name), d.hasNamespace || o.Kind == "Namespace"
+			if p, namespaced := placementOf(o); namespaced {
+				d.placements = append(d.placements, p)
+			}
 		}
 		d.hasList = len(file.Documents) > 0 && manifest.Field(file.Documents[0], "items") != nil
 		for _, root := range file.Documents {
