@@ -1,11 +1,15 @@
 package preview
 
 import (
+	"errors"
 	"slices"
 
+	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/controllers/plan"
 )
+
+var errTooNarrow = errors.New("the change may concern the Syncs that were left out")
 
 // A focus leaves out the Syncs that a Report does not show, as if they were not there. Most changes to one Sync
 // concern no other, and the others may be large charts. The zero focus leaves out none.
@@ -33,7 +37,10 @@ func (fo focus) suffices(byCluster map[string]outcomes) bool {
 }
 
 func (o *outcome) keepsToItself() bool {
-	if o.target != nil && (len(o.target.Status.Errors) > 0 || o.target.Status.Hold != nil) || o.Hold != "" || len(o.moved) > 0 {
+	if o.target != nil && (!plan.Condition(o.target, v1alpha1.ConditionSynced).IsTrue() || o.target.Status.Hold != nil) {
+		return false
+	}
+	if o.Hold != "" || len(o.moved) > 0 {
 		return false
 	}
 	return !slices.ContainsFunc(o.Steps, func(step apply.Step) bool {

@@ -98,8 +98,9 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 		library: &library{hub: hub, portable: opts.Live}, runner: renders.NewRunner(render.Limits{}, opts.Namespace), remotes: newRemotes(opts),
 	}
 	defer s.runner.Close()
-	if len(opts.Syncs) > 0 && !opts.Live {
-		if report, err := s.attempt(ctx, focus{s.scope}); report != nil || err != nil && !errors.Is(err, ErrUnused) {
+	// Only a hub's statuses tell, without the other Syncs, that none of those has the same objects.
+	if len(opts.Syncs) > 0 && !opts.Live && opts.Base == nil {
+		if report, err := s.attempt(ctx, focus{s.scope}); !errors.Is(err, errTooNarrow) && !errors.Is(err, ErrUnused) {
 			return report, err
 		}
 	}
@@ -116,7 +117,6 @@ type session struct {
 	remotes *remote.Fetcher
 }
 
-// attempt returns neither a Report nor an error if its focus is too narrow.
 func (s session) attempt(ctx context.Context, only focus) (*Report, error) {
 	warnings := &warnings{scope: s.scope}
 	f, err := readFleet(ctx, s.hub, s.Namespace, warnings)
@@ -154,8 +154,10 @@ func (s session) attempt(ctx context.Context, only focus) (*Report, error) {
 		forecaster.spokes = &spokes{hub: s.hub, hubConfig: s.Hub, hubName: s.HubName, kubeconfigs: s.Kubeconfigs, runner: s.runner, direct: s.Spoke}
 	}
 	outcomes, err := forecaster.forecastAll(ctx, f, plans, s.scope.clusters(f))
-	if err != nil || len(only.syncs) > 0 && !only.suffices(outcomes) {
+	if err != nil {
 		return nil, err
+	} else if len(only.syncs) > 0 && !only.suffices(outcomes) {
+		return nil, errTooNarrow
 	}
 	report := reportOn(f, plans, outcomes, s.scope)
 	report.Warnings = sets.List(warnings.all)
