@@ -92,7 +92,7 @@ func (o *argoOptions) peers(kustomize string) (all []peer, _ error) {
 	case kustomize == "":
 		return nil, errors.New("-argo needs -kustomize")
 	case len(o.applies) == 0:
-		o.applies = []string{clientSide, serverSide, clientSide}
+		o.applies = []string{clientSide, serverSide, serverSide}
 	}
 	err := settleFolder("-argo", &o.folder, append([]string{verifyScript}, argoPrograms...))
 	for _, side := range o.applies {
@@ -162,6 +162,11 @@ func (a *argo) start(ctx context.Context) error {
 		a.run(redisServer, nil, "--bind", loopback, "--port", ports[0], "--save", "", "--set-proc-title", "no"),
 		a.run(repoServer, env, "--redis="+redis, "--disable-tls", "--client-ca-path=", "--address="+loopback, "--port="+ports[1],
 			"--metrics-address="+loopback, "--metrics-port="+ports[2]),
+	)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(
 		a.awaitListener(ctx, redis), a.awaitListener(ctx, repo),
 		a.run(applicationController, env, "--redis="+redis, "--repo-server="+repo, "--repo-server-plaintext", "--namespace=default",
 			"--metrics-port="+ports[3], fmt.Sprint("--app-resync=", rarely.Seconds()), "--self-heal-backoff-timeout-seconds=0"),
@@ -184,16 +189,9 @@ func (a *argo) request(ctx context.Context) error {
 	if !a.declared {
 		return nil
 	}
-	return a.refresh(ctx, a.touched())
-}
-
-// poll does what its own timer would, whose jitter could miss the minute.
-func (a *argo) poll(ctx context.Context) error { return a.refresh(ctx, a.apps) }
-
-func (a *argo) refresh(ctx context.Context, apps []app) error {
 	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "normal"}}}`, refreshAnnotation))
 	var patches errgroup.Group
-	for _, one := range apps {
+	for _, one := range a.touched() {
 		for _, s := range a.spokes {
 			obj := &unstructured.Unstructured{}
 			obj.SetGroupVersionKind(application)

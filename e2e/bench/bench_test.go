@@ -71,8 +71,8 @@ func TestNaveIsHeldToTheBestRunOfOneTool(t *testing.T) {
 		want   string
 		missed int
 	}{
-		{nil, "| Push | 500 ms |  |", 0},
-		{[]record{push(argoCD, time.Second)}, "| Push | 1.0 s | 500 ms |  |", 0},
+		{nil, "| Push | 500 ms | not checked without Flux |", 0},
+		{[]record{push(argoCD, time.Second)}, "| Push | 1.0 s | 500 ms | not checked without Flux |", 0},
 		{[]record{push(argoCD, time.Second), push(fluxTool, 6*time.Second)}, "| Push | 1.0 s | 6.0 s | 500 ms | 1/12 of Flux's, at most 1/10: met |", 0},
 		{[]record{push(fluxTool, 6*time.Second), push(fluxTool, 4*time.Second)}, "| Push | 6.0 s | 4.0 s | 500 ms | 1/8 of Flux's, at most 1/10: **missed** |", 1},
 	} {

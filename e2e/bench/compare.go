@@ -105,6 +105,8 @@ func fraction[N ~int64](c comparison, of tool, times float64, measure string, fo
 	nave, best := row(c, measure, format, figure)
 	if theirs, ran := best[of]; ran {
 		c.want(ratio(theirs, nave) >= times, "1/%.3g of %s's, at most 1/%.3g", ratio(theirs, nave), of, times)
+	} else {
+		c.skip("not checked without %s", of)
 	}
 }
 
@@ -147,7 +149,7 @@ func (c comparison) fill() {
 	atMost(c, 25*time.Millisecond, fmt.Sprintf("The 99th percentile of %d edits, twenty a second", manyEdits), ifMeasured,
 		func(r record) time.Duration { return r.repair99 })
 
-	frozen, _ := row(c, "Push with one spoke frozen, until it is on the others", span, func(r record) time.Duration { return r.frozen.took })
+	frozen, _ := row(c, "Push with one spoke frozen, until it is on the others (one push of each peer)", span, func(r record) time.Duration { return r.frozen.took })
 	c.wantRatio(ratio(frozen, c.nave.push.took), 1.2, "the usual")
 	fraction(c, fluxTool, 2, "Peak memory", mebibytes, func(r record) int64 { return r.peak })
 	row(c, "The same without the pages of the binaries", mebibytes, func(r record) int64 { return r.anonymous })

@@ -27,7 +27,8 @@ spec:
 func (b *bench) diff(ctx context.Context) (*table, error) {
 	server := chartserver.StartRepository(chartserver.Options{})
 	defer server.Close()
-	result := newTable(fmt.Sprintf("nave diff of a Sync of 31 objects, beside %d charts of %d", charts, chartObjects), "CPU", "Time", "Downloads")
+	result := newTable(fmt.Sprintf("nave diff of a Sync of 31 objects, beside %d charts of %d, on a simulated spoke", charts, chartObjects),
+		"CPU", "Time", "Downloads in all runs")
 	err := b.try(ctx, &nave{bench: b}, layout{apps: newApps(1, 31), spokes: 1, simulated: true}, func(t *trial, _ cost) error {
 		if err := t.addCharts(ctx, server); err != nil {
 			return err
@@ -40,7 +41,7 @@ func (b *bench) diff(ctx context.Context) (*table, error) {
 				return 0, 0, err
 			}
 			used, err := c.cost(ctx, runs)
-			downloads = (server.Downloads() - before + runs - 1) / runs
+			downloads = server.Downloads() - before
 			result.show(measure, span(used.cpu), span(used.took), strconv.Itoa(downloads))
 			return used.cpu, downloads, err
 		}
@@ -58,8 +59,11 @@ func (b *bench) diff(ctx context.Context) (*table, error) {
 		}
 		result.wantRatio(ratio(cpu, render), 2, "the render's")
 		small.objects++
-		_, downloads, err := show("An object is new, which any chart could have too", small.files(), diff)
-		result.want(downloads <= charts, "no download twice")
+		cpu, downloads, err := show("An object is new, which any chart could have too", small.files(), diff)
+		result.wantRatio(ratio(cpu, render), 2, "the render's")
+		// Each run needs each chart, so only this count shows that none came twice.
+		result.show("Its downloads of each chart, in each run", "", "", fmt.Sprintf("%.2f", ratio(downloads, charts*runs)))
+		result.want(downloads == charts*runs, "one")
 		return err
 	})
 	return result, err

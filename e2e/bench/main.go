@@ -64,7 +64,7 @@ func main() {
 	flag.StringVar(&b.kustomize, "kustomize", "", "the kustomize binary, which Argo CD runs")
 	flag.StringVar(&b.chart, "chart", "", "the folder of a real chart with its dependencies, to render beside Helm")
 	flag.StringVar(&b.argo.folder, "argo", "", "a folder with argocd-application-controller, argocd-repo-server, git-verify-wrapper.sh, redis-server and the CRDs")
-	flag.Func("argo-apply", "client or server, for one run of Argo CD (repeatable; default client, server and client)", b.argo.addApply)
+	flag.Func("argo-apply", "client or server, for one run of Argo CD (repeatable; default client, server and server)", b.argo.addApply)
 	flag.StringVar(&b.flux.folder, "flux", "", "a folder with source-controller, kustomize-controller and their CRDs")
 	flag.StringVar(&b.pprof, "pprof", "0", "Nave's --pprof-bind-address")
 	flag.IntVar(&b.pushes, "pushes", 5, "how many pushes a median is taken of")

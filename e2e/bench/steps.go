@@ -102,11 +102,11 @@ func (t *trial) idleMinute(ctx context.Context) (c cost, _ error) {
 		return c, err
 	}
 	return t.count("idle minute", func(began time.Time) (time.Duration, error) {
-		if p, ok := t.who.(poller); ok {
-			return interval, errors.Join(p.poll(ctx), pause(ctx, time.Until(began.Add(interval))))
-		}
 		if err := pause(ctx, interval); err != nil {
 			return 0, err
+		}
+		if p, isPeer := t.who.(peer); isPeer && p.tool() == argoCD {
+			return interval, nil // It leaves drift to its watches, and Git to its webhook.
 		}
 		return interval, each(t.spokes, func(s spoke) error {
 			looked, err := lookedAt(s, began)

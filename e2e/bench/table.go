@@ -33,6 +33,12 @@ func (t *table) want(met bool, format string, args ...any) {
 	row[len(row)-1] = fmt.Sprintf(format, args...) + verdict
 }
 
+// skip says why the last measure is not held to its target.
+func (t *table) skip(format string, args ...any) {
+	row := t.rows[len(t.rows)-1]
+	row[len(row)-1] = fmt.Sprintf(format, args...)
+}
+
 // wantRatio has the last measure stay within most times a base.
 func (t *table) wantRatio(ratio, most float64, base string) {
 	t.want(ratio <= most, "%.2f times %s, at most %g", ratio, base, most)

@@ -34,11 +34,6 @@ type contender interface {
 	delivered(context.Context) (bool, error)
 }
 
-// A poller has no timer of its own here, and is told when its interval is over.
-type poller interface {
-	poll(context.Context) error
-}
-
 // A trial is a contender that runs on a rig.
 type trial struct {
 	*rig

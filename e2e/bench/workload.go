@@ -108,10 +108,11 @@ func (a app) object(i int) object {
 	}
 }
 
-// noise returns an entry of a ConfigMap's data, with lines of base64.
+// noise returns an entry of a ConfigMap's data, with lines of base64. Its key sorts last, so
+// that a change to another also moves the object within a Bundle, which is the costlier case.
 func noise(seed byte, size int) string {
 	var text strings.Builder
-	text.WriteString("  noise: |\n")
+	text.WriteString("  white-noise: |\n")
 	random, line := rand.NewChaCha8([32]byte{seed}), make([]byte, 57)
 	for range size / 77 {
 		_, _ = random.Read(line) // It cannot fail.
@@ -149,13 +150,14 @@ func (a app) prefixed() map[string]string {
 
 // chart returns a chart in a folder, whose one template gives all the objects.
 func (a app) chart(dir string) map[string]string {
-	template := a.object(0).yaml + fmt.Sprintf("{{- range until %d }}\n", (a.objects-1)/len(kinds))
+	var template strings.Builder
+	fmt.Fprintf(&template, "%s{{- range until %d }}\n", a.object(0).yaml, (a.objects-1)/len(kinds))
 	for _, kind := range kinds {
-		template += "---\n" + fmt.Sprintf(kind.yaml, "web-{{ . }}")
+		fmt.Fprintf(&template, "---\n"+kind.yaml, "web-{{ . }}")
 	}
 	return map[string]string{
 		path.Join(dir, "Chart.yaml"):         fmt.Sprintf("{apiVersion: v2, name: %s, version: 1.0.0}", a.name),
-		path.Join(dir, "templates/all.yaml"): template + "{{- end }}\n",
+		path.Join(dir, "templates/all.yaml"): template.String() + "{{- end }}\n",
 	}
 }
 
