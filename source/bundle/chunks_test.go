@@ -48,11 +48,10 @@ func TestAChangeToALargeRenderStoresLittleAnew(t *testing.T) {
 		if err != nil || !cmp.Equal(after, encode(t, want...)) {
 			t.Fatalf("%s: the earlier parts have an effect: %v", name, err)
 		}
-		known, added := bundle.Chunks(before), 0
-		for id, chunk := range bundle.Chunks(after) {
-			if known[id].Digest == "" {
-				added += len(chunk.Data)
-			}
+		added := 0
+		downloaded, err := bundle.Download(before, func(i int) (v1alpha1.BundleSpec, error) { added += len(after[i].Data); return after[i], nil })
+		if err != nil || !cmp.Equal(downloaded, after) {
+			t.Fatalf("%s: the download has other parts: %v", name, err)
 		}
 		if got, err := read(after...); err != nil || len(got) != len(want) || added == 0 || added > 1e6 {
 			t.Errorf("%s: %d bytes are new, and it gives %d objects and %v", name, added, len(got), err)

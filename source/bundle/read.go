@@ -45,6 +45,26 @@ func Read(name string, get func(name string) (v1alpha1.BundleSpec, error)) (Cont
 	return content, nil
 }
 
+// Download returns the parts of a Bundle. It gets each by its index, unless an earlier Bundle has that chunk.
+func Download(earlier []v1alpha1.BundleSpec, get func(index int) (v1alpha1.BundleSpec, error)) ([]v1alpha1.BundleSpec, error) {
+	first, err := get(0)
+	parts, known := []v1alpha1.BundleSpec{first}, Chunks(earlier)
+	for i := 1; err == nil && i < int(first.Parts); i++ {
+		var part v1alpha1.BundleSpec
+		if i <= len(first.Chunks) {
+			part = known[first.Chunks[i-1]]
+		}
+		if part.Data == nil {
+			part, err = get(i)
+		}
+		parts = append(parts, part)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return parts, nil
+}
+
 func decode(packed io.Reader, first v1alpha1.BundleSpec) (content Content, _ error) {
 	whole := sha256.New()
 	// The parser's own errors can quote a Secret.

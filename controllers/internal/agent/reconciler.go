@@ -143,7 +143,7 @@ func (r *reconciler) begin(ctx context.Context, d *delivery, o *order) deliver.O
 	parts := d.parts(spec.Content.Bundle)
 	if parts == nil {
 		var err error
-		if parts, err = r.download(ctx, o.Target.Namespace, spec.Content.Bundle, d.fetched.parts); err != nil {
+		if parts, err = r.download(ctx, o.Target.Namespace, spec.Content.Bundle, cmp.Or(d.begun, &record{}).Bundle); err != nil {
 			return passes.Unreadable(v1alpha1.ReasonBundleUnavailable, fmt.Errorf("the agent cannot fetch the Bundle: %w", err))
 		}
 		d.fetched.name, d.fetched.parts = spec.Content.Bundle, parts
@@ -152,27 +152,21 @@ func (r *reconciler) begin(ctx context.Context, d *delivery, o *order) deliver.O
 }
 
 // download leaves out the chunks that an earlier Bundle had too.
-func (r *reconciler) download(ctx context.Context, namespace, name string, earlier []v1alpha1.BundleSpec) (parts []v1alpha1.BundleSpec, _ error) {
+func (r *reconciler) download(ctx context.Context, namespace, name string, earlier []v1alpha1.BundleSpec) ([]v1alpha1.BundleSpec, error) {
 	if err := r.downloads.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	defer r.downloads.Release(1)
-	for known := bundle.Chunks(earlier); len(parts) == 0 || len(parts) < int(parts[0].Parts); {
-		if i := len(parts) - 1; i >= 0 && i < len(parts[0].Chunks) && known[parts[0].Chunks[i]].Data != nil {
-			parts = append(parts, known[parts[0].Chunks[i]])
-			continue
-		}
-		part, err := r.link.Load().Part(ctx, namespace, name, len(parts))
-		// To be told to wait is no failure worth a status.
-		if refusal, ok := errors.AsType[*link.RefusalError](err); ok && refusal.Code == http.StatusTooManyRequests && ctx.Err() == nil {
+	return bundle.Download(earlier, func(index int) (v1alpha1.BundleSpec, error) {
+		for {
+			part, err := r.link.Load().Part(ctx, namespace, name, index)
+			// To be told to wait is no failure worth a status.
+			if refusal, ok := errors.AsType[*link.RefusalError](err); !ok || refusal.Code != http.StatusTooManyRequests || ctx.Err() != nil {
+				return part, err
+			}
 			pause(ctx, new(pauses), err)
-			continue
-		} else if err != nil {
-			return nil, err
 		}
-		parts = append(parts, part)
-	}
-	return parts, nil
+	})
 }
 
 // job needs the delivery's supply.

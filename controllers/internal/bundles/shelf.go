@@ -23,7 +23,7 @@ type shelf struct {
 type lack struct {
 	// first has its first part or nothing.
 	first, chunks []*v1alpha1.Bundle
-	// replaces is a first part of the same name that has lost one of its others, or nil.
+	// replaces is a first part of the same name that cannot be completed, or nil.
 	replaces *metav1.PartialObjectMetadata
 }
 
@@ -31,8 +31,8 @@ func (s shelf) lacks(ctx context.Context, parts []v1alpha1.BundleSpec) (l lack) 
 	name, listed := bundle.Name(s.sync.Name, parts[0]), strings.Join(parts[0].Chunks, " ")
 	stored := s.find(ctx, name)
 	if stored != nil && stored.Annotations[chunksAnnotation] != listed {
-		// The same render is stored in an earlier format, which serves as well.
-		if s.hasNumberedParts(ctx, stored) {
+		// The same render may be stored in an earlier format, which serves as well. There the first part has data.
+		if stored.Annotations[sizeAnnotation] != "0" && s.hasNumberedParts(ctx, stored) {
 			return l
 		}
 		l.replaces, stored = stored, nil

@@ -56,16 +56,36 @@ func NewStore(mgr ctrl.Manager) *Store {
 
 // Read returns a fresh copy of a Bundle's content.
 func (s *Store) Read(ctx context.Context, namespace, name string) (bundle.Content, error) {
-	content, err := bundle.Read(name, func(name string) (v1alpha1.BundleSpec, error) { return s.Part(ctx, namespace, name) })
-	if err != nil {
-		s.recent.remove(types.NamespacedName{Namespace: namespace, Name: name}) // It may be stored anew, with other parts.
-	}
-	return content, err
+	next := -1
+	return bundle.Read(name, func(string) (v1alpha1.BundleSpec, error) {
+		next++
+		return s.Part(ctx, namespace, name, next)
+	})
 }
 
-// Part returns one part of a Bundle, which must not be changed. The agents that ask for it at once share a read.
-func (s *Store) Part(ctx context.Context, namespace, name string) (v1alpha1.BundleSpec, error) {
+// ErrNoPart means that a Bundle has fewer parts.
+var ErrNoPart = errors.New("the Bundle has no such part")
+
+// Part returns one part of a Bundle, which must not be changed.
+func (s *Store) Part(ctx context.Context, namespace, name string, index int) (v1alpha1.BundleSpec, error) {
 	key := types.NamespacedName{Namespace: namespace, Name: name}
+	first, err := s.get(ctx, key)
+	if err != nil || index == 0 {
+		return first, err
+	}
+	// Past the last part, the name could be another Bundle's.
+	if index < 0 || index >= int(first.Parts) {
+		return v1alpha1.BundleSpec{}, ErrNoPart
+	}
+	part, err := s.get(ctx, types.NamespacedName{Namespace: namespace, Name: bundle.PartName(name, first, index)})
+	if err != nil {
+		s.recent.remove(key) // It may be stored anew, with other parts.
+	}
+	return part, err
+}
+
+// get lets the agents that ask for a part at once share a read.
+func (s *Store) get(ctx context.Context, key types.NamespacedName) (v1alpha1.BundleSpec, error) {
 	s.reading.LockKey(key.String())
 	defer func() { _ = s.reading.UnlockKey(key.String()) }() // It cannot fail.
 	if spec, ok := s.recent.get(key); ok {
@@ -160,7 +180,7 @@ func (s *Store) checkQuota(ctx context.Context, missing []*v1alpha1.Bundle, quot
 		sizes[part.Name] = int64(sizeOf(part.Spec))
 	}
 	for _, size := range sizes {
-		quota -= size
+		quota -= max(size, bytesPerPart) // A render that compresses well still takes many parts.
 	}
 	if quota < 0 {
 		return ErrQuota

@@ -41,6 +41,7 @@ func TestOnlyWhatTheHubLacksIsStored(t *testing.T) {
 		"a chunk of another render":            {[]metav1.ObjectMeta{{Name: "web-c1"}}, []string{name, "web-c2"}},
 		"all but a chunk":                      {[]metav1.ObjectMeta{head(name, "1 2 1"), {Name: "web-c1"}}, []string{"web-c2"}},
 		"the same render in an earlier format": {[]metav1.ObjectMeta{full, {Name: name + "-1"}}, nil},
+		"it with other chunks":                 {[]metav1.ObjectMeta{{Name: name, Annotations: map[string]string{sizeAnnotation: "0"}}}, []string{"-" + name, name, "web-c1", "web-c2"}},
 		"that without its last part":           {[]metav1.ObjectMeta{full}, []string{"-" + name, name, "web-c1", "web-c2"}},
 	} {
 		hub := fake.NewClientBuilder().WithScheme(scheme)

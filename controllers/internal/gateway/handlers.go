@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/nave-gitops/nave/api/agentproto"
+	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
 	"github.com/nave-gitops/nave/controllers/internal/status"
-	"github.com/nave-gitops/nave/source/bundle"
 )
 
 // maxField bounds each text in a heartbeat but its problem.
@@ -87,14 +88,10 @@ func (s *Server) bundle(r *http.Request, a agent) reply {
 	if err != nil || !s.Agents.Names(a.Caller, key) {
 		return refuse(http.StatusForbidden, "no order of this cluster names that Bundle")
 	}
-	part, err := s.Part(r.Context(), key.Namespace, key.Name)
-	// Past the last part, the name could be another Bundle's.
-	if err == nil && (index < 0 || index >= int(part.Parts)) {
-		return refuse(http.StatusNotFound, "the Bundle has no such part")
-	} else if err == nil && index > 0 {
-		part, err = s.Part(r.Context(), key.Namespace, bundle.PartName(key.Name, part, index))
-	}
-	if err != nil {
+	part, err := s.Part(r.Context(), key.Namespace, key.Name, index)
+	if errors.Is(err, bundles.ErrNoPart) {
+		return refuse(http.StatusNotFound, err.Error())
+	} else if err != nil {
 		return refuse(http.StatusServiceUnavailable, err.Error())
 	}
 	return encode(http.StatusOK, part)

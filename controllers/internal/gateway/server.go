@@ -53,7 +53,7 @@ type Options struct {
 	Leads  func(shard.Name) bool
 	Agents *mailbox.Set
 	// Part reads a part of a Bundle.
-	Part func(ctx context.Context, namespace, name string) (v1alpha1.BundleSpec, error)
+	Part func(ctx context.Context, namespace, name string, index int) (v1alpha1.BundleSpec, error)
 	// Now is the hub's clock.
 	Now func() time.Time
 }

@@ -32,12 +32,20 @@ type Cluster struct {
 // AddCluster returns a cluster's counters, and exports them until ForgetCluster.
 // Calls for one name must not overlap.
 func AddCluster(name string) *Cluster {
+	c := add(name)
+	c.responses()
+	return c
+}
+
+// AddAgentCluster is AddCluster for one that this process makes no request to. It spares most of the series.
+func AddAgentCluster(name string) { add(name) }
+
+func add(name string) *Cluster {
 	if known, ok := clusters.Load(name); ok {
 		return known.(*Cluster)
 	}
 	c := &Cluster{
 		found: driftFound.WithLabelValues(name), repaired: driftRepaired.WithLabelValues(name),
-		// A hub makes no request to a cluster with an agent, and those series would be most of its metrics.
 		responses: sync.OnceValue(func() responses {
 			return newResponses(spokeResponses.MustCurryWith(prometheus.Labels{"cluster": name}))
 		}),

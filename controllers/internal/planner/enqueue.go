@@ -30,7 +30,7 @@ const sortingTime = 250 * time.Millisecond
 const (
 	// headStart lets a small change arrive before the hub is busy with the Syncs that only report its commit.
 	headStart = 100 * time.Millisecond
-	// orderDelay is for a new or changed order, release or Bundle. Those are nearly always the planner's own, and a report soon follows.
+	// orderDelay is for a new or changed order, and a new release or Bundle. Those are nearly always the planner's own, and a report soon follows.
 	orderDelay = 500 * time.Millisecond
 )
 
@@ -77,16 +77,24 @@ func (e enqueuer) debounced(syncsOf handler.MapFunc) handler.EventHandler {
 
 // pace gathers the reports of a fleet. From some thousands of clusters on, it keeps the rounds to a tenth of a core.
 func pace(total int32) time.Duration {
-	clusters := time.Duration(total)
-	return max(min(2*time.Second, 20*time.Millisecond+clusters*5*time.Millisecond), clusters*500*time.Microsecond)
+	forEach := func(d time.Duration) time.Duration { return time.Duration(total) * d }
+	return max(min(2*time.Second, 20*time.Millisecond+forEach(5*time.Millisecond)), forEach(500*time.Microsecond))
 }
 
 // delayOf keeps the planner's own writes from bringing a round that could report only half of their outcome. Before may be nil.
 func delayOf(before, after client.Object) time.Duration {
-	if _, isCluster := after.(*v1alpha1.SpokeCluster); isCluster || before != nil && before.GetGeneration() == after.GetGeneration() {
+	switch after.(type) {
+	case *v1alpha1.SpokeCluster:
 		return 0
+	case *v1alpha1.SyncTarget:
+		if before != nil && before.GetGeneration() != after.GetGeneration() {
+			return orderDelay
+		}
 	}
-	return orderDelay
+	if before == nil {
+		return orderDelay
+	}
+	return 0
 }
 
 func labelledSync(_ context.Context, obj client.Object) []ctrl.Request {

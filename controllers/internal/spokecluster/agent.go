@@ -21,7 +21,7 @@ const agentAddress = "agent"
 // while the agent may yet call, and when time alone changes that.
 func (r *reconciler) hear(ctx context.Context, spoke *v1alpha1.SpokeCluster) (_ status.Verdict, next time.Time, _ error) {
 	r.Pool.Disconnect(spoke.Name)
-	metrics.AddCluster(spoke.Name)
+	metrics.AddAgentCluster(spoke.Name)
 	if !r.Gateway {
 		spoke.Status.Agent = nil
 		return status.False(v1alpha1.ReasonInvalidSpec, "the controller runs no gateway for agents; turn it on with `nave install -- --gateway-bind-address=:8443`"), next, nil

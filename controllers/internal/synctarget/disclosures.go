@@ -69,7 +69,7 @@ func (d *disclosures) get(ctx context.Context, namespace string, content v1alpha
 }
 
 func (d *disclosures) make(ctx context.Context, namespace string, content v1alpha1.Content, keys *sops.Keys, from keySource) (made disclosure, _ error) {
-	head, err := d.contents.bundles.Part(ctx, namespace, content.Bundle)
+	head, err := d.contents.bundles.Part(ctx, namespace, content.Bundle, 0)
 	if err != nil || keys == nil && !bundle.HasRecipe(head) {
 		return made, err
 	}
