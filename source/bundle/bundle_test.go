@@ -73,8 +73,10 @@ func incompressible() *unstructured.Unstructured {
 	return &unstructured.Unstructured{Object: object{"kind": "Secret", "data": fmt.Sprintf("%x", noise)}}
 }
 
-func TestAStoredBundleOfFormat1OpensWholeAndKeepsItsName(t *testing.T) {
-	text, err := os.ReadFile("testdata/format-1.yaml")
+// openSample reads the Bundle whose parts a file lists, and also returns the first of those.
+func openSample(t *testing.T, file string) (v1alpha1.Bundle, bundle.Content, error) {
+	t.Helper()
+	text, err := os.ReadFile(file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -82,10 +84,14 @@ func TestAStoredBundleOfFormat1OpensWholeAndKeepsItsName(t *testing.T) {
 	if err := yaml.UnmarshalStrict(text, &stored); err != nil {
 		t.Fatal(err)
 	}
-	head := stored.Items[0]
-	got, err := bundle.Read(head.Name, func(name string) (v1alpha1.BundleSpec, error) {
+	content, err := bundle.Read(stored.Items[0].Name, func(name string) (v1alpha1.BundleSpec, error) {
 		return stored.Items[slices.IndexFunc(stored.Items, func(b v1alpha1.Bundle) bool { return b.Name == name })].Spec, nil
 	})
+	return stored.Items[0], content, err
+}
+
+func TestAStoredBundleOfFormat1OpensWholeAndKeepsItsName(t *testing.T) {
+	head, got, err := openSample(t, "testdata/format-1.yaml")
 	if err != nil || !cmp.Equal(got.Objects, sample) {
 		t.Errorf("%v\n%s", err, cmp.Diff(sample, got.Objects))
 	}

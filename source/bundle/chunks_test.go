@@ -3,14 +3,11 @@ package bundle_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"sigs.k8s.io/yaml"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/source/bundle"
@@ -66,18 +63,7 @@ var chunked = bundle.Content{
 }
 
 func TestAStoredBundleOfFormat4OpensWholeAndKeepsItsNames(t *testing.T) {
-	text, err := os.ReadFile("testdata/format-4.yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var stored v1alpha1.BundleList
-	if err := yaml.UnmarshalStrict(text, &stored); err != nil {
-		t.Fatal(err)
-	}
-	first := stored.Items[0]
-	got, err := bundle.Read(first.Name, func(name string) (v1alpha1.BundleSpec, error) {
-		return stored.Items[slices.IndexFunc(stored.Items, func(b v1alpha1.Bundle) bool { return b.Name == name })].Spec, nil
-	})
+	first, got, err := openSample(t, "testdata/format-4.yaml")
 	if err != nil || !cmp.Equal(got.Objects, chunked.Objects) || got.Recipe.Failure != "none" || !bundle.HasRecipe(first.Spec) {
 		t.Errorf("got %d objects, the recipe %v and %v", len(got.Objects), got.Recipe, err)
 	}
