@@ -120,7 +120,7 @@ func renderFolder(ctx context.Context, dir, root string, input render.Input) (re
 	input.Path = filepath.ToSlash(path)
 
 	result, err := render.Render(ctx, os.DirFS(root), input, render.Limits{})
-	switch {
+	switch refusal, refused := errors.AsType[*render.Error](err); {
 	case err == nil:
 		for _, obj := range result.Objects {
 			delete(obj.Object, v1alpha1.EncryptedFilesField) // It is for delivery, and kustomize prints no such thing.
@@ -128,14 +128,11 @@ func renderFolder(ctx context.Context, dir, root string, input render.Input) (re
 		return result, nil
 	case filepath.Dir(root) == root:
 		return render.Result{}, errors.New(localPaths(err.Error(), input.Path))
-	case leavesRoot.MatchString(err.Error()):
+	case refused && refusal.Outside:
 		return render.Result{}, fmt.Errorf("%w; the root is %s, and a wider --root mends this", err, root)
 	}
 	return render.Result{}, err
 }
-
-// leavesRoot does not match an absolute path, which no root makes acceptable.
-var leavesRoot = regexp.MustCompile(`leads out of the repository($|[^:])`)
 
 // realFolder returns a folder's absolute path, free of symbolic links.
 func realFolder(dir string) (string, error) {

@@ -81,6 +81,8 @@ type recorder struct {
 	reader    *tree.Reader
 	downloads *downloads
 	reads     Reads
+	// outside is true once a path has led out of the tree.
+	outside bool
 }
 
 func newRecorder(fsys fs.FS, downloads *downloads, fileBytes int64) *recorder {
@@ -100,6 +102,7 @@ func (r *recorder) answer(ctx context.Context, query tree.Query) (tree.Answer, e
 	}
 	a, digest, err := r.reader.Answer(ctx, query)
 	r.reads.answers = append(r.reads.answers, answer{query, digest})
+	r.outside = r.outside || a.Outside
 	return a, err
 }
 

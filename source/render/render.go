@@ -107,6 +107,8 @@ type Result struct {
 // the same message. The message is one short line that starts with the file.
 type Error struct {
 	message string
+	// Outside is true if a relative path leads out of the tree, which a wider root would mend.
+	Outside bool
 }
 
 func (e *Error) Error() string { return e.message }
@@ -162,13 +164,14 @@ func (p *Pool) Render(ctx context.Context, owner string, fsys fs.FS, in Input, l
 		files := newRecorder(fsys, downloads, limits.FileBytes)
 		out, err := p.attempt(ctx, owner, files, req, limits)
 		downloads.wait()
-		_, refused := errors.AsType[*Error](err)
+		refusal, refused := errors.AsType[*Error](err)
 		switch {
 		case errors.Is(err, errUnderWay):
 			continue
 		case refused && downloads.failed():
 			return Result{Files: files.reads.Digest()}, fetchError(err.Error())
 		case refused:
+			refusal.Outside = files.outside
 			return Result{Reads: files.reads}, err
 		case err != nil:
 			return Result{}, fmt.Errorf("rendering %s: %w", tree.Label(req.Job.Path), err)

@@ -26,7 +26,7 @@ func (r *Reader) resolve(name string) (resolved string, folder bool, err error) 
 		}
 		next := path.Join(resolved, part)
 		if next == ".." {
-			return "", false, refuse(cmp.Or(link, name), "leads out of the repository")
+			return "", false, outside(cmp.Or(link, name))
 		}
 		mode, err := r.mode(next)
 		switch {
@@ -79,6 +79,12 @@ func (r *Reader) mode(name string) (fs.FileMode, error) {
 		r.modes[name] = mode
 		return mode, nil
 	}
+}
+
+func outside(name string) error {
+	err := refuse(name, "leads out of the repository")
+	err.outside = true
+	return err
 }
 
 func missing(name, link string) error {

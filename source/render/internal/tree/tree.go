@@ -45,6 +45,8 @@ type Answer struct {
 	Refusal string
 	// Missing is true if the refusal is that nothing is there.
 	Missing bool
+	// Outside is true if it is that a relative path climbs above the root.
+	Outside bool
 }
 
 // A Digest identifies an Answer.
@@ -150,8 +152,8 @@ func isLFSPointer(data []byte) bool {
 
 // A refusalError is the repository's fault rather than the storage's.
 type refusalError struct {
-	message string
-	missing bool
+	message          string
+	missing, outside bool
 }
 
 func (e *refusalError) Error() string { return e.message }
@@ -163,7 +165,7 @@ func refuse(name, format string, args ...any) *refusalError {
 // absorb turns a refusal into an answer.
 func absorb(a Answer, err error) (Answer, error) {
 	if refusal, ok := errors.AsType[*refusalError](err); ok {
-		return Answer{Refusal: refusal.message, Missing: refusal.missing}, nil
+		return Answer{Refusal: refusal.message, Missing: refusal.missing, Outside: refusal.outside}, nil
 	}
 	return a, err
 }
