@@ -15,7 +15,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -181,7 +180,7 @@ func explain(err error) error {
 	return err
 }
 
-func setupPlanning(ctx context.Context, mgr ctrl.Manager, opts Options, common *shared) error {
+func setupPlanning(ctx context.Context, mgr *replica, opts Options, common *shared) error {
 	store, expansions := sources.NewStore(), syncset.NewExpansions()
 	if err := sources.Setup(ctx, mgr, sources.Options{
 		Namespace: opts.Namespace, Store: store, Limits: opts.Fetch, Timeout: opts.FetchTimeout, RemoteHosts: opts.RemoteHosts,

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
-
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -26,11 +26,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/lease"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/outage"
+	"github.com/nave-gitops/nave/controllers/internal/trigger"
 )
 
 // stopTimeout is the time to stop once the work has finished or been abandoned.
@@ -45,6 +47,7 @@ type replica struct {
 	hub      *rest.Config
 	lease    *lease.Client
 	election election
+	outages  outage.Monitor
 }
 
 type election interface {
@@ -72,6 +75,7 @@ func newReplica(hub *rest.Config, opts Options, role role, onRestored func(error
 		// A standby fills its caches and queues, and so takes over without a list.
 		Controller: config.Controller{EnableWarmup: new(true)},
 	}
+	options.Cache.NewInformer = r.outages.NewInformer
 	if err := kinds.AddToScheme(options.Scheme); err != nil {
 		return nil, err
 	}
@@ -79,7 +83,7 @@ func newReplica(hub *rest.Config, opts Options, role role, onRestored func(error
 		return nil, err
 	}
 	observed := rest.CopyConfig(r.hub)
-	observed.Wrap(outage.Hub.Observe)
+	observed.Wrap(r.outages.Observe)
 	r.lease, err = lease.NewClient(observed, opts.Namespace, role.lease, opts.LeaseDuration, onRestored)
 	if err != nil {
 		return nil, err
@@ -94,6 +98,11 @@ func newReplica(hub *rest.Config, opts Options, role role, onRestored func(error
 		return nil, err
 	}
 	return r, errors.Join(r.AddHealthzCheck("ping", healthz.Ping), r.AddReadyzCheck("cache", r.synced))
+}
+
+// Backoff makes the replica a [trigger.Manager].
+func (r *replica) Backoff() workqueue.TypedRateLimiter[reconcile.Request] {
+	return trigger.NewBackoff(r.outages.DownWithin)
 }
 
 // unguardedClient writes even on a standby, and has no cache.
@@ -169,9 +178,7 @@ func cacheOptions(opts Options) cache.Options {
 			Label: labels.SelectorFromSet(labels.Set{v1alpha1.ShardLabel: opts.Shard}),
 		}
 	}
-	return cache.Options{
-		DefaultTransform: cache.TransformStripManagedFields(), ByObject: byObject, NewInformer: outage.Hub.NewInformer,
-	}
+	return cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: byObject}
 }
 
 // keepIdentity strips a Secret's metadata, as kubectl copies its data into an annotation.

@@ -40,7 +40,7 @@ type Options struct {
 }
 
 // Setup adds the agent to mgr. A pass that is under way lasts as long as ctx.
-func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
+func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 	core, err := typedcorev1.NewForConfig(opts.Cluster)
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	})
 	return errors.Join(
 		ctrl.NewControllerManagedBy(mgr).Named("synctarget").WatchesRawSource(start).
-			WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff(), EnableWarmup: new(false)}).
+			WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff(), EnableWarmup: new(false)}).
 			Complete(trigger.Finishing(ctx, r)),
 		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 			select {

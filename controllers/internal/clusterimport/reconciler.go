@@ -54,7 +54,7 @@ type reconciler struct {
 }
 
 // Setup adds the reconciler to mgr.
-func Setup(mgr ctrl.Manager) error {
+func Setup(mgr trigger.Manager) error {
 	r := &reconciler{
 		hub: mgr.GetClient(), api: mgr.GetAPIReader(), events: publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
 		imports: publish.NewWriter(mgr.GetClient(), func(i *v1alpha1.ClusterImport) v1alpha1.ClusterImportStatus { return i.Status }),
@@ -72,7 +72,7 @@ func Setup(mgr ctrl.Manager) error {
 		For(&v1alpha1.ClusterImport{}, builder.WithPredicates(trigger.Asked)).
 		Watches(&v1alpha1.SpokeCluster{}, all, builder.WithPredicates(edited)).
 		WatchesRawSource(later).
-		WithOptions(controller.Options{RateLimiter: trigger.Backoff()}).
+		WithOptions(controller.Options{RateLimiter: mgr.Backoff()}).
 		Build(r)
 	r.members.watch = func(kind schema.GroupVersionKind) error {
 		member := &metav1.PartialObjectMetadata{}

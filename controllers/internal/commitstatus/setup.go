@@ -36,7 +36,7 @@ type Options struct {
 }
 
 // Setup adds the reconciler to mgr.
-func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
+func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 	events := publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")}
 	r := newReconciler(opts, mgr.GetClient(), mgr.GetAPIReader(), events)
 	err := errors.Join(
@@ -59,7 +59,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		Watches(&v1alpha1.Tenant{}, handler.EnqueueRequestsFromMapFunc(r.syncsOfTenant)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.syncsOfSecret)).
 		WatchesRawSource(share).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(share)
 }
 

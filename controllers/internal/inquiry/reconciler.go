@@ -42,10 +42,10 @@ type reconciler struct {
 }
 
 // Setup adds the reconciler to mgr, whose cache must hold the Inquiries of Nave's namespace alone.
-func Setup(mgr ctrl.Manager, opts Options) error {
+func Setup(mgr trigger.Manager, opts Options) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.Inquiry{}, builder.OnlyMetadata, builder.WithPredicates(trigger.Asked)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(&reconciler{opts, mgr.GetClient(), mgr.GetAPIReader()})
 }
 

@@ -60,12 +60,12 @@ type reconciler struct {
 }
 
 // Setup adds the reconciler to mgr.
-func Setup(mgr ctrl.Manager, opts Options) error {
+func Setup(mgr trigger.Manager, opts Options) error {
 	share := tenancy.NewShare(&reconciler{opts, mgr.GetClient(), mgr.GetAPIReader()}, opts.Namespace, workers)
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.Inspection{}, builder.OnlyMetadata, builder.WithPredicates(trigger.Asked)).
 		WatchesRawSource(share).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(share)
 }
 

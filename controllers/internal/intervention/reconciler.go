@@ -26,10 +26,10 @@ type reconciler struct {
 }
 
 // Setup adds the reconciler to mgr.
-func Setup(mgr ctrl.Manager) error {
+func Setup(mgr trigger.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.Intervention{}).
-		WithOptions(controller.Options{RateLimiter: trigger.Backoff()}).
+		WithOptions(controller.Options{RateLimiter: mgr.Backoff()}).
 		Complete(&reconciler{mgr.GetClient()})
 }
 

@@ -35,7 +35,7 @@ type Options struct {
 }
 
 // Setup adds the reconciler to mgr. A message that is under way is recorded for as long as ctx lasts.
-func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
+func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 	r := &reconciler{
 		Options: opts, cache: mgr.GetClient(), api: mgr.GetAPIReader(),
 		notifiers: publish.NewWriter(mgr.GetClient(), func(n *v1alpha1.Notifier) v1alpha1.NotifierStatus { return n.Status }),
@@ -53,7 +53,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 			return r.notifiersIn(ctx, secret.GetNamespace())
 		})).
 		WatchesRawSource(share).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(trigger.Finishing(ctx, share))
 }
 

@@ -13,9 +13,6 @@ import (
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 )
 
-// Hub is the Monitor of the one hub that this process serves.
-var Hub Monitor
-
 // Monitor knows when a request last found the hub down. The zero Monitor is ready for concurrent use.
 type Monitor struct {
 	lastFailure atomic.Pointer[time.Time]

@@ -35,7 +35,7 @@ const (
 )
 
 // Setup adds the reconciler to mgr. A round that is under way lasts as long as ctx.
-func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
+func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(e.syncsOfSecret)).
 		WatchesRawSource(fetched).
 		WatchesRawSource(share).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(trigger.Finishing(ctx, share))
 }
 

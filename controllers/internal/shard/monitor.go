@@ -42,7 +42,7 @@ type monitor struct {
 
 // SetupMonitor adds the reconciler that reports the clusters of absent shards.
 // The Leases are in namespace.
-func SetupMonitor(mgr ctrl.Manager, namespace string) error {
+func SetupMonitor(mgr trigger.Manager, namespace string) error {
 	by := func(shardOf func(client.Object) Name) handler.EventHandler {
 		return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, obj client.Object) []ctrl.Request {
 			if name := shardOf(obj); name != "" {
@@ -55,7 +55,7 @@ func SetupMonitor(mgr ctrl.Manager, namespace string) error {
 		Watches(&coordinationv1.Lease{}, by(ofLease)).
 		Watches(&v1alpha1.SpokeCluster{}, by(Of)).
 		Watches(&v1alpha1.SyncTarget{}, by(Of)).
-		WithOptions(controller.Options{RateLimiter: trigger.Backoff()}).
+		WithOptions(controller.Options{RateLimiter: mgr.Backoff()}).
 		Complete(&monitor{
 			hub: mgr.GetClient(), uncached: mgr.GetAPIReader(), events: publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")}, namespace: namespace,
 		})

@@ -63,7 +63,7 @@ type reconciler[T any, S pointer[T]] struct {
 }
 
 // Setup adds a reconciler for each kind to mgr.
-func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
+func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 	hub, api, registries := mgr.GetClient(), mgr.GetAPIReader(), remote.Options{Limits: opts.Limits}
 	return errors.Join(
 		setup[v1alpha1.GitSource](ctx, mgr, opts, &v1alpha1.GitSourceList{},
@@ -73,7 +73,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 	)
 }
 
-func setup[T any, S pointer[T]](ctx context.Context, mgr ctrl.Manager, opts Options, list client.ObjectList, k kind[S]) error {
+func setup[T any, S pointer[T]](ctx context.Context, mgr trigger.Manager, opts Options, list client.ObjectList, k kind[S]) error {
 	r := &reconciler[T, S]{
 		poller: poller[S]{k, opts.Store, opts.Timeout}, namespace: opts.Namespace, hub: mgr.GetClient(),
 		sources: publish.NewWriter(mgr.GetClient(), func(s S) v1alpha1.SourceStatus { return *s.View().Status }),
@@ -106,7 +106,7 @@ func setup[T any, S pointer[T]](ctx context.Context, mgr ctrl.Manager, opts Opti
 		Watches(&v1alpha1.Tenant{}, handler.EnqueueRequestsFromMapFunc(ofTenant), builder.WithPredicates(trigger.Asked)).
 		WatchesRawSource(opts.Store.triggers[r.sourceKind()]).
 		WatchesRawSource(share).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(share)
 }
 

@@ -76,7 +76,7 @@ type reconciler struct {
 }
 
 // Setup adds the reconciler to mgr.
-func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
+func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 	registry, err := newRegistry(ctx, mgr)
 	if err != nil {
 		return err
@@ -115,7 +115,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 			builder.WithPredicates(idChanged)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(users)).
 		WatchesRawSource(opts.Probed).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(r)
 }
 

@@ -36,7 +36,7 @@ type Options struct {
 }
 
 // Setup adds the reconciler to mgr.
-func Setup(mgr ctrl.Manager, opts Options) error {
+func Setup(mgr trigger.Manager, opts Options) error {
 	hub, api := mgr.GetClient(), mgr.GetAPIReader()
 	events := publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")}
 	r := &reconciler{
@@ -75,7 +75,7 @@ func Setup(mgr ctrl.Manager, opts Options) error {
 		Watches(&v1alpha1.GitSource{}, ofNamespace, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(later).
 		WatchesRawSource(share).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: trigger.Backoff()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(share)
 }
 

@@ -47,7 +47,7 @@ type Options struct {
 }
 
 // Setup adds the reconciler to mgr. A pass that is under way lasts as long as ctx.
-func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
+func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 	keys := &keyStore{
 		cache: mgr.GetCache(), api: mgr.GetAPIReader(), namespace: opts.Namespace,
 		services: sops.NewServices(), recent: lru.New(recentKeys),
@@ -107,7 +107,7 @@ func Setup(ctx context.Context, mgr ctrl.Manager, opts Options) error {
 		Watches(&v1alpha1.Sync{}, handler.EnqueueRequestsFromMapFunc(r.pausable), builder.WithPredicates(suspendChanged)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(ofKeys)).
 		WatchesRawSource(opts.Wakes).
-		WithOptions(controller.Options{MaxConcurrentReconciles: passes.Workers, RateLimiter: trigger.Backoff()}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: passes.Workers, RateLimiter: mgr.Backoff()}).
 		Complete(trigger.Finishing(ctx, r))
 }
 

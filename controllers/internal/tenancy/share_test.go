@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
@@ -28,7 +29,7 @@ func TestTenantsLeaveWorkersForOthersAndAllGetTheirTurn(t *testing.T) {
 			<-finish
 			return reconcile.Result{}, nil
 		}), "own", workers)
-		queue := workqueue.NewTypedRateLimitingQueue(trigger.Backoff())
+		queue := workqueue.NewTypedRateLimitingQueue(trigger.NewBackoff(func(time.Duration) bool { return false }))
 		defer queue.ShutDown()
 		if err := share.Start(t.Context(), queue); err != nil {
 			t.Fatal(err)

@@ -6,9 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-
-	"github.com/nave-gitops/nave/controllers/internal/outage"
 )
 
 const (
@@ -18,13 +17,16 @@ const (
 	outageWindow = time.Second
 )
 
-// Backoff paces the retries of a key whose reconciliation fails. The default
-// grows to a quarter of an hour, long after the cause may have been mended.
-func Backoff() workqueue.TypedRateLimiter[reconcile.Request] {
-	return newBackoff(outage.Hub.DownWithin)
+// A Manager is that of a replica, which knows whether its API server is down.
+type Manager interface {
+	manager.Manager
+	// Backoff returns a new [NewBackoff], for one controller.
+	Backoff() workqueue.TypedRateLimiter[reconcile.Request]
 }
 
-func newBackoff(hubDownWithin func(time.Duration) bool) backoff {
+// NewBackoff paces the retries of a key whose reconciliation fails. The default
+// grows to a quarter of an hour, long after the cause may have been mended.
+func NewBackoff(hubDownWithin func(time.Duration) bool) workqueue.TypedRateLimiter[reconcile.Request] {
 	const first, longest = 50 * time.Millisecond, 25 * time.Second
 	return backoff{workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](first, longest), hubDownWithin}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func TestRetriesSlowDownAndSpreadOut(t *testing.T) {
-	backoff, late := Backoff(), map[time.Duration]bool{}
+	backoff, late := NewBackoff(func(time.Duration) bool { return false }), map[time.Duration]bool{}
 	if first := backoff.When(reconcile.Request{}); first > 100*time.Millisecond {
 		t.Errorf("the first retry comes after %s", first)
 	}
@@ -27,7 +27,7 @@ func TestRetriesSlowDownAndSpreadOut(t *testing.T) {
 
 func TestAnOutageOfTheHubDoesNotSlowRetriesDown(t *testing.T) {
 	down := true
-	backoff := newBackoff(func(time.Duration) bool { return down })
+	backoff := NewBackoff(func(time.Duration) bool { return down })
 	for i := range 30 {
 		if pause := backoff.When(reconcile.Request{}); pause < 2*time.Second || pause > 3*time.Second {
 			t.Errorf("retry %d comes after %s", i, pause)
