@@ -13,6 +13,9 @@ import (
 	"k8s.io/client-go/util/flowcontrol"
 )
 
+// recentAnswer is how long an answer shows that a cluster is there.
+const recentAnswer = time.Second
+
 // conn is the connection to one cluster with one set of credentials. It has a
 // session while the cluster answers.
 type conn[T comparable] struct {
@@ -25,6 +28,7 @@ type conn[T comparable] struct {
 	token          atomic.Pointer[string]
 	throttle       throttle
 	answers        answers
+	lanes          *lanes
 	// allBusy counts the slots that all clusters of the Pool have taken.
 	allBusy *atomic.Int64
 
@@ -36,13 +40,6 @@ type conn[T comparable] struct {
 	mu      sync.Mutex
 	state   State
 	session *Session[T]
-	// fast and slow count the slots that are taken in each lane.
-	fast, slow int
-	// wasSlow holds the subscribers that held their last slot for long.
-	wasSlow map[string]bool
-	// admitted is how many slots may be taken without another probe.
-	admitted int
-	waiting  map[string]func()
 }
 
 func newConn[T comparable](
@@ -58,9 +55,10 @@ func newConn[T comparable](
 	config.UserAgent = "nave"
 	c := &conn[T]{
 		name: name, revision: revision, opts: opts, config: config, dialer: dialer, allBusy: allBusy,
-		probeAndNotify: make(chan struct{}, 1), probeOnly: make(chan struct{}, 1), waiting: map[string]func(){},
-		wasSlow: map[string]bool{}, throttle: throttle{until: map[scope]time.Time{}},
+		probeAndNotify: make(chan struct{}, 1), probeOnly: make(chan struct{}, 1),
+		throttle: throttle{until: map[scope]time.Time{}},
 	}
+	c.lanes = newLanes(opts.Workers, c.awaitsProbe)
 	c.token.Store(new(config.BearerToken))
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		c.throttle.next = &c.answers
@@ -90,6 +88,36 @@ func (c *conn[T]) start(ctx context.Context) {
 func (c *conn[T]) close() {
 	c.cancel()
 	c.done.Wait()
+}
+
+// acquire is [Pool.Acquire].
+func (c *conn[T]) acquire(subscriber string, retry func()) (*Session[T], func(), error) {
+	c.mu.Lock()
+	session := c.session
+	c.mu.Unlock()
+	if session == nil {
+		return nil, nil, ErrOffline
+	}
+	release, err := c.lanes.acquire(subscriber, retry)
+	if err != nil {
+		return nil, nil, err
+	}
+	c.allBusy.Add(1)
+	return session, func() {
+		c.allBusy.Add(-1)
+		release()
+	}, nil
+}
+
+// awaitsProbe asks for a probe if the cluster must answer one before it gets a slot. One that has just gone
+// silent would keep the slot until the probe gives up, and many such clusters would keep every worker.
+func (c *conn[T]) awaitsProbe() bool {
+	scarce := c.opts.Scarce > 0 && c.allBusy.Load() >= int64(c.opts.Scarce)
+	if !scarce || time.Since(c.answers.last.time()) < recentAnswer {
+		return false
+	}
+	signal(c.probeOnly)
+	return true
 }
 
 // swap installs a state and a session, and ends the session before it, which

@@ -3,7 +3,6 @@ package clusters
 import (
 	"errors"
 	"fmt"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,10 +11,10 @@ import (
 func TestASlotWakesAFewWaitersAndTheLastOneAll(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const workers, waiters = 3, 100
-		c, woken := newLanes(workers), 0
+		c, woken := newLanes(workers, open), 0
 		var releases []func()
 		for i := range workers + waiters {
-			_, release, err := c.acquire(fmt.Sprint(i), func() { woken++ })
+			release, err := c.acquire(fmt.Sprint(i), func() { woken++ })
 			if errors.Is(err, ErrBusy) != (i >= workers) {
 				t.Fatalf("subscriber %d got %v", i, err)
 			}
@@ -30,19 +29,14 @@ func TestASlotWakesAFewWaitersAndTheLastOneAll(t *testing.T) {
 	})
 }
 
-func newLanes(workers int) *conn[string] {
-	return &conn[string]{
-		opts: &Options[string]{Workers: workers}, session: &Session[string]{}, allBusy: &atomic.Int64{},
-		waiting: map[string]func(){}, wasSlow: map[string]bool{},
-	}
-}
+func open() bool { return false }
 
 func TestSlowSubscribersLeaveRoomForOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := newLanes(1)
+		c := newLanes(1, open)
 		acquire := func(subscriber string, want error) func() {
 			t.Helper()
-			_, release, err := c.acquire(subscriber, func() {})
+			release, err := c.acquire(subscriber, func() {})
 			if !errors.Is(err, want) {
 				t.Fatalf("%s got %v, want %v", subscriber, err, want)
 			}
@@ -67,15 +61,14 @@ func TestSlowSubscribersLeaveRoomForOthers(t *testing.T) {
 }
 
 func TestAWaiterThatGetsASlotIsNotWokenForIt(t *testing.T) {
-	c := newLanes(2)
-	c.opts.Scarce = 1
+	scarce := true
+	c := newLanes(2, func() bool { return scarce })
 	retry := func() { t.Error("it was woken") }
-	c.allBusy.Store(1)
-	if _, _, err := c.acquire("early", retry); !errors.Is(err, ErrBusy) {
+	if _, err := c.acquire("early", retry); !errors.Is(err, ErrBusy) {
 		t.Fatalf("got %v while workers are scarce", err)
 	}
-	c.allBusy.Store(0)
-	_, release, err := c.acquire("early", retry)
+	scarce = false
+	release, err := c.acquire("early", retry)
 	if err != nil {
 		t.Fatal(err)
 	}

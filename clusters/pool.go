@@ -41,7 +41,7 @@ type Options[T comparable] struct {
 	SessionChanged func(cluster string)
 	// APIsChanged, if set, is called as [Session.WatchAPIs] says.
 	APIsChanged func(cluster string)
-	// ProbeInterval is the time between probes of a cluster that answers.
+	// ProbeInterval is how long a cluster may be silent before it is probed. A busy one is probed after twice that.
 	ProbeInterval time.Duration
 	// Workers is how many workers one cluster may occupy, and as many again with work that takes long.
 	Workers int

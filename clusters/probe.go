@@ -101,26 +101,43 @@ func (c *conn[T]) probeLoop(ctx context.Context) {
 		if p.live == nil {
 			c.dialer.CloseAll()
 		} else if p.failures == 0 {
-			c.admitWaiters()
+			c.lanes.admitWaiters()
 		}
 		if asked || !before.equal(p.last) {
 			c.opts.StateChanged(c.name)
 		}
+		if asked = p.await(ctx); ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+// await returns when the next probe is due, and reports whether somebody wants to hear of it.
+func (p *prober[T]) await(ctx context.Context) (asked bool) {
+	ended := time.Now()
+	select {
+	case <-ctx.Done():
+	case <-time.After(minProbeGap):
+	}
+	due := time.NewTimer(p.pause())
+	defer due.Stop()
+	// Any success shows that the cluster is there, so the pause counts from that.
+	// It does not show which cluster that is, so a probe is put off only once.
+	for mayWait := p.failures == 0; ; mayWait = false {
 		select {
 		case <-ctx.Done():
-			return
-		case <-time.After(minProbeGap):
+			return false
+		case <-p.probeAndNotify:
+			return true
+		case <-p.probeOnly:
+			return false
+		case <-due.C:
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-c.probeAndNotify:
-			asked = true
-		case <-c.probeOnly:
-			asked = false
-		case <-time.After(p.pause()):
-			asked = false
+		answered := p.answers.lastOK.time()
+		if !mayWait || !answered.After(ended) {
+			return false
 		}
+		due.Reset(p.pause() - time.Since(answered))
 	}
 }
 
