@@ -72,7 +72,7 @@ func (b backups) save(ctx context.Context, it *item, live *unstructured.Unstruct
 
 // saveRuledOut copies live, if a value would be lost with the fields that its manifest rules out.
 func (b backups) saveRuledOut(
-	ctx context.Context, it *item, live *unstructured.Unstructured, ruledOut []fields.Leftover,
+	ctx context.Context, it *item, live *unstructured.Unstructured, ruledOut []fields.ExtraField,
 ) (savedCopy, error) {
 	if len(ruledOut) == 0 || !it.changed() {
 		return savedCopy{}, nil

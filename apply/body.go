@@ -26,7 +26,7 @@ func (it *item) objectFor(live *unstructured.Unstructured, mark ownerMark) (*uns
 		return obj, err
 	}
 	owned, spec := it.fieldsOf(live), obj.GetAnnotations()[v1alpha1.SpecAnnotation]
-	owned.YieldToSpared(obj.Object)
+	owned.YieldToExempt(obj.Object)
 	fields.KeepGenerated(obj.Object, live.Object, it.manifest.Generated)
 	owned.LeaveFilled(obj.Object, it.manifest.Blanks)
 	owned.Yield(obj.Object, it.ignored())

@@ -178,8 +178,8 @@ func (d dryRunner) ruledOutPaths(ctx context.Context, it *item, live *unstructur
 	if len(paths) > 0 {
 		return paths
 	}
-	for _, leftover := range d.ruledOut(ctx, it, live, refusal) {
-		paths = append(paths, leftover.String())
+	for _, field := range d.ruledOut(ctx, it, live, refusal) {
+		paths = append(paths, field.String())
 	}
 	return paths
 }
@@ -187,7 +187,7 @@ func (d dryRunner) ruledOutPaths(ctx context.Context, it *item, live *unstructur
 // losses says what an apply takes from the live object that a comparison of Nave's own fields would not show.
 func (it *item) losses(live, result *unstructured.Unstructured) string {
 	var notes []string
-	backedUp := it.foreignValues(live).Foreseen(result, it.ignored())
+	backedUp := it.foreignValues(live).WouldBackUp(result, it.ignored())
 	if len(backedUp) > 0 {
 		notes = append(notes, "overwrites "+firstPaths(backedUp)+", after a backup")
 	}

@@ -60,8 +60,8 @@ type Forecast struct {
 type Comparison struct{ Before, After map[string]any }
 
 // Diff works out a Prospect without its cluster, by the diff that a pass makes. It makes no request.
-func Diff(prospect Prospect) Forecast {
-	p := policy{order: new(prospect.order()), mark: "owner", started: time.Now()}
+func Diff(prospect Prospect, now time.Time) Forecast {
+	p := policy{order: new(prospect.order()), mark: "owner", started: now}
 	all := prospect.items(p.mark)
 	steps := prospect.steps(p.diff(all.wanted))
 	decision := deletion.Decide(prospect.deletion(p, all, prospect.Whole.header()))
@@ -79,7 +79,7 @@ func Diff(prospect Prospect) Forecast {
 func (p Prospect) steps(changes []change) map[*item]*Step {
 	steps := map[*item]*Step{}
 	for _, c := range changes {
-		had, owner := p.Had[c.ref], p.Contested[c.ref]
+		had, owner := p.Had[c.ref], p.Conflicts[c.ref]
 		same := p.Wanted[c.ref].Digest() == had.Digest()
 		if owner != "" || c.manifest.Invalid != nil || same && p.Failing.Has(c.ref) {
 			c.state = failed

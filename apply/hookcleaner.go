@@ -19,7 +19,7 @@ type hookCleaner struct {
 	release *releaseRun
 }
 
-// cleanUp leaves among the started hooks only one that has just failed, unless it sets the release's leftover.
+// cleanUp leaves among the started hooks only one that has just failed, unless it sets the release's oldHook.
 func (c hookCleaner) cleanUp(ctx context.Context) error {
 	run := c.release
 	var due []*item
@@ -27,18 +27,18 @@ func (c hookCleaner) cleanUp(ctx context.Context) error {
 		it, goes := c.judge(ctx, started)
 		switch {
 		case it.state == failed:
-			run.leftover = cmp.Or(run.leftover, it)
+			run.oldHook = cmp.Or(run.oldHook, it)
 		case it.live.running && it.live.uid == started.UID && started.Outcome != inventory.Failed:
 			it.wait("is a hook of an earlier release, and is left to finish; to end that, delete it")
-			run.leftover, run.migrating = it, started.Before
+			run.oldHook, run.migrating = it, started.Before
 		case goes:
 			due = append(due, it)
 		}
 	}
-	if run.leftover != nil {
+	if run.oldHook != nil {
 		return nil
 	}
-	if err := c.delete(ctx, due); err != nil || run.leftover != nil {
+	if err := c.delete(ctx, due); err != nil || run.oldHook != nil {
 		return err
 	}
 	run.Started = slices.DeleteFunc(run.Started, func(h inventory.Hook) bool {
@@ -90,7 +90,7 @@ func (c hookCleaner) delete(ctx context.Context, due []*item) error {
 	change.Approved = ""
 	if err := new(survey).fill(ctx, c.cluster, &change, dependents.ToDecide); err != nil {
 		due[0].reject(reasonedError{v1alpha1.ReasonPruneFailed, err})
-		c.release.leftover = due[0]
+		c.release.oldHook = due[0]
 		return nil //nolint:nilerr // It is that hook's failure, and the pass goes on.
 	}
 	var going []*item
@@ -107,7 +107,7 @@ func (c hookCleaner) delete(ctx context.Context, due []*item) error {
 	r.each(ctx, going, r.delete)
 	for _, it := range going {
 		if it.listed && !it.live.terminating {
-			c.release.leftover = it
+			c.release.oldHook = it
 		}
 	}
 	return nil

@@ -47,11 +47,11 @@ func (h hookRunner) step(ctx context.Context, run *releaseRun) (bool, error) {
 		run.current = h.itemFor(ctx, run, steps[run.Finished])
 	}
 	if len(run.Started) > 0 && run.Started[0].Run != run.runOf(run.event) {
-		if run.leftover != nil {
-			return h.waitForLeftover(run), nil
+		if run.oldHook != nil {
+			return h.waitForOldHook(run), nil
 		}
 		err := hookCleaner{h, run}.cleanUp(ctx)
-		return h.waitForLeftover(run), err
+		return h.waitForOldHook(run), err
 	}
 	switch it := run.current; {
 	case it == nil:
@@ -68,12 +68,12 @@ func (h hookRunner) step(ctx context.Context, run *releaseRun) (bool, error) {
 	return h.run(ctx, run, run.Finished == len(steps)-1)
 }
 
-// waitForLeftover reports whether the way is clear.
-func (hookRunner) waitForLeftover(run *releaseRun) bool {
-	if run.leftover != nil && run.current != nil {
-		run.current.wait("waits for " + run.leftover.ref.String())
+// waitForOldHook reports whether the way is clear.
+func (hookRunner) waitForOldHook(run *releaseRun) bool {
+	if run.oldHook != nil && run.current != nil {
+		run.current.wait("waits for " + run.oldHook.ref.String())
 	}
-	return run.leftover == nil
+	return run.oldHook == nil
 }
 
 // itemFor returns a hook with what its watch has of it. One pass has one item for each run of a hook.

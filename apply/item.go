@@ -156,7 +156,7 @@ func (it *item) ignoredManagers() []string {
 
 // fieldsOf reads a version of the object by its managers.
 func (it *item) fieldsOf(obj *unstructured.Unstructured) fields.Object {
-	return fields.Read(obj).Sparing(it.ignoredManagers())
+	return fields.Read(obj).Exempting(it.ignoredManagers())
 }
 
 // frozen returns the mark that forbids changing the live object, or "". A mark that

@@ -27,7 +27,7 @@ func (it *item) health() health.Verdict {
 		return health.Verdict{State: health.Failed, Message: "failed, and has been deleted"}
 	case it.entry.Outcome == inventory.Running:
 		return health.Verdict{
-			State: health.Failed, Message: "was deleted before its outcome was seen; nave reconcile runs it again",
+			State: health.Failed, Message: "was deleted before its outcome was seen; to run it again, run nave reconcile",
 		}
 	case it.collected():
 		return health.Verdict{State: health.Healthy}

@@ -107,7 +107,7 @@ type portableProspect struct {
 	Origin       string                  `json:"origin"`
 	Kustomized   bool                    `json:"kustomized"`
 	NewNamespace string                  `json:"newNamespace"`
-	Contested    pairs[string]           `json:"contested"`
+	Conflicts    pairs[string]           `json:"conflicts"`
 	Cleared      []ref                   `json:"cleared"`
 	Failing      []ref                   `json:"failing"`
 	Kept         []ref                   `json:"kept"`
@@ -119,7 +119,7 @@ type portableProspect struct {
 func (p Prospect) MarshalJSON() ([]byte, error) {
 	out := portableProspect{
 		Spec: p.Spec, Origin: p.Whole.Origin, Kustomized: p.Whole.Kustomized, NewNamespace: p.NewNamespace,
-		Contested: pairsOf(p.Contested), Cleared: p.Cleared.UnsortedList(), Failing: p.Failing.UnsortedList(),
+		Conflicts: pairsOf(p.Conflicts), Cleared: p.Cleared.UnsortedList(), Failing: p.Failing.UnsortedList(),
 		Kept: p.Kept, Arriving: p.Arriving.UnsortedList(), Masked: p.Masked.UnsortedList(),
 	}
 	out.Had, out.Wanted, out.Whole = out.index(p.Had), out.index(p.Wanted), out.index(p.Whole.Objects)
@@ -168,7 +168,7 @@ func (p *Prospect) UnmarshalJSON(data []byte) error {
 	}
 	*p = Prospect{
 		Spec: in.Spec, Had: resolve(in.Had), Wanted: resolve(in.Wanted), Whole: Whole{resolve(in.Whole), in.Origin, in.Kustomized},
-		NewNamespace: in.NewNamespace, Contested: in.Contested.toMap(), Cleared: sets.New(in.Cleared...), Failing: sets.New(in.Failing...),
+		NewNamespace: in.NewNamespace, Conflicts: in.Conflicts.toMap(), Cleared: sets.New(in.Cleared...), Failing: sets.New(in.Failing...),
 		Kept: in.Kept, Arriving: sets.New(in.Arriving...), Masked: sets.New(in.Masked...),
 	}
 	if !complete {

@@ -27,8 +27,8 @@ type Prospect struct {
 	Cleared sets.Set[v1alpha1.ObjectRef]
 	// NewNamespace, if set, is one that the owner would create unless it exists.
 	NewNamespace string
-	// Contested says, of the wanted objects that are another's, whose they are.
-	Contested map[v1alpha1.ObjectRef]string
+	// Conflicts says, of the wanted objects that are another's, whose they are.
+	Conflicts map[v1alpha1.ObjectRef]string
 	// Failing are the objects that cannot be applied as they are.
 	Failing sets.Set[v1alpha1.ObjectRef]
 	// Kept are the objects that any Sync keeps on the cluster.

@@ -61,9 +61,9 @@ type releaseRun struct {
 	// current is the hook that is due, and event its event. It is nil if none is left.
 	current *item
 	event   hook.Event
-	// leftover is an earlier hook that still runs or cannot be deleted, and so keeps the next from starting.
-	leftover *item
-	// migrating says that the leftover still runs, and came before the objects of its operation.
+	// oldHook is an earlier hook that still runs or cannot be deleted, and so keeps the next from starting.
+	oldHook *item
+	// migrating says that oldHook still runs, and came before the objects of its operation.
 	migrating bool
 	// touched are all hooks that the pass has looked at.
 	touched []*item
@@ -154,7 +154,7 @@ func (all items) behindFailedHook() []*item {
 func (all items) migration() *item {
 	for _, run := range all.runs {
 		if run.migrating {
-			return run.leftover
+			return run.oldHook
 		}
 	}
 	return nil
@@ -185,8 +185,8 @@ func (r *Report) addHooks(run *releaseRun) {
 		}
 	}
 	r.due(run.next)
-	if run.leftover != nil {
-		r.addState(run.leftover)
+	if run.oldHook != nil {
+		r.addState(run.oldHook)
 	}
 	it := run.current
 	switch {

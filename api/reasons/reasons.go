@@ -104,3 +104,13 @@ func (m Meaning) IsFailure() bool { return m.Severity <= Failure }
 
 // IsOrdinary reports whether the reason is a part of every delivery.
 func (m Meaning) IsOrdinary() bool { return Underway <= m.Severity && m.Severity <= Queued }
+
+// PrecedesRelease reports whether a Sync's reason may keep its commit out of a release. Its waves are then those of an earlier one.
+func PrecedesRelease(reason string) bool {
+	switch reason {
+	case v1alpha1.ReasonPlanFailed, v1alpha1.ReasonExtensionFailed, v1alpha1.ReasonReleaseRejected,
+		v1alpha1.ReasonRenderFailed, v1alpha1.ReasonVariableFailed, v1alpha1.ReasonSpecPending, v1alpha1.ReasonSpecUnknown:
+		return true
+	}
+	return false
+}

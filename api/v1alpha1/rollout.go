@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"slices"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
@@ -168,7 +170,10 @@ type WaveStatus struct {
 	// Failed counts those on which it has failed.
 	// +optional
 	Failed int32 `json:"failed,omitempty"`
-	// OverBudget says that it tolerates no such failures, even if it has passed before.
+	// Failing counts, in a wave that has passed, those that fail now.
+	// +optional
+	Failing int32 `json:"failing,omitempty"`
+	// OverBudget says that more have failed or are failing than it tolerates, even if it has passed before.
 	// +optional
 	OverBudget bool `json:"overBudget,omitempty"`
 	// Skipped counts those that are suspended, or were unreachable before their turn, and will
@@ -184,6 +189,20 @@ type WaveStatus struct {
 	// +listType=atomic
 	// +optional
 	Checks []CheckResult `json:"checks,omitempty"`
+}
+
+// Arrived reports whether the wave has passed, and no cluster that can be reached is still catching up.
+func (w WaveStatus) Arrived() bool {
+	return w.State == WavePassed && w.Verified > 0 && w.Updated+w.Skipped >= w.Total && w.Verified+w.Failed+w.Skipped >= w.Total
+}
+
+// AllWaves returns the waves in order, and last the one that selects every cluster. A nil Rollout has only that.
+func (r *Rollout) AllWaves() []Wave {
+	var named []Wave
+	if r != nil {
+		named = r.Waves
+	}
+	return append(slices.Clip(named), Wave{Name: LastWave})
 }
 
 // ReleaseProgress is what a rollout has settled about a release. It is no

@@ -271,3 +271,8 @@ type SyncList struct {
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []Sync `json:"items"`
 }
+
+// CommitReleased reports whether the newest release holds all that the commit in the status gives.
+func (s *Sync) CommitReleased() bool {
+	return s.Status.Released == s.Spec.SourceRef.Key()+"@"+s.Status.Revision
+}

@@ -418,3 +418,12 @@ type SyncTargetList struct {
 	metav1.ListMeta `json:"metadata,omitempty"`
 	Items           []SyncTarget `json:"items"`
 }
+
+// PendingHold returns the hold in the status if the order calls for its deletions, whether or not they are approved.
+// A cluster also lists what emptying it would delete before anybody has ordered that.
+func (t *SyncTarget) PendingHold() *Hold {
+	if hold := t.Status.Hold; hold != nil && hold.Count > 0 && (hold.Scope != HoldEmptying || t.Spec.Remove != "") {
+		return hold
+	}
+	return nil
+}

@@ -55,7 +55,7 @@ func (c *console) names(ctx context.Context, kind hub.Kind) ([]string, error) {
 }
 
 // completeOfSync offers what the Sync in the first argument has.
-func (c *console) completeOfSync(offer func(*fleet.Snapshot) []cobra.Completion) cobra.CompletionFunc {
+func (c *console) completeOfSync(candidates func(*fleet.Snapshot) []cobra.Completion) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, prefix string) ([]cobra.Completion, cobra.ShellCompDirective) {
 		if len(args) == 0 {
 			return nil, cobra.ShellCompDirectiveNoFileComp
@@ -65,7 +65,7 @@ func (c *console) completeOfSync(offer func(*fleet.Snapshot) []cobra.Completion)
 			cobra.CompDebugln(err.Error(), false)
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		words := slices.DeleteFunc(offer(snapshot), func(word string) bool { return !strings.HasPrefix(word, prefix) })
+		words := slices.DeleteFunc(candidates(snapshot), func(word string) bool { return !strings.HasPrefix(word, prefix) })
 		return words, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 	}
 }

@@ -13,14 +13,14 @@ import (
 // A script is told but not asked: it must be able to undo a failed release.
 func confirmRollback(ctx context.Context, con *console, stdin io.Reader, h *hub.Client, planned fleet.RollbackPlan) error {
 	asks := view.IsTerminal(stdin)
-	doubts, unknown := planned.Deletions(ctx, h)
+	warnings, unknown := planned.Deletions(ctx, h)
 	if asks {
-		doubts = append(doubts, unknown...)
+		warnings = append(warnings, unknown...)
 	}
-	for _, line := range doubts {
+	for _, line := range warnings {
 		con.stderr.Linef("%s", line)
 	}
-	if !asks || len(doubts) == 0 {
+	if !asks || len(warnings) == 0 {
 		return nil
 	}
 	return con.confirm(ctx, stdin, "Roll back?", "nothing was rolled back", "--yes")

@@ -37,7 +37,8 @@ out one poll instead of the fetch.
 The Syncs that a SyncSet has yet to make count too, and its name stands for all of its own.
 
 A rollout's waves are printed as they advance. The wait goes on through soak,
-windows and approval, and for as long as the hub or the controller is down.
+windows and approval, and for as long as the hub or the controller is down, or
+a source that must fetch is suspended.
 
 With --wave it ends once that wave has passed, with its soak and its checks, so
 that CI can test a stage and then run "nave approve".

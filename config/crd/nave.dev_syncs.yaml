@@ -1819,6 +1819,11 @@ spec:
                           description: Failed counts those on which it has failed.
                           format: int32
                           type: integer
+                        failing:
+                          description: Failing counts, in a wave that has passed,
+                            those that fail now.
+                          format: int32
+                          type: integer
                         message:
                           description: Message says what the wave waits for, why it
                             failed, or which of its clusters fail although it has
@@ -1828,8 +1833,8 @@ spec:
                           description: Name is the wave's.
                           type: string
                         overBudget:
-                          description: OverBudget says that it tolerates no such failures,
-                            even if it has passed before.
+                          description: OverBudget says that more have failed or are
+                            failing than it tolerates, even if it has passed before.
                           type: boolean
                         skipped:
                           description: |-

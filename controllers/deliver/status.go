@@ -231,12 +231,12 @@ func driftedBy(target *v1alpha1.SyncTarget, r apply.Report) status.Verdict {
 }
 
 func heldBy(target *v1alpha1.SyncTarget, obstacle status.Verdict) status.Verdict {
-	switch leaving, hold := target.Spec.Leaving, target.Status.Hold; {
+	switch leaving, hold := target.Spec.Leaving, target.PendingHold(); {
 	case obstacle.Reason == v1alpha1.ReasonOtherHub:
 		return status.True(obstacle.Reason, obstacle.Message)
 	case leaving != nil && leaving.Hold != "":
 		return status.RemovalHeld(target, &target.Spec)
-	case hold == nil || hold.Count == 0 || hold.Scope == v1alpha1.HoldEmptying && target.Spec.Remove == "":
+	case hold == nil:
 		return status.False(v1alpha1.ReasonNothingHeld, "")
 	case hold.ID == target.Spec.Approved:
 		return status.False(v1alpha1.ReasonApproved, "a deletion is approved, and runs on the cluster's return")

@@ -108,7 +108,7 @@ func (dep Dependency) planned(target *v1alpha1.SyncTarget) bool {
 	if s.ObservedGeneration != dep.Sync.Generation || dep.Revision != "" && dep.Revision != s.Revision {
 		return false
 	}
-	if s.Released == dep.Sync.Spec.SourceRef.Key()+"@"+s.Revision {
+	if dep.Sync.CommitReleased() {
 		return true
 	}
 	// Some render has failed, but it may be that of other clusters.

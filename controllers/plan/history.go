@@ -74,7 +74,7 @@ func (w Snapshot) lastChanges(r *release) map[string]*release {
 		}
 	}
 	changes := map[string]*release{}
-	for _, wave := range waveSpecs(w.Sync.Spec.Rollout) {
+	for _, wave := range w.Sync.Spec.Rollout.AllWaves() {
 		changes[wave.Name] = w.find(func(other *release) bool { return differs[other] && passed(other, wave.Name) })
 	}
 	return changes
@@ -116,7 +116,7 @@ func (w Snapshot) cleared(c *candidate, wave, except string) *v1alpha1.PastConte
 // InUse returns the numbers of the releases that decisions still rest on.
 func (w Snapshot) InUse() sets.Set[int64] {
 	var used []*release
-	for _, wave := range waveSpecs(w.Sync.Spec.Rollout) {
+	for _, wave := range w.Sync.Spec.Rollout.AllWaves() {
 		if w.Release != nil {
 			used = append(used, w.baseline(w.Release, wave.Name))
 		}

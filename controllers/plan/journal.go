@@ -51,9 +51,9 @@ func (j Journal) Record(s *v1alpha1.SyncStatus) (next time.Time) {
 	add(j.decided(h)...)
 	add(j.waveEvents(h, s)...)
 
-	trouble := troubles{j, h, s, members}
-	failures, failingSince, failuresDue := trouble.failures()
-	waits, waitsDue := trouble.waits()
+	finder := problemFinder{j, h, s, members}
+	failures, failingSince, failuresDue := finder.failures()
+	waits, waitsDue := finder.waits()
 	add(slices.Concat(failures, waits)...)
 	add(j.delivered(h, s)...)
 	recovery, recoveryDue := j.recovered(h, s)
@@ -176,10 +176,10 @@ func (j Journal) delivered(h entries, s *v1alpha1.SyncStatus) entries {
 
 // recovered returns the entry that ends some trouble, or else when that is due.
 func (j Journal) recovered(h entries, s *v1alpha1.SyncStatus) (_ entries, due time.Time) {
-	troubled := slices.ContainsFunc(h.since(v1alpha1.EventRecovered), func(e v1alpha1.HistoryEntry) bool {
+	hadProblem := slices.ContainsFunc(h.since(v1alpha1.EventRecovered), func(e v1alpha1.HistoryEntry) bool {
 		return e.Event == v1alpha1.EventFailed || e.Event == v1alpha1.EventRolledBack
 	})
-	if !troubled || !j.arrived(s) {
+	if !hadProblem || !j.arrived(s) {
 		return nil, time.Time{}
 	}
 	e := v1alpha1.HistoryEntry{Event: v1alpha1.EventRecovered, Release: j.Release.Number, Commit: commitOf(j.Release), ClusterCount: s.Clusters.Ready}

@@ -4,11 +4,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
@@ -143,8 +145,8 @@ func TestAWaveThatHasPassedSaysWhatFailsNow(t *testing.T) {
 	s.wantWave(1, v1alpha1.WavePassed, "is failing now on "+staging)
 }
 
-// checkForesight holds what ForeseeRollback makes of the records against what Decide does with the whole snapshot.
-func (r *referee) checkForesight() {
+// checkRollbackPreview holds what PreviewRollback makes of the records against what Decide does with the whole snapshot.
+func (r *referee) checkRollbackPreview() {
 	rollback := v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, From: ReleaseName(r.Release)}
 	if r.rand.IntN(3) == 0 {
 		rollback.ClusterName = pick(r.simulation, r.names()...)
@@ -159,11 +161,29 @@ func (r *referee) checkForesight() {
 	snapshot := r.Snapshot
 	snapshot.Interventions = []v1alpha1.Intervention{{Spec: rollback}}
 	steps := Decide(snapshot).Steps
-	for _, move := range ForeseeRollback(r.Sync, r.history(), targets, rollback) {
+	for _, move := range PreviewRollback(r.Sync, r.history(), targets, rollback) {
 		step := steps[slices.IndexFunc(steps, func(s Step) bool { return s.Cluster == move.Target.Spec.ClusterName })]
 		held := step.Waiting.Reason == v1alpha1.ReasonRolledBack
 		if r.seen[string(move.Course)]++; held != (move.Course != Unaffected) || held && step.Spec.Content.ID() != move.To.ID() {
 			r.fail("with %+v, %s is foreseen as %s to %s, but gets %s (held: %t)", rollback, step.Cluster, move.Course, move.To.Bundle, step.Spec.Content.Bundle, held)
 		}
+	}
+}
+
+func TestFailuresAfterAWaveHasPassedCountAgainstItsBudget(t *testing.T) {
+	s := settled(t)
+	s.Sync.Spec.Rollout.Waves[1].MaxFailures = new(intstr.FromInt32(1))
+	s.join("staging")
+	s.join("staging")
+	s.run()
+	s.push("good", envs...)
+	s.run(staging)
+	if wave := Decide(s.Snapshot).Rollout.Waves[1]; wave.State != v1alpha1.WavePassed || wave.Failing != 1 || wave.OverBudget {
+		t.Errorf("with one failure: %+v", wave)
+	}
+	s.Now = s.Now.Add(time.Hour)
+	s.run(slices.DeleteFunc(s.names(), func(name string) bool { return s.envOf(name) != "staging" })...)
+	if wave := Decide(s.Snapshot).Rollout.Waves[1]; wave.State != v1alpha1.WavePassed || wave.Failing != 3 || !wave.OverBudget {
+		t.Errorf("with three failures: %+v", wave)
 	}
 }

@@ -261,7 +261,7 @@ func TestRolloutsKeepTheirRulesThroughRandomHistories(t *testing.T) {
 					r.checkTakenBack(r.round())
 				}
 				if r.rand.IntN(5) == 0 {
-					r.checkForesight()
+					r.checkRollbackPreview()
 				}
 				r.act()
 			}

@@ -54,7 +54,7 @@ func validateSpec(spec v1alpha1.SyncSpec) error {
 			return fmt.Errorf("overrides[%d].clusterSelector: %w", i, err)
 		}
 	}
-	waves := waveSpecs(spec.Rollout)
+	waves := spec.Rollout.AllWaves()
 	for i := range waves[:len(waves)-1] {
 		if err := validateWave(waves[i], waves[i+1:]); err != nil {
 			return fmt.Errorf("rollout.waves[%d].%w", i, err)

@@ -7,6 +7,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -41,15 +42,6 @@ type wave struct {
 	next time.Time
 }
 
-// waveSpecs returns the waves of a rollout, which may be nil. The last selects every cluster.
-func waveSpecs(rollout *v1alpha1.Rollout) []v1alpha1.Wave {
-	var named []v1alpha1.Wave
-	if rollout != nil {
-		named = rollout.Waves
-	}
-	return append(slices.Clip(named), v1alpha1.Wave{Name: v1alpha1.LastWave})
-}
-
 func waveOf(specs []v1alpha1.Wave, cluster *v1alpha1.SpokeCluster) v1alpha1.Wave {
 	return specs[slices.IndexFunc(specs, func(v v1alpha1.Wave) bool { return matches(&v.ClusterSelector, cluster) })]
 }
@@ -59,12 +51,12 @@ func (w Snapshot) waveOf(cluster *v1alpha1.SpokeCluster) string {
 	if w.fromRecords {
 		return cmp.Or(w.Targets[cluster.Name].Spec.Decision.Wave, v1alpha1.LastWave)
 	}
-	return waveOf(waveSpecs(w.Sync.Spec.Rollout), cluster).Name
+	return waveOf(w.Sync.Spec.Rollout.AllWaves(), cluster).Name
 }
 
 // Waves returns a rollout's waves in order, and the clusters of each.
 func Waves(rollout *v1alpha1.Rollout, clusters []*v1alpha1.SpokeCluster) ([]v1alpha1.Wave, map[string][]string) {
-	specs, members := waveSpecs(rollout), map[string][]string{}
+	specs, members := rollout.AllWaves(), map[string][]string{}
 	for _, cluster := range clusters {
 		name := waveOf(specs, cluster).Name
 		members[name] = append(members[name], cluster.Name)
@@ -74,7 +66,7 @@ func Waves(rollout *v1alpha1.Rollout, clusters []*v1alpha1.SpokeCluster) ([]v1al
 
 // sortIntoWaves sorts the clusters by wave, and by how they stand.
 func sortIntoWaves(w Snapshot, fleet []*candidate, progress *v1alpha1.ReleaseProgress) []*wave {
-	specs := waveSpecs(w.Sync.Spec.Rollout)
+	specs := w.Sync.Spec.Rollout.AllWaves()
 	waves, named := make([]*wave, len(specs)), map[string]*wave{}
 	for i, spec := range specs {
 		v := &wave{Wave: spec, complete: progress.Complete, passed: progress.Complete || slices.Contains(progress.Passed, spec.Name)}
@@ -148,8 +140,10 @@ func (v *wave) hasVerified() bool {
 }
 
 func (v *wave) overBudget() bool {
-	return v.failsWholeCheck() || len(v.failed) > scaled(v.MaxFailures, len(v.members), 0, false)
+	return v.failsWholeCheck() || len(v.failed) > v.budget()
 }
+
+func (v *wave) budget() int { return scaled(v.MaxFailures, len(v.members), 0, false) }
 
 // scaled resolves a number or a share of total. The schema admits nothing else.
 func scaled(limit *intstr.IntOrString, total, otherwise int, roundUp bool) int {
@@ -183,7 +177,8 @@ func (v *wave) status() v1alpha1.WaveStatus {
 		}
 	}
 	if v.state == v1alpha1.WavePassed && len(failing) > 0 {
-		s.Message = "has passed, but is failing now on " + names(failing)
+		s.Failing, s.Message = int32(len(failing)), "has passed, but is failing now on "+names(failing)
+		s.OverBudget = s.OverBudget || sets.New(failing...).Insert(v.failed...).Len() > v.budget()
 	}
 	for _, c := range v.failed {
 		if c.rollback == nil || c.rollback.Spec.Failed[c.Cluster] != "" {

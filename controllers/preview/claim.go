@@ -39,7 +39,7 @@ func (s *site) claims() (_ map[ref]*claim, arriving sets.Set[ref]) {
 		return claims[r]
 	}
 	for _, o := range s.members {
-		o.Contested = map[ref]string{}
+		o.Conflicts = map[ref]string{}
 		for r := range o.Had {
 			c := claimOn(r)
 			c.had = append(c.had, o)
@@ -138,7 +138,7 @@ func (c *claim) decide() {
 		case c.shared(o, newOwner):
 			o.Had[c.ref] = o.Wanted[c.ref]
 		default:
-			o.Contested[c.ref] = why + newOwner.sync.String()
+			o.Conflicts[c.ref] = why + newOwner.sync.String()
 		}
 	}
 }

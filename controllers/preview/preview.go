@@ -131,7 +131,7 @@ func (s session) attempt(ctx context.Context, only focus) (*Report, error) {
 		Options: s.Options, focus: only, now: time.Now(), library: s.library, warnings: warnings,
 		renders: renders.NewCache(s.runner, s.remotes, secrets, egressOf(s.Options, f)),
 	}
-	forecaster := forecaster{focus: only, library: s.library, warnings: warnings, live: s.Live}
+	forecaster := forecaster{now: p.now, focus: only, library: s.library, warnings: warnings, live: s.Live}
 	home := homeDelivery{p, forecaster}
 	var declared sets.Set[string]
 	if s.Base != nil {

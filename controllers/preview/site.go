@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -53,6 +54,7 @@ type outcome struct {
 
 // A forecaster works out what plans do to clusters.
 type forecaster struct {
+	now      time.Time
 	focus    focus
 	library  *library
 	warnings *warnings
@@ -121,7 +123,7 @@ func (fc forecaster) forecast(
 			maps.DeleteFunc(o.Arriving, func(r ref, _ sets.Empty) bool { return r.Kind == "CustomResourceDefinition" })
 		}
 		if o.ordered {
-			o.conclude(apply.Diff(o.Prospect))
+			o.conclude(apply.Diff(o.Prospect, fc.now))
 		}
 		if live && (o.changes || len(o.Steps) > 0 || o.mayHaveDrifted()) {
 			s.spoke.dryRun(ctx, o, fc.spokes.subject(f, o.sync))

@@ -28,8 +28,8 @@ const (
 	exitOrphaned = 4
 )
 
-// leftover is the most memory that a child keeps between jobs.
-const leftover = 32 << 20
+// maxIdleBytes is the most memory that a child keeps between jobs.
+const maxIdleBytes = 32 << 20
 
 // canBeChild keeps a program that forgot RunIfChild from starting itself without end.
 var canBeChild atomic.Bool
@@ -51,7 +51,7 @@ func RunIfChild() {
 
 	for first := true; p.work(*(<-p.orders).Request, first); first = false {
 		// What one job has left must not count against the next. The start leaves as much as a small job needs.
-		if first || held() > leftover {
+		if first || held() > maxIdleBytes {
 			debug.FreeOSMemory()
 		}
 	}

@@ -133,7 +133,7 @@ func TestTake(t *testing.T) {
 		"keeping the spec": {other: "kubectl Apply v1" + both + labels, takeover: Takeover{KeepSpec: true}, want: []string{"nave .a .metadata.labels.x"}},
 		"what is ruled out": {
 			content: "b: 1, c: {d: 1}", other: "operator Update v1 f:b: {}, f:e: {}", want: []string{"operator .e", "nave .a .b .c"},
-			takeover: Takeover{RuledOut: []Leftover{{path: fieldpath.MakePathOrDie("b")}, {path: fieldpath.MakePathOrDie("c")}}},
+			takeover: Takeover{RuledOut: []ExtraField{{path: fieldpath.MakePathOrDie("b")}, {path: fieldpath.MakePathOrDie("c")}}},
 		},
 		"a program that links Helm": {
 			other:    "terraform-provider-helm_v2.17.0_x5 Update v1 f:b: {}, f:metadata: {f:annotations: {f:meta.helm.sh/release-name: {}}}",

@@ -79,9 +79,9 @@ func (v Values) Overwritten(result map[string]any) []string {
 	return v.differing(result, func(fieldpath.Path) bool { return true })
 }
 
-// Foreseen is Overwritten for the result of a dry run. That still has what kubectl has added,
+// WouldBackUp is Overwritten for the result of a dry run. That still has what kubectl has added,
 // which goes in a second step. Its plain fields are left out, as most are defaults that come back.
-func (v Values) Foreseen(result *unstructured.Unstructured, ignored []Pointer) []string {
+func (v Values) WouldBackUp(result *unstructured.Unstructured, ignored []Pointer) []string {
 	names, applied := sets.New(v.Overwritten(result.Object)...), Read(result)
 	for path := range applied.added(ignored).Intersection(&v.set).All() {
 		item := applied.outermostAdded(path)

@@ -50,8 +50,8 @@ type Object struct {
 type owner struct {
 	metav1.ManagedFieldsEntry
 	set *fieldpath.Set
-	// linksHelm says that the manager installs charts, and spared that its fields are left to it.
-	linksHelm, spared bool
+	// linksHelm says that the manager installs charts, and exempt that its fields are left to it.
+	linksHelm, exempt bool
 }
 
 // Read parses obj's managedFields.
@@ -72,18 +72,18 @@ func Read(obj *unstructured.Unstructured) Object {
 	return o
 }
 
-// Sparing returns the object with the fields of some managers left to them.
-func (o Object) Sparing(managers []string) Object {
+// Exempting returns the object with the fields of some managers left to them.
+func (o Object) Exempting(managers []string) Object {
 	o.owners = slices.Clone(o.owners)
 	for i, other := range o.owners {
-		o.owners[i].spared = other.Manager != Manager && slices.Contains(managers, other.Manager)
+		o.owners[i].exempt = other.Manager != Manager && slices.Contains(managers, other.Manager)
 	}
 	return o
 }
 
-// YieldToSpared takes out of manifest the fields that a spared manager has set.
-func (o Object) YieldToSpared(manifest map[string]any) {
-	ours, theirs := o.union(owner.ours), o.union(owner.isSpared)
+// YieldToExempt takes out of manifest the fields that an exempt manager has set.
+func (o Object) YieldToExempt(manifest map[string]any) {
+	ours, theirs := o.union(owner.ours), o.union(owner.isExempt)
 	for path := range theirs.Leaves().All() {
 		last := len(path) - 1
 		// What Nave owns too has Git's value, and an item needs its keys.
@@ -131,10 +131,10 @@ func (o owner) ours() bool {
 
 func (o owner) notOurs() bool { return !o.ours() }
 
-func (o owner) isSpared() bool { return o.spared }
+func (o owner) isExempt() bool { return o.exempt }
 
 func (o owner) byHand() bool {
-	return strings.HasPrefix(o.Manager, "kubectl") && o.Subresource == "" && !o.spared
+	return strings.HasPrefix(o.Manager, "kubectl") && o.Subresource == "" && !o.exempt
 }
 
 func (o Object) union(include func(owner) bool) *fieldpath.Set {
@@ -159,14 +159,14 @@ func (o Object) added(ignored []Pointer) *fieldpath.Set {
 		return byHand
 	}
 	others := o.union(func(o owner) bool { return !o.byHand() })
-	spared := o.spared(byHand, ignored)
+	exempt := o.exempt(byHand, ignored)
 	return filter(byHand.Leaves(), func(path fieldpath.Path) bool {
-		return !covers(others, path) && !under(path, spared)
+		return !covers(others, path) && !under(path, exempt)
 	})
 }
 
-// spared returns the paths of set that Nave leaves to their manager.
-func (o Object) spared(set *fieldpath.Set, ignored []Pointer) []fieldpath.Path {
+// exempt returns the paths of set that Nave leaves to their manager.
+func (o Object) exempt(set *fieldpath.Set, ignored []Pointer) []fieldpath.Path {
 	paths := slices.Concat(exempt, o.othersData(), o.caBundles(set))
 	for _, pointer := range ignored {
 		if path, ok := pointer.in(set, o.content); ok {

@@ -29,7 +29,7 @@ type Takeover struct {
 	// KeepSpec leaves what Git lacks outside metadata to no manager, so that it stays.
 	KeepSpec bool
 	// RuledOut are taken from whoever has them, or from nobody.
-	RuledOut []Leftover
+	RuledOut []ExtraField
 	// Ignored fields stay with their manager.
 	Ignored []Pointer
 }
@@ -147,16 +147,16 @@ func findHelm(owners []owner) {
 // Plain fields are left out, as most are defaults that come back.
 func (o Object) Dropped(ignored []Pointer) []string {
 	leaving, staying := o.union(owner.replacedOnAdoption), o.union(func(o owner) bool { return !o.replacedOnAdoption() })
-	names, spared := sets.New[string](), o.spared(leaving, ignored)
+	names, exempt := sets.New[string](), o.exempt(leaving, ignored)
 	for path := range leaving.Leaves().All() {
-		if item := outermostItem(path, staying); !covers(staying, path) && !under(path, spared) && (len(item) < len(path) || under(path, dataPaths)) {
+		if item := outermostItem(path, staying); !covers(staying, path) && !under(path, exempt) && (len(item) < len(path) || under(path, dataPaths)) {
 			names.Insert(item.String())
 		}
 	}
 	return sets.List(names)
 }
 
-func (o owner) replacedOnAdoption() bool { return o.byHand() || o.formerTool() && !o.spared }
+func (o owner) replacedOnAdoption() bool { return o.byHand() || o.formerTool() && !o.exempt }
 
 // loses returns the fields that a manager gives up.
 func (o Object) loses(from owner, applied *fieldpath.Set, t Takeover) *fieldpath.Set {
@@ -171,11 +171,11 @@ func (o Object) loses(from owner, applied *fieldpath.Set, t Takeover) *fieldpath
 	return from.set.Difference(o.kept(from.set, t.Ignored)).Union(shared)
 }
 
-// kept returns the spared paths of set, with the maps and items that hold them.
+// kept returns the exempt paths of set, with the maps and items that hold them.
 func (o Object) kept(set *fieldpath.Set, ignored []Pointer) *fieldpath.Set {
-	kept, spared := &fieldpath.Set{}, o.spared(set, ignored)
+	kept, exempt := &fieldpath.Set{}, o.exempt(set, ignored)
 	for path := range set.All() {
-		if under(path, spared) {
+		if under(path, exempt) {
 			for i := range path {
 				kept.Insert(path[:i+1].Copy())
 			}

@@ -59,19 +59,19 @@ func pod(obj *unstructured.Unstructured) Verdict {
 	status := obj.Object["status"]
 	switch text(status, "phase") {
 	case "Failed":
-		return Verdict{Failed, joined(": ", "has failed", text(status, "reason"), text(status, "message"), containerTrouble(status))}
+		return Verdict{Failed, joined(": ", "has failed", text(status, "reason"), text(status, "message"), containerProblem(status))}
 	case "Pending":
 		// kstatus fails an unschedulable Pod after 15 seconds, which is too soon for a new node.
-		return Verdict{Progressing, joined("; ", "has not started", cmp.Or(containerTrouble(status), ownReason(obj)))}
+		return Verdict{Progressing, joined("; ", "has not started", cmp.Or(containerProblem(status), ownReason(obj)))}
 	}
 	if _, hook := obj.GetAnnotations()[v1alpha1.HookAnnotation]; hook && text(status, "phase") != "Succeeded" {
-		return Verdict{Progressing, joined("; ", "has not finished", containerTrouble(status))}
+		return Verdict{Progressing, joined("; ", "has not finished", containerProblem(status))}
 	}
 	return standard(obj)
 }
 
-// containerTrouble describes the first container that waits or has failed.
-func containerTrouble(status any) string {
+// containerProblem describes the first container that waits or has failed.
+func containerProblem(status any) string {
 	for _, c := range slices.Concat(list(status, "initContainerStatuses"), list(status, "containerStatuses")) {
 		name := "container " + text(c, "name")
 		if ended := field(c, "state", "terminated"); number(ended, "exitCode") != 0 {

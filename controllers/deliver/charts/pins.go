@@ -55,8 +55,8 @@ type pinner struct {
 	used pins
 	// keepsOnly forbids new pins.
 	keepsOnly bool
-	// doubted is the render with the uncertain draws altered, once that has been needed.
-	doubted map[identity]*unstructured.Unstructured
+	// altered is the render with the uncertain draws altered, once that has been needed.
+	altered map[identity]*unstructured.Unstructured
 }
 
 func (p *pinner) pinEach(ctx context.Context, units []unit) error {
@@ -171,23 +171,23 @@ func (p *pinner) earlierValue(ctx context.Context, u unit) (_ string, ok bool, _
 	if !ok || text == u.rendered() || adopted {
 		return text, ok, nil
 	}
-	if ok, err = p.isDoubted(ctx, u); !ok {
+	if ok, err = p.dependsOnUncertain(ctx, u); !ok {
 		text = ""
 	}
 	return text, ok, err
 }
 
-// isDoubted reports whether a unit is made from an uncertain draw.
-func (p *pinner) isDoubted(ctx context.Context, u unit) (_ bool, err error) {
+// dependsOnUncertain reports whether a unit is made from an uncertain draw.
+func (p *pinner) dependsOnUncertain(ctx context.Context, u unit) (_ bool, err error) {
 	if asked := p.latest.Questions; len(p.uncertain) == len(asked.Draws) && !asked.Lookups {
 		return true, nil
 	}
-	if p.doubted == nil {
-		if p.doubted, err = p.variant(ctx, p.ops, answers.Alteration{Draws: p.uncertain}); err != nil {
+	if p.altered == nil {
+		if p.altered, err = p.variant(ctx, p.ops, answers.Alteration{Draws: p.uncertain}); err != nil {
 			return false, err
 		}
 	}
-	other := p.doubted[identityOf(u.object)]
+	other := p.altered[identityOf(u.object)]
 	if other == nil {
 		return true, nil
 	}

@@ -41,10 +41,10 @@ func (c *contact) run(ctx context.Context) {
 	var sending sync.WaitGroup
 	sending.Go(func() { c.outbox.run(ctx, c.link.Load) })
 
-	trouble := &troubleLog{}
+	errs := &errorLog{}
 	for backoff := pauses; ctx.Err() == nil; {
-		err := c.step(ctx, trouble.last)
-		if trouble.note(ctx, err); err == nil {
+		err := c.step(ctx, errs.last)
+		if errs.note(ctx, err); err == nil {
 			backoff = pauses
 			continue
 		}
@@ -168,12 +168,12 @@ func pause(ctx context.Context, backoff *wait.Backoff, cause error) {
 	}
 }
 
-// A troubleLog logs a failure once, however long it lasts.
-type troubleLog struct {
+// A errorLog logs a failure once, however long it lasts.
+type errorLog struct {
 	last error
 }
 
-func (t *troubleLog) note(ctx context.Context, err error) {
+func (t *errorLog) note(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil && (t.last == nil || t.last.Error() != err.Error()) {
 		log.FromContext(ctx).Error(err, "Cannot get orders from the hub, and keeps trying")
 	}

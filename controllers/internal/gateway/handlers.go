@@ -26,7 +26,7 @@ func (s *Server) poll(r *http.Request, a agent) reply {
 	beat := agentproto.HeartbeatIn(r.URL.Query())
 	beat.Version, beat.ClusterID = status.Clip(beat.Version, maxField), status.Clip(beat.ClusterID, maxField)
 	beat.KubernetesVersion, beat.Problem = status.Clip(beat.KubernetesVersion, maxField), status.Text(beat.Problem)
-	end, err := s.Agents.Hear(a.Cluster, a.Keys, a.accepted, beat)
+	end, err := s.Agents.Heartbeat(a.Cluster, a.Keys, a.accepted, beat)
 	if err != nil {
 		return refuse(http.StatusConflict, err.Error())
 	}

@@ -127,7 +127,7 @@ func TestAnAgentIsSilentOnceNoPollHasWaitedForAWhile(t *testing.T) {
 			}
 		}
 		hear := func(clusterID string) (func(), error) {
-			return s.Hear("shop", shop.Keys, "id", agentproto.Heartbeat{ClusterID: clusterID})
+			return s.Heartbeat("shop", shop.Keys, "id", agentproto.Heartbeat{ClusterID: clusterID})
 		}
 		want(0, "awaited")
 		want(39*time.Second, "awaited")

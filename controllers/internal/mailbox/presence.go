@@ -79,8 +79,8 @@ func (s *Set) expectWithin(cluster string, b *box, d time.Duration) {
 // ErrOtherCluster means that the same keys are in use on two clusters, as after a disk has been cloned.
 var ErrOtherCluster = errors.New("an agent with the same keys is connected from the cluster that the hub knows; join this one under a name of its own")
 
-// Hear notes that a poll has begun, until end is called. Accepted is the ID of the cluster that the hub knows, if any.
-func (s *Set) Hear(cluster string, keys agentproto.PublicKeys, accepted string, beat agentproto.Heartbeat) (end func(), _ error) {
+// Heartbeat notes that a poll has begun, until end is called. Accepted is the ID of the cluster that the hub knows, if any.
+func (s *Set) Heartbeat(cluster string, keys agentproto.PublicKeys, accepted string, beat agentproto.Heartbeat) (end func(), _ error) {
 	b := s.lock(cluster)
 	defer b.mu.Unlock()
 	s.admit(cluster, b, keys)

@@ -35,9 +35,9 @@ func (h *handover) complete(ctx context.Context, step plan.Step) (recheck time.T
 	if step.Target.Status.Offered > 0 {
 		recheck = h.own.Now.Add(handoverRecheck)
 	}
-	if contested, err := h.mayBeContested(ctx, step); err != nil {
+	if wanted, err := h.mayBeWantedByPeer(ctx, step); err != nil {
 		return recheck, err
-	} else if !contested {
+	} else if !wanted {
 		spec.Handover, spec.HoldPrune = nil, ""
 		return recheck, nil
 	}
@@ -79,8 +79,8 @@ func (h *handover) complete(ctx context.Context, step plan.Step) (recheck time.T
 	return recheck, nil
 }
 
-// mayBeContested tells, without a render, whether a step retires anything that another Sync could want.
-func (h *handover) mayBeContested(ctx context.Context, step plan.Step) (bool, error) {
+// mayBeWantedByPeer tells, without a render, whether a step retires anything that another Sync could want.
+func (h *handover) mayBeWantedByPeer(ctx context.Context, step plan.Step) (bool, error) {
 	retiresNothing := func() (bool, error) {
 		own, retired, known, err := h.own.retired(ctx, step)
 		return known && len(retired)+len(plan.OnlyOnCluster(step.Target, own)) == 0, err

@@ -56,8 +56,8 @@ type Cache struct {
 }
 
 type entry struct {
-	// doubted asks for another look at what was fetched, and another try after a failure.
-	doubted atomic.Bool
+	// recheck asks for another look at what was fetched, and another try after a failure.
+	recheck atomic.Bool
 
 	mu sync.Mutex
 	// commit, pin, generation and allowed are those of the last look.
@@ -116,15 +116,15 @@ func (c *Cache) get(
 	if err != nil {
 		return nil, err
 	}
-	doubted := e.doubted.Swap(false)
-	if !doubted && e.pin == pin.id() && e.current(commit, sync.Generation, allowed) {
+	recheck := e.recheck.Swap(false)
+	if !recheck && e.pin == pin.id() && e.current(commit, sync.Generation, allowed) {
 		return e.result()
 	}
 	remotes := pinned{Session: c.session(ctx, sync, in.Helm).Within(allowed), pin: pin}
-	if remotes.chart, _ = chartOf(in); doubted {
+	if remotes.chart, _ = chartOf(in); recheck {
 		remotes.Session = remotes.Fresh()
 	}
-	if doubted && e.err != nil || !e.holdsAt(commit) || !e.reads.RemotesUnchanged(ctx, remotes) {
+	if recheck && e.err != nil || !e.holdsAt(commit) || !e.reads.RemotesUnchanged(ctx, remotes) {
 		in.Remotes, in.StandIn = remotes, true
 		result, err := c.render(ctx, key, commit, in.Input)
 		if ctx.Err() != nil {
@@ -247,9 +247,9 @@ func (c *Cache) Refresh(sync types.NamespacedName) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, e := range c.entries[sync] {
-		e.doubted.Store(true)
+		e.recheck.Store(true)
 	}
 	for _, slot := range c.pins[sync] {
-		slot.doubted.Store(true)
+		slot.recheck.Store(true)
 	}
 }

@@ -36,7 +36,7 @@ func (p pin) id() string { return fmt.Sprint(p.Pin, p.err) }
 type pinSlot struct {
 	sync.Mutex
 	pin
-	doubted atomic.Bool
+	recheck atomic.Bool
 	// policy and keys are digests of those under which it was made.
 	policy, keys string
 }
@@ -59,14 +59,14 @@ func (c *Cache) pin(ctx context.Context, owner *v1alpha1.Sync, in plan.Input) pi
 	slot.Lock()
 	defer slot.Unlock()
 	allowed, err := c.egress(ctx, owner.Namespace)
-	doubted, policy := slot.doubted.Swap(false), digest.Of(allowed)
-	if err == nil && !doubted && time.Now().Before(slot.due) && slot.policy == policy {
+	recheck, policy := slot.recheck.Swap(false), digest.Of(allowed)
+	if err == nil && !recheck && time.Now().Before(slot.due) && slot.policy == policy {
 		return slot.pin
 	}
 	interval := cmp.Or(chart.Interval, &metav1.Duration{Duration: defaultChartInterval}).Duration
 	session := c.session(ctx, owner, in.Helm).Within(allowed)
 	// The Fetcher asks again by itself after a minute, once for all Syncs.
-	if doubted || interval < time.Minute {
+	if recheck || interval < time.Minute {
 		session = session.Fresh()
 	}
 	next, keys := pin{err: err}, ""

@@ -17,9 +17,9 @@ import (
 // agentAddress stands in status.server for a cluster whose address the hub never learns.
 const agentAddress = "agent"
 
-// hear notes how a cluster's agent stands. It returns the Ready condition, or the zero Verdict
+// observeAgent notes how a cluster's agent stands. It returns the Ready condition, or the zero Verdict
 // while the agent may yet call, and when time alone changes that.
-func (r *reconciler) hear(ctx context.Context, spoke *v1alpha1.SpokeCluster) (_ status.Verdict, next time.Time, _ error) {
+func (r *reconciler) observeAgent(ctx context.Context, spoke *v1alpha1.SpokeCluster) (_ status.Verdict, next time.Time, _ error) {
 	r.Pool.Disconnect(spoke.Name)
 	metrics.AddAgentCluster(spoke.Name)
 	if !r.Gateway {

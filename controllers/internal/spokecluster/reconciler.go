@@ -154,7 +154,7 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 // reach returns the Ready condition, or the zero Verdict while news is awaited. Only a cluster that is dialled has credentials.
 func (r *reconciler) reach(ctx context.Context, spoke *v1alpha1.SpokeCluster) (_ *credentials, _ status.Verdict, recheck time.Time, _ error) {
 	if spoke.Spec.Agent != nil {
-		ready, recheck, err := r.hear(ctx, spoke)
+		ready, recheck, err := r.observeAgent(ctx, spoke)
 		return nil, ready, recheck, err
 	}
 	r.Agents.Close(spoke.Name)

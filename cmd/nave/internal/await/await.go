@@ -93,7 +93,7 @@ func Run(ctx context.Context, h *hub.Client, goal Goal, report func(string)) (*R
 		if err := w.read(ctx, h); err != nil {
 			return false, err
 		}
-		if err := w.resolveDoubts(ctx); err != nil {
+		if err := w.awaitFetches(ctx); err != nil {
 			return false, err
 		}
 		result, err = w.step()
@@ -113,7 +113,7 @@ type waiter struct {
 	hub    *hub.Client
 	report func(string)
 	said   map[string]string // The last line on each subject.
-	// fetches are those awaited for the doubted sources.
+	// fetches are those awaited for the sources that need one.
 	fetches map[string]fetch
 }
 

@@ -28,15 +28,19 @@ func (f fetch) done(source v1alpha1.Source) bool {
 	return f.request.Handled(source, source.View().Status.CommonStatus)
 }
 
-// resolveDoubts ends the doubt about each source that has been fetched since the wait began.
-func (w *waiter) resolveDoubts(ctx context.Context) error {
+// awaitFetches asks for the fetches that are needed, and notes those that have happened since the wait began.
+func (w *waiter) awaitFetches(ctx context.Context) error {
 	if w.controller.Down() {
 		w.restartPolls()
 		return nil
 	}
-	for name := range w.doubted {
+	for name := range w.needsFetch {
 		source := w.sources[name]
 		if source == nil || !w.needs(name) {
+			continue
+		}
+		if w.goal.Revision == "" && source.View().Suspend {
+			delete(w.fetches, name) // It answers a request without a fetch.
 			continue
 		}
 		if _, asked := w.fetches[name]; !asked {
@@ -47,7 +51,7 @@ func (w *waiter) resolveDoubts(ctx context.Context) error {
 			w.fetches[name] = f
 		}
 		if w.fetches[name].done(source) && meta.IsStatusConditionTrue(source.View().Status.Conditions, v1alpha1.ConditionReady) {
-			delete(w.doubted, name)
+			delete(w.needsFetch, name)
 		}
 	}
 	return nil

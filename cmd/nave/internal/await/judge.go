@@ -24,16 +24,16 @@ type judge struct {
 	// reached holds the sources that have had the goal's revision. They
 	// themselves forget it after ten more commits.
 	reached map[string]bool
-	// doubted holds those of which only another fetch can tell whether a push has just
+	// needsFetch holds those of which only another fetch can tell whether a push has just
 	// come: all if the goal has no revision, and else those that were past it at first.
-	doubted map[string]bool
+	needsFetch map[string]bool
 }
 
 func (j *judge) setSources(sources ...v1alpha1.Source) {
 	j.sources = map[string]v1alpha1.Source{}
 	first := j.reached == nil
 	if first {
-		j.reached, j.doubted = map[string]bool{}, map[string]bool{}
+		j.reached, j.needsFetch = map[string]bool{}, map[string]bool{}
 	}
 	for _, object := range sources {
 		source := object.View()
@@ -42,18 +42,16 @@ func (j *judge) setSources(sources ...v1alpha1.Source) {
 		switch {
 		case j.goal.Revision == "":
 			j.reached[name] = true
-			if source.Suspend {
-				delete(j.doubted, name)
-			} else if first {
-				j.doubted[name] = true
+			if first {
+				j.needsFetch[name] = true
 			}
 		case j.wants(source.Status.Revision):
 			j.reached[name] = true
-			delete(j.doubted, name)
+			delete(j.needsFetch, name)
 		case slices.ContainsFunc(source.Status.PreviousRevisions, j.wants):
 			j.reached[name] = true
 			if first {
-				j.doubted[name] = true
+				j.needsFetch[name] = true
 			}
 		}
 	}
@@ -142,11 +140,11 @@ func (j *judge) judgeStatus(sync *v1alpha1.Sync) Progress {
 	p.Revision = source.Status.Revision
 	switch {
 	case !observed:
-		return p.with(Waiting, "the controller has not reported on its latest spec"+trouble(source))
+		return p.with(Waiting, "the controller has not reported on its latest spec"+whyNotFetching(source))
 	case sync.Status.Revision != p.Revision:
-		return p.with(Waiting, "it has not come to this commit yet"+trouble(source))
+		return p.with(Waiting, "it has not come to this commit yet"+whyNotFetching(source))
 	}
-	return j.judgeConditions(p, sync, trouble(source))
+	return j.judgeConditions(p, sync, whyNotFetching(source))
 }
 
 // sourceAtGoal returns a source that is known to have the goal's revision or a later one, or else says what is lacking.
@@ -161,22 +159,24 @@ func (j *judge) sourceAtGoal(ref v1alpha1.SourceRef) (source v1alpha1.SourceView
 	case source.Status.ObservedGeneration != source.Generation:
 		lacking = "the controller has not reported on the latest spec of " + name
 	case source.Status.Revision == "":
-		lacking = name + " has fetched nothing yet" + trouble(source)
+		lacking = name + " has fetched nothing yet" + whyNotFetching(source)
 	case !j.reached[key]:
 		lacking = fmt.Sprintf("%s is at %s and has not seen %s%s",
-			name, fleet.Short(source.Status.Revision), fleet.Short(j.goal.Revision), trouble(source))
-	case j.doubted[key] && j.goal.Revision == "":
-		lacking = name + " has yet to look for a newer commit" + trouble(source)
-	case j.doubted[key]:
-		lacking = name + " had this commit earlier; its next fetch tells whether it has returned to it" + trouble(source)
+			name, fleet.Short(source.Status.Revision), fleet.Short(j.goal.Revision), whyNotFetching(source))
+	case j.needsFetch[key] && j.goal.Revision == "" && source.Suspend:
+		lacking = name + " is suspended, so it cannot look for a newer commit; resume it, or pass --revision"
+	case j.needsFetch[key] && j.goal.Revision == "":
+		lacking = name + " has yet to look for a newer commit" + whyNotFetching(source)
+	case j.needsFetch[key]:
+		lacking = name + " had this commit earlier; its next fetch tells whether it has returned to it" + whyNotFetching(source)
 	}
 	return source, lacking
 }
 
 // judgeConditions judges a Sync whose status speaks of the wanted commit.
-func (j *judge) judgeConditions(p Progress, sync *v1alpha1.Sync, sourceTrouble string) Progress {
+func (j *judge) judgeConditions(p Progress, sync *v1alpha1.Sync, sourceNote string) Progress {
 	if j.goal.Wave != "" {
-		return j.judgeWave(p, sync, sourceTrouble)
+		return j.judgeWave(p, sync, sourceNote)
 	}
 	wanted, counts := condition(sync, j.goal.Condition), sync.Status.Clusters
 	word := strings.ToLower(j.goal.Condition)
@@ -195,7 +195,7 @@ func (j *judge) judgeConditions(p Progress, sync *v1alpha1.Sync, sourceTrouble s
 	case wanted.Status == metav1.ConditionTrue && wanted.Type == v1alpha1.ConditionReady && soak != "":
 		tally += "; " + soak
 	case wanted.Status == metav1.ConditionTrue:
-		return p.with(Succeeded, tally+sourceTrouble)
+		return p.with(Succeeded, tally+sourceNote)
 	case stalled.Reason == v1alpha1.ReasonUnhealthy && wanted.Type == v1alpha1.ConditionSynced && wanted.Reason != v1alpha1.ReasonPruneHeld:
 		tally += "; " + cause(wanted) // One cluster's health does not keep the others from syncing.
 	case stalled.Status == metav1.ConditionTrue:
@@ -203,7 +203,7 @@ func (j *judge) judgeConditions(p Progress, sync *v1alpha1.Sync, sourceTrouble s
 	case wanted.Type != "":
 		tally += "; " + cause(wanted)
 	}
-	return p.with(Waiting, tally+sourceTrouble)
+	return p.with(Waiting, tally+sourceNote)
 }
 
 // idle says why the goal concerns no Sync yet.
@@ -214,7 +214,7 @@ func (j *judge) idle() string {
 	var text strings.Builder
 	text.WriteString("no Sync has a source that has seen " + fleet.Short(j.goal.Revision))
 	for _, name := range slices.Sorted(maps.Keys(j.sources)) {
-		text.WriteString(trouble(j.sources[name].View()))
+		text.WriteString(whyNotFetching(j.sources[name].View()))
 	}
 	return text.String()
 }
@@ -224,7 +224,7 @@ func (j *judge) overtaken() map[string]string {
 	notes := map[string]string{}
 	for _, sync := range j.syncs {
 		key := sync.Spec.SourceRef.Key()
-		if !j.concerns(sync) || j.sources[key] == nil || !j.reached[key] || j.doubted[key] {
+		if !j.concerns(sync) || j.sources[key] == nil || !j.reached[key] || j.needsFetch[key] {
 			continue
 		}
 		if at := j.sources[key].View().Status.Revision; at != "" && !j.wants(at) {
@@ -235,8 +235,8 @@ func (j *judge) overtaken() map[string]string {
 	return notes
 }
 
-// trouble is a clause on why a source does not fetch, or nothing.
-func trouble(source v1alpha1.SourceView) string {
+// whyNotFetching is a clause on why a source does not fetch, or nothing.
+func whyNotFetching(source v1alpha1.SourceView) string {
 	if source.Suspend {
 		return "; " + source.Ref.String() + " is suspended"
 	}

@@ -211,3 +211,13 @@ func TestAWaitForAWaveFailsOnceALaterCommitHasMadeARelease(t *testing.T) {
 		}
 	}
 }
+
+func TestASuspendedSourceCannotShowThatAPushIsDelivered(t *testing.T) {
+	sync, source := delivered()
+	source.Spec.Suspend = true
+	j := judge{goal: Goal{Condition: "Ready"}}
+	j.setSources(source)
+	if got := j.judgeSync(sync); got.Outcome != Waiting || !strings.Contains(got.Message, "is suspended, so it cannot look") {
+		t.Errorf("got %s, %q", got.Outcome, got)
+	}
+}

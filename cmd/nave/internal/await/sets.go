@@ -66,7 +66,7 @@ func (j *judge) judgeSet(set *v1alpha1.SyncSet, members int32) Progress {
 			return p.with(Waiting, lacking)
 		}
 		if p.Revision = source.Status.Revision; set.Status.Revision != p.Revision {
-			return p.with(Waiting, "it has not come to this commit yet"+trouble(source))
+			return p.with(Waiting, "it has not come to this commit yet"+whyNotFetching(source))
 		}
 	}
 	switch p.Next = described.Next; {

@@ -8,6 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
@@ -40,13 +41,12 @@ func (j *judge) superseded(sync *v1alpha1.Sync) bool {
 }
 
 // judgeWave is judgeConditions for a goal that ends with a wave. What later waves do does not count, short of a rollback.
-func (j *judge) judgeWave(p Progress, sync *v1alpha1.Sync, sourceTrouble string) Progress {
+func (j *judge) judgeWave(p Progress, sync *v1alpha1.Sync, sourceNote string) Progress {
 	name, waves := j.goal.Wave, fleet.WavesOf(sync)
 	ready, stalled := condition(sync, v1alpha1.ConditionReady), condition(sync, v1alpha1.ConditionStalled)
 	i := slices.IndexFunc(waves, func(w v1alpha1.WaveStatus) bool { return w.Name == name })
 	// Unless the whole commit is in the newest release, the waves are those of an earlier one.
-	current := sync.Status.Released == sync.Spec.SourceRef.Key()+"@"+sync.Status.Revision &&
-		!precedesRelease(ready.Reason) && ready.Reason != v1alpha1.ReasonInvalidSpec
+	current := sync.CommitReleased() && !reasons.PrecedesRelease(ready.Reason) && ready.Reason != v1alpha1.ReasonInvalidSpec
 	switch {
 	case !j.hasWave(sync) && len(j.goal.Syncs) == 0:
 		return p.with(Succeeded, "it has no wave "+name)
@@ -55,7 +55,7 @@ func (j *judge) judgeWave(p Progress, sync *v1alpha1.Sync, sourceTrouble string)
 	case !current && stalled.Status == metav1.ConditionTrue:
 		return p.with(Failed, "stalled: "+cause(stalled))
 	case !current, sync.Status.Rollout == nil:
-		return p.with(Waiting, cause(ready)+sourceTrouble)
+		return p.with(Waiting, cause(ready)+sourceNote)
 	case j.superseded(sync):
 		return p.with(Failed, fmt.Sprintf("a commit after %s has made release %d, so the wave no longer tries it",
 			fleet.Short(j.goal.Revision), v1alpha1.ReleaseNumber(sync.Status.Release)))
@@ -64,21 +64,18 @@ func (j *judge) judgeWave(p Progress, sync *v1alpha1.Sync, sourceTrouble string)
 	}
 	p.Release, p.Waves = v1alpha1.ReleaseNumber(sync.Status.Release), waves[:i+1]
 	wave := waves[i]
-	arrived := wave.State == v1alpha1.WavePassed && wave.Verified > 0 &&
-		wave.Updated+wave.Skipped >= wave.Total && wave.Verified+wave.Failed+wave.Skipped >= wave.Total
 	tally := fmt.Sprintf("%d/%d clusters verified", wave.Verified, wave.Total)
 	switch stop := stopped(sync); {
 	case sync.Status.Clusters.RolledBack > 0 && stop != "", wave.State != v1alpha1.WavePassed && stop != "":
 		return p.with(Failed, stop)
-	// Failures within the wave's budget are in its count, and others have come since it passed.
-	case wave.State == v1alpha1.WavePassed && (wave.OverBudget || wave.Message != "" && wave.Failed == 0):
+	case wave.State == v1alpha1.WavePassed && wave.OverBudget:
 		return p.with(Failed, "the wave "+name+" "+cmp.Or(wave.Message, "has passed, but is failing now"))
-	case arrived:
-		return p.with(Succeeded, "the wave "+name+" has passed; "+tally+sourceTrouble)
+	case wave.Arrived():
+		return p.with(Succeeded, "the wave "+name+" has passed; "+tally+sourceNote)
 	case stalled.Status == metav1.ConditionTrue && wave.State != v1alpha1.WavePassed:
 		return p.with(Failed, "stalled: "+cause(stalled))
 	case wave.Message != "":
 		tally += "; it " + wave.Message
 	}
-	return p.with(Waiting, "the wave "+name+" has "+tally+sourceTrouble)
+	return p.with(Waiting, "the wave "+name+" has "+tally+sourceNote)
 }

@@ -2,10 +2,10 @@ package await
 
 import (
 	"fmt"
-	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
@@ -16,7 +16,7 @@ func stopped(sync *v1alpha1.Sync) string {
 	switch {
 	case ready.Reason == v1alpha1.ReasonRolledBack:
 		return "rolled back: " + ready.Message
-	case precedesRelease(ready.Reason):
+	case reasons.PrecedesRelease(ready.Reason):
 		return ""
 	}
 	for _, wave := range fleet.WavesOf(sync) {
@@ -33,14 +33,6 @@ func stopped(sync *v1alpha1.Sync) string {
 	return ""
 }
 
-// precedesRelease reports whether a reason may keep a commit out of a release, so that the waves are those of an earlier one.
-func precedesRelease(reason string) bool {
-	return slices.Contains([]string{
-		v1alpha1.ReasonPlanFailed, v1alpha1.ReasonExtensionFailed, v1alpha1.ReasonReleaseRejected,
-		v1alpha1.ReasonRenderFailed, v1alpha1.ReasonVariableFailed, v1alpha1.ReasonSpecPending, v1alpha1.ReasonSpecUnknown,
-	}, reason)
-}
-
 // soaking says that a wave soaks, if so. A Sync is Ready while its last one does.
 func soaking(waves []v1alpha1.WaveStatus) string {
 	if i := fleet.Front(waves); i >= 0 && waves[i].State == v1alpha1.WaveSoaking {
@@ -55,9 +47,11 @@ func (w *waiter) sayWaves(p Progress) {
 		if wave.State == v1alpha1.WavePending {
 			continue
 		}
-		line := fmt.Sprintf("%-9s  %s of Sync %s: %s, %d/%d updated, %d verified", "Wave", wave.Name, p.Name, wave.State, wave.Updated, wave.Total, wave.Verified)
-		if wave.Failed > 0 {
-			line += fmt.Sprintf(", %d failed", wave.Failed)
+		word, _ := reasons.OfWave(wave)
+		line := fmt.Sprintf("%-9s  %s of Sync %s: %s, %d/%d updated, %d verified",
+			"Wave", wave.Name, p.Name, word, wave.Updated, wave.Total, wave.Verified)
+		if failed := max(wave.Failed, wave.Failing); failed > 0 {
+			line += fmt.Sprintf(", %d failed", failed)
 		}
 		if wave.Skipped > 0 {
 			line += ", skipped " + fleet.Skipped(wave)

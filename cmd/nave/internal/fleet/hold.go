@@ -53,13 +53,13 @@ func (h Hold) GuardOf(object v1alpha1.ObjectRef) string {
 
 // HoldsOf returns what is held on a SyncTarget.
 func HoldsOf(target *v1alpha1.SyncTarget) []Hold {
-	leaving, hold := target.Spec.Leaving, target.Status.Hold
+	leaving, hold := target.Spec.Leaving, target.PendingHold()
 	switch {
 	case leaving != nil && leaving.Hold != "":
 		removal := EmptyingOf(target, leaving.Hold)
 		removal.Cause = cmp.Or(leaving.Cause, "the cluster has left the selector")
 		return []Hold{removal}
-	case hold == nil, hold.Count == 0, hold.ID == target.Spec.Approved, hold.Scope == v1alpha1.HoldEmptying && target.Spec.Remove == "":
+	case hold == nil, hold.ID == target.Spec.Approved:
 		return nil
 	}
 	return []Hold{newHold(target, hold)}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
@@ -65,9 +66,9 @@ func unheldDeletions(ctx context.Context, h *hub.Client, move Move) (deleted []s
 		Spec: v1alpha1.SyncTargetSpec{Content: content, Origin: origin},
 		Had:  had, Wanted: wanted, Whole: apply.Whole{Objects: had, Origin: origin},
 	}
-	asCommit := apply.Diff(prospect)
+	asCommit := apply.Diff(prospect, time.Now())
 	prospect.Spec.Content.Prune.MaxPercent = new(int32(100))
-	for _, step := range apply.Diff(prospect).Steps {
+	for _, step := range apply.Diff(prospect, time.Now()).Steps {
 		if step.Action == apply.Delete && !step.Held && !slices.Contains(asCommit.Steps, step) {
 			deleted = append(deleted, step.Object.String())
 		}

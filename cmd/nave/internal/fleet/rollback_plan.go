@@ -55,7 +55,7 @@ func (s *Snapshot) PlanRollback(to string) (RollbackPlan, error) {
 		return r, fmt.Errorf("%s is the newest, which a rollback leaves; to return to it, use --retry", r.From)
 	}
 	rollback := v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, ClusterName: s.Scope.Cluster, Release: to}
-	for _, m := range plan.ForeseeRollback(sync, releases, s.Targets, rollback) {
+	for _, m := range plan.PreviewRollback(sync, releases, s.Targets, rollback) {
 		spec := m.Target.Spec
 		r.Moves = append(r.Moves, Move{Cluster: spec.ClusterName, Course: m.Course, Release: h.ref(m.To.Release), Before: spec, After: m.To.Objects})
 		r.Partial = r.Partial || to == "" && m.Course == plan.Unaffected && spec.Behind()
@@ -70,7 +70,7 @@ func (s *Snapshot) PlanRollback(to string) (RollbackPlan, error) {
 	case len(r.Moves) == 0:
 		return r, fmt.Errorf("there is nothing to roll back: nothing is delivered for %s", s.Scope)
 	case r.Moves[0].Before.Decision.History == nil:
-		return r, fmt.Errorf("the controller has recorded no decision for %s; is it running, and as new as this command?", s.Scope)
+		return r, fmt.Errorf("the controller has recorded no decision for %s; is it running?", s.Scope)
 	case to == "":
 		return r, fmt.Errorf("there is nothing to return to: %s has had no healthy content before %s; --to takes any release that exists", s.Scope, r.From)
 	case some(plan.Stranded):

@@ -170,7 +170,7 @@ func WaveSpecs(sync *v1alpha1.Sync) []v1alpha1.Wave {
 	if sync.Spec.Rollout == nil {
 		return nil
 	}
-	return append(slices.Clip(sync.Spec.Rollout.Waves), v1alpha1.Wave{Name: v1alpha1.LastWave})
+	return sync.Spec.Rollout.AllWaves()
 }
 
 // waves returns the named wave or, without a name, all in the scope.

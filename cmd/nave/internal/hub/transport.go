@@ -12,13 +12,13 @@ import (
 // transport notes when the hub last sent anything, and what time it is there.
 type transport struct {
 	next        http.RoundTripper
-	heard       atomic.Pointer[time.Time]
+	lastAnswer  atomic.Pointer[time.Time]
 	clockOffset atomic.Int64
 }
 
 func newTransport(next http.RoundTripper) *transport {
 	t := &transport{next: next}
-	t.hear()
+	t.noteAnswer()
 	return t
 }
 
@@ -27,7 +27,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.hear()
+	t.noteAnswer()
 	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
 		t.clockOffset.Store(int64(time.Until(date)))
 	}
@@ -38,9 +38,9 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 // WrappedRoundTripper lets client-go cancel a request through this transport.
 func (t *transport) WrappedRoundTripper() http.RoundTripper { return t.next }
 
-func (t *transport) hear() { t.heard.Store(new(time.Now())) }
+func (t *transport) noteAnswer() { t.lastAnswer.Store(new(time.Now())) }
 
-func (t *transport) lastHeard() time.Time { return *t.heard.Load() }
+func (t *transport) lastHeard() time.Time { return *t.lastAnswer.Load() }
 
 // hubTime reads the hub's clock, to within a second or so.
 func (t *transport) hubTime() time.Time { return time.Now().Add(time.Duration(t.clockOffset.Load())) }
@@ -55,7 +55,7 @@ type observedBody struct {
 func (b observedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if n > 0 {
-		b.transport.hear()
+		b.transport.noteAnswer()
 	}
 	return n, err
 }

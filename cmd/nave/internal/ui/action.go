@@ -49,7 +49,7 @@ type proposal struct {
 	// commit is nil if there is nothing to do.
 	commit func(ctx context.Context, form url.Values) error
 
-	Links                   []offer
+	Links                   []button
 	AsksReason, AsksForTime bool
 }
 
@@ -143,11 +143,11 @@ func (d *actionPage) carryOut(r *http.Request) error {
 	return d.commit(r.Context(), r.PostForm)
 }
 
-// An offer is a link that looks like a button.
-type offer struct{ Label, Link string }
+// A button is a link to an action.
+type button struct{ Label, Link string }
 
-// offerOf returns the way to an action on a scope. Parameters alternate names and values.
-func offerOf(name string, scope fleet.Scope, parameters ...string) offer {
+// buttonFor returns the way to an action on a scope. Parameters alternate names and values.
+func buttonFor(name string, scope fleet.Scope, parameters ...string) button {
 	query := url.Values{}
 	if scope.Cluster != "" {
 		query.Set("cluster", scope.Cluster)
@@ -156,25 +156,25 @@ func offerOf(name string, scope fleet.Scope, parameters ...string) offer {
 		query.Set(parameters[i], parameters[i+1])
 	}
 	scope.Cluster = ""
-	return offer{actions[name].label, strings.TrimSuffix(link(scope)+"/actions/"+name+"?"+query.Encode(), "?")}
+	return button{actions[name].label, strings.TrimSuffix(link(scope)+"/actions/"+name+"?"+query.Encode(), "?")}
 }
 
-// offers returns the actions that suit the snapshot of one Sync at any time. Those that it waits for are its tasks.
-func offers(s *fleet.Snapshot, r fleet.Report) (all []offer) {
-	all = append(all, offerOf("pause", s.Scope))
+// buttons returns the actions that suit the snapshot of one Sync at any time. Those that it waits for are its tasks.
+func buttons(s *fleet.Snapshot, r fleet.Report) (all []button) {
+	all = append(all, buttonFor("pause", s.Scope))
 	for _, suspension := range r.Suspensions {
 		if suspension.Intervention != "" && suspension.Is(s.Scope) {
-			all[0] = offerOf("resume", s.Scope)
+			all[0] = buttonFor("resume", s.Scope)
 			break
 		} else if whole := syncOf(s.Scope); suspension.Intervention != "" && suspension.Is(whole) {
-			all[0] = offer{"Resume on all clusters", offerOf("resume", whole).Link}
+			all[0] = button{"Resume on all clusters", buttonFor("resume", whole).Link}
 		}
 	}
 	if len(s.Releases) > 1 {
-		all = append(all, offerOf("rollback", s.Scope))
+		all = append(all, buttonFor("rollback", s.Scope))
 	}
 	if s.Scope.Cluster == "" {
-		all = append(all, offerOf("reconcile", s.Scope))
+		all = append(all, buttonFor("reconcile", s.Scope))
 	}
 	return all
 }

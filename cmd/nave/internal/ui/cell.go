@@ -39,7 +39,7 @@ func (p place) narrow() *fleet.Snapshot {
 type cellDetail struct {
 	Cell        *fleet.Target
 	Cluster     *cluster
-	Actions     []offer
+	Actions     []button
 	Tasks       []task
 	Suspensions []fleet.Suspension
 	Command     string
@@ -51,7 +51,7 @@ func cellScreen(s *survey, at place, _ request) page {
 	narrow := at.narrow()
 	report := narrow.Report()
 	d := cellDetail{
-		Cell: at.sync.cells[at.Cluster], Cluster: s.clusters[at.Cluster], Actions: offers(narrow, report), Tasks: s.shell.tasks(narrow, report),
+		Cell: at.sync.cells[at.Cluster], Cluster: s.clusters[at.Cluster], Actions: buttons(narrow, report), Tasks: s.shell.tasks(narrow, report),
 		Suspensions: report.Suspensions, Command: s.shell.command("status", at.Scope),
 	}
 	if len(narrow.Targets) > 0 {

@@ -79,7 +79,8 @@ func TestAWaveThatHasPassedLooksFailedWhileItsClustersFail(t *testing.T) {
 	w.awaitShop("Go blue")
 	get(t, w.serve(), shopPath, 200, `data-key="canary" class="card Ready"`)
 	w.sync("shop").Status.Rollout.Waves[0].Message = "has passed, but is failing now on c-0000"
-	get(t, w.serve(), shopPath, 200, `data-key="canary" class="card Failed"`, "is failing now on c-0000")
+	w.sync("shop").Status.Rollout.Waves[0].Failing = 1
+	get(t, w.serve(), shopPath, 200, `data-key="canary" class="card Failed"`, "Failing</span>", "is failing now on c-0000")
 }
 
 func TestACommandInACauseLeadsToTheHubInView(t *testing.T) {

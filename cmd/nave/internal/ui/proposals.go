@@ -54,7 +54,7 @@ func proposeApproval(_ context.Context, p *proposal) (err error) {
 func (p *proposal) compare(cluster string, from, to int64) {
 	scope := fleet.Scope{Namespace: p.snapshot.Scope.Namespace, Sync: p.snapshot.Scope.Sync}
 	query := url.Values{"cluster": {cluster}, "from": {strconv.FormatInt(from, 10)}, "to": {strconv.FormatInt(to, 10)}}
-	p.Links = append(p.Links, offer{"See what changes on " + cluster, link(scope) + "/difference?" + query.Encode()})
+	p.Links = append(p.Links, button{"See what changes on " + cluster, link(scope) + "/difference?" + query.Encode()})
 }
 
 func proposeDeletions(_ context.Context, p *proposal) error {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 )
@@ -95,6 +96,9 @@ func stageOf(wave v1alpha1.WaveStatus, newest bool, newestFirst []fleet.Event) s
 	switch {
 	case s.Stopped != nil:
 		s.Look, s.Word = "Failed", "Failed"
+	case newest && wave.Failing > 0:
+		word, look := reasons.OfWave(wave)
+		s.Look, s.Word = string(look), word
 	case s.Passed != nil, newest && wave.State == v1alpha1.WavePassed:
 		s.Look, s.Word = "Ready", "Passed"
 	case s.Reached != nil:

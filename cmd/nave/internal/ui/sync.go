@@ -14,7 +14,7 @@ type syncDetail struct {
 	Newest  fleet.ReleaseRef
 	Waves   []wave
 	Tasks   []task
-	Actions []offer
+	Actions []button
 	// Recent are the last events.
 	Recent eventList
 
@@ -43,7 +43,7 @@ func syncScreen(s *survey, sync *syncReport, r request) page {
 	d := syncDetail{
 		Sync: sync, Newest: sync.snapshot.Newest(), Waves: wavesOf(&sync.snapshot.Syncs[0]), Tasks: sync.tasks,
 		Query: s.query(r.URL), Unreported: max(0, int(sync.Clusters.Total+sync.Clusters.Leaving)-len(sync.cells)),
-		Actions: offers(sync.snapshot, sync.Report), Recent: newEventList(sync, anyEvent),
+		Actions: buttons(sync.snapshot, sync.Report), Recent: newEventList(sync, anyEvent),
 	}
 	d.Recent.Events = d.Recent.Events[:min(len(d.Recent.Events), recentEvents)]
 	if d.Query.Problem != "" {

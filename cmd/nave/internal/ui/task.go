@@ -19,7 +19,7 @@ type task struct {
 	State   reasons.State
 	Text    string
 	Command string
-	Offer   offer
+	Button  button
 }
 
 // shell holds the flags that take a command to the hub in view.
@@ -38,19 +38,19 @@ func (sh shell) tasks(s *fleet.Snapshot, r fleet.Report) (all []task) {
 			flags = append(flags, "--wave", c.Wave)
 		}
 		text := fmt.Sprintf("Approve %s for %s", c.Release, where)
-		all = append(all, task{scope, reasons.Held, text, sh.command("approve", scope, flags...), offerOf("approve", scope)})
+		all = append(all, task{scope, reasons.Held, text, sh.command("approve", scope, flags...), buttonFor("approve", scope)})
 	}
 	if text := heldText(r); text != "" {
-		all = append(all, task{s.Scope, reasons.Held, text, sh.command("approve", s.Scope), offerOf("approve-deletions", s.Scope)})
+		all = append(all, task{s.Scope, reasons.Held, text, sh.command("approve", s.Scope), buttonFor("approve-deletions", s.Scope)})
 	}
 	if stuck := clustersWhere(r, func(t fleet.Target) bool { return t.Reason == v1alpha1.ReasonCheckUnavailable }); len(stuck) > 0 {
 		text := fmt.Sprintf("A check has no value on %s: %s. Repair it, or go on without the gates", count(len(stuck), "cluster"), fleet.Some(stuck, fewNames))
-		skip := offer{"Skip the gates", offerOf("approve", s.Scope, "now", "true").Link}
+		skip := button{"Skip the gates", buttonFor("approve", s.Scope, "now", "true").Link}
 		all = append(all, task{s.Scope, reasons.Held, text, sh.command("approve", s.Scope, "--now"), skip})
 	}
 	for _, rollback := range r.Rollbacks {
 		command := sh.command("rollback", rollback.Scope, "--retry")
-		all = append(all, task{rollback.Scope, reasons.RolledBack, retryText(rollback), command, offerOf("retry", rollback.Scope)})
+		all = append(all, task{rollback.Scope, reasons.RolledBack, retryText(rollback), command, buttonFor("retry", rollback.Scope)})
 	}
 	return all
 }
@@ -114,7 +114,7 @@ func (sh shell) command(verb string, scope fleet.Scope, flags ...string) string 
 }
 
 // suggestion matches the start of a command in one of the controller's messages, or in advice.
-var suggestion = regexp.MustCompile(`(run: |class="advice">)nave [a-z]+`)
+var suggestion = regexp.MustCompile("(run:? |`|class=\"advice\">)(nave [a-z]+|kubectl annotate)")
 
 // complete adds the flags to the commands that the messages in finished HTML suggest.
 // The controller cannot know by which context a user reaches its hub.

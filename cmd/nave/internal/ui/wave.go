@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"cmp"
 	"fmt"
 
 	"k8s.io/apimachinery/pkg/util/duration"
@@ -14,7 +13,8 @@ import (
 // wave is one step in the picture of a rollout.
 type wave struct {
 	v1alpha1.WaveStatus
-	// Look is the state whose shape and colour it borrows.
+	// Word says how it stands, and Look is the state whose shape and colour it borrows.
+	Word  string
 	Look  reasons.State
 	Gates []string
 	Bar   []segment
@@ -27,27 +27,14 @@ type segment struct {
 	Start, Width float32
 }
 
-var waveLooks = map[v1alpha1.WaveState]reasons.State{
-	v1alpha1.WaveAwaitingApproval: reasons.Held,
-	v1alpha1.WaveProgressing:      reasons.Progressing,
-	v1alpha1.WaveSoaking:          reasons.Progressing,
-	v1alpha1.WaveUnverified:       reasons.Unreachable,
-	v1alpha1.WaveFailed:           reasons.Failed,
-	v1alpha1.WaveRolledBack:       reasons.RolledBack,
-	v1alpha1.WavePassed:           reasons.Ready,
-}
-
 func wavesOf(sync *v1alpha1.Sync) (all []wave) {
 	specs := map[string]v1alpha1.Wave{}
 	for _, spec := range fleet.WaveSpecs(sync) {
 		specs[spec.Name] = spec
 	}
 	for _, status := range fleet.WavesOf(sync) {
-		look := cmp.Or(waveLooks[status.State], reasons.Waiting)
-		if status.State == v1alpha1.WavePassed && status.Message != "" {
-			look = reasons.Failed // Only one whose clusters fail now has a message.
-		}
-		all = append(all, wave{WaveStatus: status, Look: look, Gates: gates(specs[status.Name]), Bar: bar(status)})
+		word, look := reasons.OfWave(status)
+		all = append(all, wave{WaveStatus: status, Word: word, Look: look, Gates: gates(specs[status.Name]), Bar: bar(status)})
 	}
 	return all
 }
@@ -80,8 +67,9 @@ func bar(w v1alpha1.WaveStatus) (all []segment) {
 			drawn += n
 		}
 	}
-	add("verified", w.Verified)
-	add("failed", w.Failed)
+	failed := max(w.Failed, w.Failing)
+	add("verified", min(w.Verified, w.Total-failed))
+	add("failed", failed)
 	add("updated", w.Updated-drawn)
 	add("skipped", w.Skipped)
 	add("waiting", w.Total-drawn)

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/cmd/nave/internal/fleet"
 	"github.com/nave-gitops/nave/controllers/plan"
@@ -28,8 +29,8 @@ func (p *Printer) waves(waves []v1alpha1.WaveStatus) {
 	said := map[string]bool{"": true}
 	p.table([]string{"WAVE", "STATE", "UPDATED", "VERIFIED", "FAILED", "SKIPPED"}, collect(waves, func(w v1alpha1.WaveStatus) row {
 		r := row{cells: []span{
-			cell(w.Name), waveCell(string(w.State), w.State), cell(fmt.Sprintf("%d/%d", w.Updated, w.Total)),
-			number(w.Verified), number(w.Failed), number(w.Skipped),
+			cell(w.Name), waveCell("", w), cell(fmt.Sprintf("%d/%d", w.Updated, w.Total)),
+			number(w.Verified), number(max(w.Failed, w.Failing)), number(w.Skipped),
 		}}
 		if !said[w.Message] {
 			said[w.Message], r.notes = true, []string{w.Message + p.within(w.Until)}
@@ -53,28 +54,34 @@ func (p *Printer) within(t *metav1.Time) string {
 	return " (in " + duration.HumanDuration(t.Sub(p.now()).Round(time.Second)) + ")"
 }
 
-func waveCell(text string, state v1alpha1.WaveState) span {
-	switch state {
-	case v1alpha1.WavePassed:
+// waveCell says how a wave stands, after a prefix.
+func waveCell(prefix string, wave v1alpha1.WaveStatus) span {
+	word, state := reasons.OfWave(wave)
+	switch text := prefix + word; {
+	case state == reasons.Ready:
 		return span{text, green}
-	case v1alpha1.WaveFailed, v1alpha1.WaveRolledBack:
+	case state == reasons.Failed, state == reasons.RolledBack:
 		return span{text, red}
-	case v1alpha1.WavePending:
+	case wave.State == v1alpha1.WavePending:
 		return span{text, faint}
+	default:
+		return span{text, yellow}
 	}
-	return span{text, yellow}
 }
 
 // rolloutCell says "2/3 eu: Soaking".
 func rolloutCell(waves []v1alpha1.WaveStatus) span {
-	switch i := fleet.Front(waves); {
+	i := fleet.Front(waves)
+	if i < 0 {
+		i = slices.IndexFunc(waves, func(w v1alpha1.WaveStatus) bool { return w.Failing > 0 })
+	}
+	switch {
 	case len(waves) == 0:
 		return cell("")
 	case i < 0:
-		return waveCell("complete", v1alpha1.WavePassed)
-	default:
-		return waveCell(fmt.Sprintf("%d/%d %s: %s", i+1, len(waves), waves[i].Name, waves[i].State), waves[i].State)
+		return span{"complete", green}
 	}
+	return waveCell(fmt.Sprintf("%d/%d %s: ", i+1, len(waves), waves[i].Name), waves[i])
 }
 
 // Releases prints a table of releases.

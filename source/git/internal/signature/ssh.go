@@ -40,7 +40,7 @@ func (k *Keyring) verifySSH(s Signed, now time.Time) (string, error) {
 		switch {
 		case !key.authority && same(key.public, public):
 		case key.authority && certified && same(key.public, certificate.SignatureKey):
-			name, err = key.vouch(certificate, now)
+			name, err = key.certify(certificate, now)
 		default:
 			continue
 		}
@@ -67,8 +67,8 @@ func (k sshKey) validAt(now time.Time) error {
 	return nil
 }
 
-// vouch returns the principal under which an authority's line accepts a certificate.
-func (k sshKey) vouch(certificate *ssh.Certificate, now time.Time) (string, error) {
+// certify returns the principal under which an authority's line accepts a certificate.
+func (k sshKey) certify(certificate *ssh.Certificate, now time.Time) (string, error) {
 	i := slices.IndexFunc(certificate.ValidPrincipals, func(principal string) bool {
 		return matches(cmp.Or(k.principals, "*"), principal)
 	})

@@ -31,10 +31,10 @@ type Move struct {
 	To v1alpha1.PastContent
 }
 
-// ForeseeRollback returns, by cluster name, what Decide will do about a rollback of the
+// PreviewRollback returns, by cluster name, what Decide will do about a rollback of the
 // first of releases, which are the newest first. It goes by the decisions that the
 // targets record, since those who may roll back need not be able to read SpokeClusters.
-func ForeseeRollback(
+func PreviewRollback(
 	sync *v1alpha1.Sync, releases []*v1alpha1.SyncReleaseSpec,
 	targets []v1alpha1.SyncTarget, rollback v1alpha1.InterventionSpec,
 ) []Move {

@@ -9,32 +9,32 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v6/fieldpath"
 )
 
-// A Leftover is a field or a list item that a manifest lacks and that its apply leaves in
+// An ExtraField is a field or a list item that a manifest lacks and that its apply leaves in
 // place, since it is a default or another manager's.
-type Leftover struct {
+type ExtraField struct {
 	path fieldpath.Path
 	// value is what is left of it without Nave's own fields.
 	value any
 }
 
 // String returns its path.
-func (l Leftover) String() string { return l.path.String() }
+func (e ExtraField) String() string { return e.path.String() }
 
-// Leftovers returns the outermost leftovers that an object can do without.
-func (o Object) Leftovers(manifest map[string]any, ignored []Pointer) []Leftover {
+// ExtraFields returns the outermost ones that an object can do without.
+func (o Object) ExtraFields(manifest map[string]any, ignored []Pointer) []ExtraField {
 	if len(o.owners) == 0 {
 		return nil // Without tracking, a default looks like any other field.
 	}
 	ours, others := o.union(owner.ours), o.union(owner.notOurs)
-	spared := append(o.spared(others, ignored), fieldpath.MakePathOrDie("metadata"))
-	sparedManagers := o.union(owner.isSpared)
-	return slices.DeleteFunc(leftovers(nil, ours, others, o.content, manifest), func(l Leftover) bool {
-		holds := func(path fieldpath.Path) bool { return under(path, []fieldpath.Path{l.path}) }
-		return under(l.path, spared) || slices.ContainsFunc(spared, holds) || covers(sparedManagers, l.path)
+	exempt := append(o.exempt(others, ignored), fieldpath.MakePathOrDie("metadata"))
+	exemptManagers := o.union(owner.isExempt)
+	return slices.DeleteFunc(extraFields(nil, ours, others, o.content, manifest), func(e ExtraField) bool {
+		holds := func(path fieldpath.Path) bool { return under(path, []fieldpath.Path{e.path}) }
+		return under(e.path, exempt) || slices.ContainsFunc(exempt, holds) || covers(exemptManagers, e.path)
 	})
 }
 
-func leftovers(parent fieldpath.Path, ours, others *fieldpath.Set, live, manifest any) (all []Leftover) {
+func extraFields(parent fieldpath.Path, ours, others *fieldpath.Set, live, manifest any) (all []ExtraField) {
 	known := ours.Union(others)
 	if fields, isMap := live.(map[string]any); isMap {
 		for name := range fields {
@@ -47,13 +47,13 @@ func leftovers(parent fieldpath.Path, ours, others *fieldpath.Set, live, manifes
 		own, theirs := ours.WithPrefix(element), others.WithPrefix(element)
 		switch wanted, _, isWanted := child(manifest, element); {
 		case isWanted:
-			all = append(all, leftovers(path, own, theirs, has, wanted)...)
+			all = append(all, extraFields(path, own, theirs, has, wanted)...)
 		case !covers(ours, path[len(parent):]):
-			all = append(all, Leftover{path, has})
+			all = append(all, ExtraField{path, has})
 		case !theirs.Empty():
-			all = append(all, Leftover{path, extract(theirs, own, has)})
+			all = append(all, ExtraField{path, extract(theirs, own, has)})
 		case others.Members.Has(element):
-			all = append(all, Leftover{path, has})
+			all = append(all, ExtraField{path, has})
 		}
 	}
 	return all
@@ -75,19 +75,19 @@ func within(field string, path fieldpath.Path) bool {
 	return strings.HasPrefix(WithoutIndexes(field)+".", prefix.String())
 }
 
-// Near reports whether the leftover may be at the field of an API server's error, or beside a part of its path.
-func (l Leftover) Near(field string) bool { return within(field, l.path[:len(l.path)-1]) }
+// Near reports whether it may be at the field of an API server's error, or beside a part of its path.
+func (e ExtraField) Near(field string) bool { return within(field, e.path[:len(e.path)-1]) }
 
-// Holds reports whether the field of an API server's error is certain to be in the leftover.
-func (l Leftover) Holds(field string) bool {
-	inList := slices.ContainsFunc(l.path, func(e fieldpath.PathElement) bool { return e.FieldName == nil })
-	return !inList && within(field, l.path)
+// Holds reports whether the field of an API server's error is certain to be in it.
+func (e ExtraField) Holds(field string) bool {
+	inList := slices.ContainsFunc(e.path, func(e fieldpath.PathElement) bool { return e.FieldName == nil })
+	return !inList && within(field, e.path)
 }
 
-// AddTo puts the leftover into a copy of the manifest.
-func (l Leftover) AddTo(manifest map[string]any) map[string]any {
-	with, value := runtime.DeepCopyJSON(manifest), runtime.DeepCopyJSONValue(l.value)
-	path := l.path
+// AddTo puts it into a copy of the manifest.
+func (e ExtraField) AddTo(manifest map[string]any) map[string]any {
+	with, value := runtime.DeepCopyJSON(manifest), runtime.DeepCopyJSONValue(e.value)
+	path := e.path
 	if items, isItem := at(with, path[:len(path)-1]).([]any); isItem {
 		path, value = path[:len(path)-1], slices.Concat(items, []any{value})
 	}
@@ -97,16 +97,16 @@ func (l Leftover) AddTo(manifest map[string]any) map[string]any {
 	return with
 }
 
-// In names those of the values that lie in leftovers.
-func (v Values) In(all []Leftover) (names []string) {
+// In names those of the values that lie in extra fields.
+func (v Values) In(all []ExtraField) (names []string) {
 	roots := pathsOf(all)
 	return v.differing(nil, func(path fieldpath.Path) bool { return under(path, roots) })
 }
 
-func pathsOf(all []Leftover) []fieldpath.Path {
+func pathsOf(all []ExtraField) []fieldpath.Path {
 	paths := make([]fieldpath.Path, len(all))
-	for i, l := range all {
-		paths[i] = l.path
+	for i, e := range all {
+		paths[i] = e.path
 	}
 	return paths
 }

@@ -21,16 +21,16 @@ const (
 	confirmFor = 3 * time.Second
 )
 
-// troubles finds what a person must hear of, once for a release however many clusters it concerns.
-type troubles struct {
+// A problemFinder finds what a person must hear of, once for a release however many clusters it concerns.
+type problemFinder struct {
 	journal Journal
 	history entries
 	status  *v1alpha1.SyncStatus
 	members []member
 }
 
-func (t troubles) underWay() bool {
-	return slices.ContainsFunc(t.members, func(m member) bool {
+func (p problemFinder) underWay() bool {
+	return slices.ContainsFunc(p.members, func(m member) bool {
 		return m.Selected && (m.ready.Reason == v1alpha1.ReasonProgressing || m.ready.Reason == v1alpha1.ReasonChecking)
 	})
 }
@@ -56,13 +56,13 @@ func (f failure) repeats(other v1alpha1.HistoryEntry) bool {
 }
 
 // failures returns the entries that are due. If others are not yet, it says since when they stand, and when they are.
-func (t troubles) failures() (found entries, since *metav1.Time, due time.Time) {
-	j, told := t.journal, t.history.since(v1alpha1.EventRecovered, v1alpha1.EventRetried)
-	since = t.status.FailingSince
-	if since == nil || j.Before.Release != t.status.Release || j.Before.Clusters.RolledBack < t.status.Clusters.RolledBack {
+func (p problemFinder) failures() (found entries, since *metav1.Time, due time.Time) {
+	j, told := p.journal, p.history.since(v1alpha1.EventRecovered, v1alpha1.EventRetried)
+	since = p.status.FailingSince
+	if since == nil || j.Before.Release != p.status.Release || j.Before.Clusters.RolledBack < p.status.Clusters.RolledBack {
 		since = new(metav1.NewTime(j.Now).Rfc3339Copy())
 	}
-	for _, f := range t.standing() {
+	for _, f := range p.standing() {
 		switch from := since.Add(f.patience); {
 		case slices.ContainsFunc(told, f.repeats):
 		case from.After(j.Now):
@@ -78,14 +78,14 @@ func (t troubles) failures() (found entries, since *metav1.Time, due time.Time) 
 }
 
 // standing returns a failure for each release that has one, so that a cluster which is long broken hides no other.
-func (t troubles) standing() (all []failure) {
-	j, ready := t.journal, status.Get(t.status.CommonStatus, v1alpha1.ConditionReady)
-	failed := slices.DeleteFunc(slices.Clone(t.members), func(m member) bool { return !m.Selected || !m.ready.IsFalse() || !isFailure(m.ready) })
+func (p problemFinder) standing() (all []failure) {
+	j, ready := p.journal, status.Get(p.status.CommonStatus, v1alpha1.ConditionReady)
+	failed := slices.DeleteFunc(slices.Clone(p.members), func(m member) bool { return !m.Selected || !m.ready.IsFalse() || !isFailure(m.ready) })
 	if ready.IsFalse() && isFailure(ready) && !slices.ContainsFunc(failed, func(m member) bool { return m.ready.Reason == ready.Reason }) {
 		e := v1alpha1.HistoryEntry{Event: v1alpha1.EventFailed, Reason: ready.Reason, Message: ready.Message, Commit: j.fetched()}
 		all = append(all, failure{HistoryEntry: e, patience: gatherFor})
 	}
-	halt, halted := t.halt(failed)
+	halt, halted := p.halt(failed)
 	if halted {
 		all = append(all, halt)
 	}
@@ -95,19 +95,19 @@ func (t troubles) standing() (all []failure) {
 		switch {
 		case m.Spec == nil || m.Failure.IsFalse():
 			byRelease[""] = append(byRelease[""], m)
-		case !halted || m.Decision.Wave != halt.Wave && m.Spec.Release != t.status.Release:
+		case !halted || m.Decision.Wave != halt.Wave && m.Spec.Release != p.status.Release:
 			byRelease[m.Spec.Release] = append(byRelease[m.Spec.Release], m)
 		}
 	}
 	for _, release := range slices.Sorted(maps.Keys(byRelease)) {
-		all = append(all, t.failureOn(byRelease[release], release))
+		all = append(all, p.failureOn(byRelease[release], release))
 	}
 	return all
 }
 
 // halt returns the failure that has stopped the newest release at a wave, unless that is a commit without objects.
-func (t troubles) halt(failed []member) (_ failure, halted bool) {
-	j, wave := t.journal, t.waveIn(v1alpha1.WaveFailed)
+func (p problemFinder) halt(failed []member) (_ failure, halted bool) {
+	j, wave := p.journal, p.waveIn(v1alpha1.WaveFailed)
 	if wave == nil || j.Release == nil {
 		return failure{}, false
 	}
@@ -120,9 +120,9 @@ func (t troubles) halt(failed []member) (_ failure, halted bool) {
 		Wave: wave.Name, Release: j.Release.Number, Commit: commitOf(j.Release),
 	}}
 	if len(failed) > 0 {
-		f = t.failureOn(failed, t.status.Release)
+		f = p.failureOn(failed, p.status.Release)
 	}
-	specs := waveSpecs(j.Sync.Spec.Rollout)
+	specs := j.Sync.Spec.Rollout.AllWaves()
 	if i := slices.IndexFunc(specs, func(v v1alpha1.Wave) bool { return v.Name == wave.Name }); i >= 0 {
 		f.tolerated = scaled(specs[i].MaxFailures, int(wave.Total), 0, false)
 	}
@@ -131,8 +131,8 @@ func (t troubles) halt(failed []member) (_ failure, halted bool) {
 }
 
 // failureOn describes a failure by the cluster that is worst off. Without a release, it is the commit's.
-func (t troubles) failureOn(failed []member, release string) failure {
-	j := t.journal
+func (p problemFinder) failureOn(failed []member, release string) failure {
+	j := p.journal
 	slices.SortStableFunc(failed, func(a, b member) int {
 		return cmp.Compare(reasons.Of(a.ready.Reason).Severity, reasons.Of(b.ready.Reason).Severity)
 	})
@@ -147,7 +147,7 @@ func (t troubles) failureOn(failed []member, release string) failure {
 	switch final := reasons.Of(f.Reason).Final; {
 	case release == "" && final:
 		f.patience = 0
-	case !final, t.underWay(), t.status.Clusters.RolledBack > 0, rollout != nil && rollout.OnFailure == v1alpha1.FailureRollback:
+	case !final, p.underWay(), p.status.Clusters.RolledBack > 0, rollout != nil && rollout.OnFailure == v1alpha1.FailureRollback:
 		f.patience = gatherFor
 	}
 	return f
@@ -158,8 +158,8 @@ func isFailure(v status.Verdict) bool {
 	return state == reasons.Failed || state == reasons.Stalled
 }
 
-func (t troubles) waveIn(state v1alpha1.WaveState) *v1alpha1.WaveStatus {
-	waves := cmp.Or(t.status.Rollout, &v1alpha1.RolloutStatus{}).Waves
+func (p problemFinder) waveIn(state v1alpha1.WaveState) *v1alpha1.WaveStatus {
+	waves := cmp.Or(p.status.Rollout, &v1alpha1.RolloutStatus{}).Waves
 	if i := slices.IndexFunc(waves, func(w v1alpha1.WaveStatus) bool { return w.State == state }); i >= 0 {
 		return &waves[i]
 	}
@@ -174,11 +174,11 @@ func clusterNames(members []member) (names []string) {
 }
 
 // waits returns the entries for what has begun to wait for a person, and when more may be due.
-func (t troubles) waits() (found entries, due time.Time) {
-	j := t.journal
+func (p problemFinder) waits() (found entries, due time.Time) {
+	j := p.journal
 	waiting := v1alpha1.HistoryEntry{Event: v1alpha1.EventWaiting, Commit: commitOf(j.Release), Release: cmp.Or(j.Release, &release{}).Number}
 	add := func(e v1alpha1.HistoryEntry, began, from time.Time) {
-		if known := t.history.since(v1alpha1.EventRetried).find(e); known != nil && !known.Time.Time.Before(began) {
+		if known := p.history.since(v1alpha1.EventRetried).find(e); known != nil && !known.Time.Time.Before(began) {
 			return
 		}
 		if due = j.sooner(due, from); !from.After(j.Now) {
@@ -186,7 +186,7 @@ func (t troubles) waits() (found entries, due time.Time) {
 		}
 	}
 	groups := map[string][]member{}
-	for _, m := range t.members {
+	for _, m := range p.members {
 		if why := awaitsPerson(m); why.Reason != "" {
 			groups[why.Reason] = append(groups[why.Reason], m)
 		}
@@ -198,15 +198,15 @@ func (t troubles) waits() (found entries, due time.Time) {
 			e.Message = "" // It would repeat the entry, with a command that names no release.
 		}
 		var from time.Time
-		held := meta.FindStatusCondition(t.status.Conditions, v1alpha1.ConditionHeld)
+		held := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionHeld)
 		if !group[0].held.IsTrue() {
 			e.Wave = group[0].Decision.Wave
-		} else if held != nil && t.underWay() {
+		} else if held != nil && p.underWay() {
 			from = held.LastTransitionTime.Add(gatherFor)
 		}
 		add(withClusters(e, clusterNames(group)), lastDeparture(group), from)
 	}
-	if wave := t.waveIn(v1alpha1.WaveUnverified); wave != nil {
+	if wave := p.waveIn(v1alpha1.WaveUnverified); wave != nil {
 		e := withClusters(waiting, wave.SkippedClusters)
 		e.Reason, e.Wave, e.Message, e.ClusterCount = v1alpha1.ReasonRolloutHalted, wave.Name, "the wave "+wave.Name+" "+wave.Message, wave.Skipped
 		add(e, time.Time{}, j.ReleasedAt.Add(gatherFor))

@@ -19,7 +19,7 @@ const maxTrials = 32
 // such as a second source of a volume. It asks the server, by creating the manifest with each in a dry run.
 func (a *actor) ruledOut(
 	ctx context.Context, it *item, live *unstructured.Unstructured, refusal error,
-) (found []fields.Leftover) {
+) (found []fields.ExtraField) {
 	if live == nil || !apierrors.IsInvalid(refusal) || isImmutable(refusal) {
 		return nil
 	}
@@ -28,7 +28,7 @@ func (a *actor) ruledOut(
 		return nil
 	}
 	causes := causesOf(refusal)
-	suspects := slices.DeleteFunc(it.fieldsOf(live).Leftovers(obj.Object, it.ignored()), func(l fields.Leftover) bool {
+	suspects := slices.DeleteFunc(it.fieldsOf(live).ExtraFields(obj.Object, it.ignored()), func(l fields.ExtraField) bool {
 		return !slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return l.Near(c.Field) })
 	})
 	recurs := func(content map[string]any) bool {
