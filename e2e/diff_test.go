@@ -320,6 +320,25 @@ func TestADiffStartsFromWhatAPausedOrRolledBackClusterHas(t *testing.T) {
 	app.Edit(func(s *v1alpha1.Sync) { s.Spec.Suspend = false })
 }
 
+func TestALiveDiffShowsDriftWhileNothingIsReconciling(t *testing.T) {
+	f := harness.Exclusive(t)
+	source := previewable(t, f, painted("red"))
+	app := source.NewApp()
+	app.WaitReady()
+	f.Controller.Stop()
+	for _, spoke := range f.Spokes {
+		app.Object(spoke, "ConfigMap", "paint").Patch("kubectl-edit", `{data: {colour: green}}`)
+		diff := source.Nave("diff", app.Name, "--live", "--cluster", spoke.Name)
+		if spoke.HasAgent() {
+			diff.Exits(2, "only the controller reaches it")
+		} else {
+			diff.Exits(1, "data.colour green to red")
+		}
+	}
+	f.Controller.Start()
+	app.Everywhere("ConfigMap", "paint").WaitValue("data.colour", "red")
+}
+
 func TestALiveDiffComparesWithWhatTheClusterHas(t *testing.T) {
 	f := harness.Shared(t)
 	spoke := f.Spokes[0]
@@ -335,6 +354,7 @@ func TestALiveDiffComparesWithWhatTheClusterHas(t *testing.T) {
 	app.Object(spoke, "Secret", "b").Patch("kubectl-edit", `{stringData: {key: by-hand}}`)
 	app.Object(spoke, "ConfigMap", "gone").Delete()
 	app.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonUnhealthy, "gone: has been deleted"))
+	f.Nave("status", app.Name).OK("is suspended, so nothing is repaired", "nave resume "+app.Name)
 	spoke.Kubectl("create", "configmap", "stray", "-n", app.Namespace, "--from-literal=size=small", "--from-literal=private=unseen").OK()
 	source.Draft(harness.Files{"stray.yaml": manifest.ConfigMap("stray", "size", "large")})
 	source.Nave("diff", "--live").Exits(1, "data.colour green to red", "data.key changed (hidden)", "deleted on the cluster", "data.size small to large")

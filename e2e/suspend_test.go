@@ -162,7 +162,8 @@ func TestASuspensionMadeWhileTheControllerIsDownProtectsAFix(t *testing.T) {
 	paint := app.Object(spoke, "ConfigMap", "paint")
 	paint.Patch("kubectl-edit", `{data: {colour: green}}`)
 	f.Controller.Start()
-	app.Wait(harness.Ready.Because("", "suspended"))
+	app.Target(spoke).Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonDriftDetected, "it is suspended"))
+	app.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonDriftDetected, "it is suspended"))
 	paint.WantValue("data.colour", "green")
 
 	silent.Store(false)

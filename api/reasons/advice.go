@@ -27,6 +27,10 @@ type Advice struct {
 	Next string
 }
 
+// UnrepairedAdvice is the next step for what is unhealthy or has drifted on a suspended cluster.
+const UnrepairedAdvice = "CLUSTER is suspended, so nothing is repaired there. " +
+	"Commit what was changed by hand or, to have Git's objects back, run `nave resume SYNC --cluster CLUSTER`."
+
 // AdviceFor returns the advice on each reason for which an object of a kind is not as it should be.
 func AdviceFor(kind Kind) []Advice { return slices.Clone(advice[kind]) }
 

@@ -250,6 +250,9 @@ type ClusterProblem struct {
 	Reason string `json:"reason"`
 	// Message names the cause.
 	Message string `json:"message"`
+	// Suspended says that nothing is written to the cluster, so nothing is repaired there.
+	// +optional
+	Suspended bool `json:"suspended,omitempty"`
 }
 
 // Departures is a count that lapses 24 hours after it last grew.

@@ -148,7 +148,8 @@ func (d *diffCommand) useHub(ctx context.Context) error {
 		return err
 	}
 	if controller.Down() {
-		d.warnings = append(d.warnings, controller.Cause()+", so the clusters may have drifted")
+		d.ControllerDown = controller.Cause()
+		d.warnings = append(d.warnings, d.ControllerDown+", so the clusters may have drifted")
 	}
 	d.Hub, err = d.flags.Config(d.stderr.Warning)
 	return err

@@ -130,7 +130,7 @@ func TestDiffForeseesWhatIsHeldOrLeftBehind(t *testing.T) {
 		"a CRD in use":             {texts{"one/mice.yaml": "", "one/geese.yaml": ""}, 1, []string{"geese.a.test, deleted", "mice.a.test, left on the cluster: objects that are to stay"}},
 		"a move":                   {texts{"one/a.yaml": "", "two/a.yaml": mapText("a", "1")}, 1, []string{"ConfigMap shop/a, moved from Sync one", "changes 1 of 2 Syncs"}},
 		"a conflict":               {texts{"two/a.yaml": mapText("a", "1")}, 2, []string{"in conflict: it belongs to Sync nave-system/one"}},
-		"two new owners":           {texts{"one/n.yaml": mapText("n1", "1"), "two/n.yaml": mapText("n1", "2")}, 2, []string{"the first to deliver it keeps it"}},
+		"two new owners":           {texts{"one/n.yaml": mapText("n1", "1"), "two/n.yaml": mapText("n1", "2")}, 2, []string{"wanted by Sync nave-system/one", "wanted by Sync nave-system/two"}},
 		"a shared Namespace":       {texts{"two/ns.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}"}, 0, []string{"No change"}},
 		"no pruning":               {texts{"one/a.yaml": "", "hub/one.yaml": syncText("one", everywhere+", prune: {enabled: false}")}, 1, []string{"left on the cluster: pruning is disabled"}},
 		"one cluster leaves":       {texts{"hub/two.yaml": syncText("two", "clusterSelector: {matchLabels: {env: dev}}")}, 1, []string{"1 cluster: ConfigMap shop/b, deletion held", "lets 0 a day"}},
@@ -155,6 +155,12 @@ func TestDiffForeseesWhatIsHeldOrLeftBehind(t *testing.T) {
 			offline(t).prints(tt.code, tt.want...)
 		})
 	}
+}
+
+func TestDiffSaysThatASelectorSelectsNothing(t *testing.T) {
+	newCheckout(t, texts{"hub/all.yaml": clustersText(1) + syncText("one", everywhere), "one/a.yaml": mapText("a", "1")})
+	draft(t, texts{"hub/two.yaml": syncText("two", "clusterSelector: {matchLabels: {evn: dev}}"), "two/b.yaml": mapText("b", "1")})
+	offline(t).warns("the clusterSelector of Sync nave-system/two selects no cluster")
 }
 
 func TestDiffSeesWhatAChangeMends(t *testing.T) {

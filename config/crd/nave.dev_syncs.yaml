@@ -1751,6 +1751,10 @@ spec:
                     reason:
                       description: Reason is a condition reason.
                       type: string
+                    suspended:
+                      description: Suspended says that nothing is written to the cluster,
+                        so nothing is repaired there.
+                      type: boolean
                   required:
                   - cluster
                   - message

@@ -57,7 +57,8 @@ func describe(target *v1alpha1.SyncTarget, r Report) {
 		drifted = driftedBy(target, *o)
 	}
 
-	ready := status.Ready(status.Delivered(synced, healthy), target.Spec.Decision)
+	delivered := status.UnlessDrifted(status.Delivered(synced, healthy), drifted, &target.Spec)
+	ready := status.Ready(delivered, target.Spec.Decision)
 	status.Set(&s.CommonStatus, v1alpha1.ConditionSynced, synced)
 	status.Set(&s.CommonStatus, v1alpha1.ConditionHealthy, healthy)
 	status.Set(&s.CommonStatus, v1alpha1.ConditionDrifted, drifted)

@@ -36,7 +36,7 @@ func memberOf(step *Step) member {
 		drifted: get(v1alpha1.ConditionDrifted), held: get(v1alpha1.ConditionHeld),
 	}
 	// The target's own Ready repeats the last decision, which this step replaces.
-	m.ready = status.Delivered(m.synced, m.healthy)
+	m.ready = status.UnlessDrifted(status.Delivered(m.synced, m.healthy), m.drifted, step.Spec)
 	if step.Decision.AwaitsChecks() && m.ready.IsTrue() {
 		m.ready = status.Decided(step.Decision)
 	}

@@ -68,6 +68,13 @@ func TestARollbackTellsTheCanaryFromThoseThatNeverGotTheRelease(t *testing.T) {
 	s.run()
 	s.wantDecision(canary, v1alpha1.ReasonRolledBack, "it crashes")
 	s.wantDecision(prod, v1alpha1.ReasonRolloutHalted, "never got shop-2")
+
+	t.Log("The cause stays if somebody orders the same rollback again.")
+	s.Now = s.Now.Add(time.Minute)
+	s.intervene(v1alpha1.InterventionSpec{Action: v1alpha1.ActionRollback, From: "shop-2"})
+	s.run()
+	s.wantDecision(canary, v1alpha1.ReasonRolledBack, "it crashes")
+	s.wantWave(0, v1alpha1.WaveRolledBack, "it crashes")
 }
 
 func TestAClusterWithoutContentHasADecisionToo(t *testing.T) {

@@ -32,7 +32,9 @@ func (r rollbacks) run() (result rolledBack) {
 		}
 		held := r.heldBackBy(iv, from)
 		for _, c := range held {
-			c.rollback = iv
+			if !repeats(iv, c.rollback) {
+				c.rollback = iv
+			}
 		}
 		if len(held) > 0 {
 			result.restarted = result.restarted || from == r.Release && fleetWide(iv)
@@ -49,6 +51,12 @@ func (r rollbacks) run() (result rolledBack) {
 		}
 	}
 	return result
+}
+
+// repeats reports whether a rollback only orders again what an automatic one, which may be nil, does. That one knows the cause.
+func repeats(iv, automatic *v1alpha1.Intervention) bool {
+	return automatic != nil && len(automatic.Spec.Failed) > 0 && len(iv.Spec.Failed) == 0 &&
+		iv.Spec.From == automatic.Spec.From && iv.Spec.Release == automatic.Spec.Release
 }
 
 // rollbackEnded reports whether a rollback has done what it can on a cluster.

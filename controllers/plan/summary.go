@@ -165,7 +165,7 @@ func problems(members []member) []v1alpha1.ClusterProblem {
 			continue
 		}
 		found = append(found, v1alpha1.ClusterProblem{
-			Cluster: m.Cluster, Reason: v.Reason, Message: status.Clip(v.Message, maxProblemMessage),
+			Cluster: m.Cluster, Reason: v.Reason, Message: status.Clip(v.Message, maxProblemMessage), Suspended: m.suspended(),
 		})
 	}
 	slices.SortStableFunc(found, func(a, b v1alpha1.ClusterProblem) int {

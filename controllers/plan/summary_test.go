@@ -56,6 +56,14 @@ func TestTheFleetIsAsReadyAsItsWorstCluster(t *testing.T) {
 			status.True(v1alpha1.ReasonSucceeded, "1111111 is applied and healthy on 2 clusters; us is suspended: incident"), false,
 			v1alpha1.ClusterCounts{Total: 2, Ready: 2, Synced: 2, Healthy: 2, Suspended: 1},
 		},
+		"one suspended, and changed by hand": {
+			func(_, us *Step) {
+				us.Spec.Suspended = "suspended: incident"
+				status.Set(&us.Target.Status.CommonStatus, v1alpha1.ConditionDrifted, status.True(v1alpha1.ReasonDriftDetected, "web differs"))
+			},
+			status.False(v1alpha1.ReasonDriftDetected, "us: web differs; it is suspended: incident"), false,
+			v1alpha1.ClusterCounts{Total: 2, Ready: 1, Synced: 2, Healthy: 2, Suspended: 1, Drifted: 1},
+		},
 		"none selected": {
 			func(eu, us *Step) { eu.Selected, us.Selected = false, false },
 			status.False(v1alpha1.ReasonNoClusters, "clusterSelector selects no cluster that this namespace may reach"), true,

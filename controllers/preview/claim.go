@@ -139,6 +139,9 @@ func (c *claim) decide() {
 			o.Had[c.ref] = o.Wanted[c.ref]
 		default:
 			o.Conflicts[c.ref] = why + newOwner.sync.String()
+			if !slices.Contains(c.want, owner) {
+				newOwner.Conflicts[c.ref] = why + o.sync.String() // Which comes first is a race.
+			}
 		}
 	}
 }

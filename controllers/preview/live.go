@@ -38,6 +38,8 @@ type spokes struct {
 	hubName     string
 	kubeconfigs clusters.KubeconfigPolicy
 	runner      *renders.Runner
+	// controllerDown is [Options.ControllerDown].
+	controllerDown string
 	// direct, if set, reaches the only cluster that is asked.
 	direct *rest.Config
 }
@@ -60,6 +62,9 @@ func (all spokes) reach(ctx context.Context, f *fleet, cluster *v1alpha1.SpokeCl
 		return trial.Dial(ctx, cluster.Name, all.direct, all.runner)
 	}
 	if route := cluster.Spec.Route(); route == v1alpha1.ViaAgent || route == v1alpha1.ViaEndpoint {
+		if all.controllerDown != "" {
+			return nil, errors.New("only the controller reaches it, and " + all.controllerDown)
+		}
 		if ready := status.Get(cluster.Status.CommonStatus, v1alpha1.ConditionReady); !ready.IsTrue() {
 			return nil, errors.New(cmp.Or(ready.Message, "the controller has not reached it yet"))
 		}

@@ -160,3 +160,12 @@ func (p *syncPlan) absence(cluster *v1alpha1.SpokeCluster) status.Verdict {
 	}
 	return status.Verdict{}
 }
+
+// warnOfEmptySelectors names the Syncs that would stall for lack of a cluster. No change to a cluster shows those.
+func (all plans) warnOfEmptySelectors(w *warnings) {
+	for name, p := range all {
+		if p.orders != nil && !p.Sync.Leaves() && len(p.Selected()) == 0 {
+			w.addAbout(name, "the clusterSelector of Sync "+name.String()+" selects no cluster that its namespace may reach")
+		}
+	}
+}

@@ -55,6 +55,8 @@ type Options struct {
 	Live        bool
 	HubName     string
 	Kubeconfigs clusters.KubeconfigPolicy
+	// ControllerDown says why nothing is reconciling, if so. No status can then be trusted to show drift.
+	ControllerDown string
 	// Spoke, if set, reaches the Cluster without a hub.
 	Spoke *rest.Config
 }
@@ -151,7 +153,10 @@ func (s session) attempt(ctx context.Context, only focus) (*Report, error) {
 		return nil, err
 	}
 	if s.Live {
-		forecaster.spokes = &spokes{hub: s.hub, hubConfig: s.Hub, hubName: s.HubName, kubeconfigs: s.Kubeconfigs, runner: s.runner, direct: s.Spoke}
+		forecaster.spokes = &spokes{
+			hub: s.hub, hubConfig: s.Hub, hubName: s.HubName, kubeconfigs: s.Kubeconfigs, runner: s.runner,
+			controllerDown: s.ControllerDown, direct: s.Spoke,
+		}
 	}
 	outcomes, err := forecaster.forecastAll(ctx, f, plans, s.scope.clusters(f))
 	if err != nil {
@@ -159,6 +164,7 @@ func (s session) attempt(ctx context.Context, only focus) (*Report, error) {
 	} else if len(only.syncs) > 0 && !only.suffices(outcomes) {
 		return nil, errTooNarrow
 	}
+	plans.warnOfEmptySelectors(warnings)
 	report := reportOn(f, plans, outcomes, s.scope)
 	report.Warnings = sets.List(warnings.all)
 	return report, nil

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -96,11 +97,19 @@ func (fc forecaster) forecast(
 	for _, name := range sorted(f.syncs) {
 		if o := newOutcome(f, name, plans[name], cluster); o != nil && fc.focus.includes(f, name) {
 			all[name], s.members = o, append(s.members, o)
-			fc.warnOfUnchanged(o, cluster)
+			if live {
+				// Without a controller nothing is repaired, as under a suspension.
+				o.Spec.Suspended = cmp.Or(o.Spec.Suspended, fc.spokes.controllerDown)
+			}
 			mayEndHold := o.ordered && o.target != nil && o.target.Status.Hold != nil
 			changes = changes || o.changes || mayEndHold || live && o.mayHaveDrifted()
 		}
 	}
+	defer func() {
+		for _, o := range s.members {
+			fc.warnOfUnchanged(o, cluster)
+		}
+	}()
 	if !changes || ctx.Err() != nil {
 		return all, ctx.Err()
 	}
@@ -138,7 +147,7 @@ func (fc forecaster) warnOfUnchanged(o *outcome, cluster *v1alpha1.SpokeCluster)
 	if !o.ordered || o.changes {
 		return
 	}
-	if o.target != nil && len(o.target.Status.Errors) > 0 {
+	if o.target != nil && len(o.target.Status.Errors) > len(o.moved) {
 		fc.warnings.addAbout(o.sync, "some objects of Sync "+o.sync.String()+" cannot be applied now, "+
 			"and this change leaves them so; see: nave status "+o.sync.Name+" -n "+o.sync.Namespace)
 	}

@@ -14,6 +14,16 @@ func Delivered(synced, healthy Verdict) Verdict {
 	return synced
 }
 
+// UnlessDrifted keeps a suspended cluster that was changed by hand from counting as delivered. Its
+// repair is only put off. Drift that a Sync merely reports is another matter, since that is meant to stay.
+func UnlessDrifted(delivered, drifted Verdict, order *v1alpha1.SyncTargetSpec) Verdict {
+	if order == nil || order.Suspended == "" || order.Content.Drift.Mode == v1alpha1.DriftReport ||
+		!delivered.IsTrue() || !drifted.IsTrue() {
+		return delivered
+	}
+	return False(v1alpha1.ReasonDriftDetected, drifted.Message+"; it is "+order.Suspended)
+}
+
 // Decided returns the planner's reason for which a cluster lacks its newest content, or the zero Verdict.
 func Decided(d v1alpha1.Decision) Verdict {
 	switch {

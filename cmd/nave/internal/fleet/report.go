@@ -150,10 +150,12 @@ func NewSync(sync *v1alpha1.Sync, suspensions []Suspension) Sync {
 	}
 	scope := Scope{Namespace: sync.Namespace, Sync: sync.Name}
 	s.suspend(suspensions, scope, nil)
+	var problem v1alpha1.ClusterProblem
 	if i := slices.IndexFunc(s.Problems, func(p v1alpha1.ClusterProblem) bool { return p.Reason == s.Reason }); i >= 0 {
-		scope.Cluster = s.Problems[i].Cluster
+		problem = s.Problems[i]
 	}
-	s.advise(reasons.Sync, scope, s.Source)
+	scope.Cluster = problem.Cluster
+	s.adviseOn(scope, s.Source, problem.Suspended)
 	return s
 }
 
@@ -228,7 +230,7 @@ func (s *Snapshot) newTargets() []Target {
 		}
 	}
 	for i := range all {
-		all[i].advise(reasons.Sync, all[i].Scope, s.sourceOf(all[i].Scope))
+		all[i].adviseOn(all[i].Scope, s.sourceOf(all[i].Scope), all[i].Suspended != "")
 	}
 	slices.SortFunc(all, func(a, b Target) int {
 		return cmp.Or(a.State.Compare(b.State),

@@ -50,6 +50,9 @@ func (sh shell) tasks(s *fleet.Snapshot, r fleet.Report) (all []task) {
 	}
 	for _, rollback := range r.Rollbacks {
 		command := sh.command("rollback", rollback.Scope, "--retry")
+		if slices.ContainsFunc(all, func(t task) bool { return t.Command == command }) {
+			continue // One command lifts them all.
+		}
 		all = append(all, task{rollback.Scope, reasons.RolledBack, retryText(rollback), command, buttonFor("retry", rollback.Scope)})
 	}
 	return all

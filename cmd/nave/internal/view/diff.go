@@ -192,7 +192,7 @@ func tally(sync preview.Sync) string {
 	case sync.Unforeseen != "":
 		return "may change"
 	case len(parts) == 0:
-		return "nothing is delivered"
+		return "no cluster changes"
 	case sync.Changed < sync.Selected:
 		return fmt.Sprintf("%s, on %d of %s", strings.Join(parts, ", "), sync.Changed, count(sync.Selected, "cluster"))
 	}
