@@ -111,6 +111,7 @@ type statusView struct {
 	Targets []struct {
 		Cluster, State string
 		Behind         bool
+		Release        struct{ Revision string }
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/util/sets"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -37,10 +39,13 @@ type truthRun struct {
 	f      *harness.Fleet
 	spokes [truth.Spokes]*harness.Cluster
 	source *harness.Source
+	shop   *harness.App
 	sync   string
 	// head is the last commit, and resumes holds the arguments that end the pauses.
 	head    truthCommit
 	resumes [][]string
+	// commits are by their revisions.
+	commits map[string]truthCommit
 
 	mu sync.Mutex
 	// committed holds the inputs of each commit, and seen all that each spoke has ever had.
@@ -49,13 +54,15 @@ type truthRun struct {
 }
 
 type truthCommit struct {
-	spec, manifest int
-	invalid, typo  bool
+	spec, manifest           int
+	invalid, unhealthy, typo bool
 }
+
+func (c truthCommit) fails() bool { return c.invalid || c.unhealthy }
 
 // inputs is what a cluster's ConfigMap holds for the commit.
 func (c truthCommit) inputs() string {
-	return fmt.Sprintf("spec %d, manifest %d, invalid %t", c.spec, c.manifest, c.invalid)
+	return fmt.Sprintf("spec %d, manifest %d, fails %t", c.spec, c.manifest, c.fails())
 }
 
 func newTruthRun(t *testing.T) *truthRun {
@@ -64,13 +71,13 @@ func newTruthRun(t *testing.T) *truthRun {
 	r := &truthRun{f: f, source: f.NewRepo(gitserver.Options{}, files), committed: sets.New(truthCommit{}.inputs())}
 	files["hub/hub.yaml"] = strings.Replace(files["hub/hub.yaml"], "https://example.com/team/fleet.git", r.source.Repo.URL(), 1)
 	r.source.Name, r.sync = "fleet", files["hub/syncs/shop.yaml"]
-	r.source.Commit(andFiles(files, r.files()))
+	r.commits = map[string]truthCommit{r.source.Commit(andFiles(files, r.files())): r.head}
 	for i := range r.spokes {
 		r.spokes[i] = f.NewCluster(false)
 		r.watch(t, i)
 	}
 	f.Nave("join", truthClusters[1], "--spoke-kubeconfig", r.spokes[1].KubeconfigPath(), "--label", "env=prod", "--label", "ring=last").OK()
-	bootstrap(f, r.spokes[0], r.source, files)
+	_, r.shop = bootstrap(f, r.spokes[0], r.source, files)
 	return r
 }
 
@@ -84,12 +91,17 @@ func (r *truthRun) files() harness.Files {
     waves: [{name: canary, clusterSelector: {matchExpressions: [{key: ring, operator: DoesNotExist}]}}]
 `, r.head.spec),
 		"apps/shop/settings.yaml": manifest.ConfigMap("settings", "inputs",
-			fmt.Sprintf("spec ${vars.spec}, manifest %d, invalid %t", r.head.manifest, r.head.invalid)),
+			fmt.Sprintf("spec ${vars.spec}, manifest %d, fails %t", r.head.manifest, r.head.fails())),
 		"apps/shop/other.yaml": manifest.ConfigMap("other", "key", "value"),
 		"hub/other.yaml":       "",
 	}
 	if r.head.invalid {
 		files["apps/shop/other.yaml"] = manifest.ConfigMap("other", "not a key", "value")
+	}
+	if r.head.unhealthy {
+		// Only this commit has the short timeout, which a sound one might miss on a busy machine.
+		files["hub/syncs/shop.yaml"] += "  health: {timeout: 1s, rules: [{kind: ConfigMap, current: '!has(data.sick)'}]}\n"
+		files["apps/shop/other.yaml"] = manifest.ConfigMap("other", "sick", "yes")
 	}
 	if r.head.typo {
 		files["hub/other.yaml"] = "a: [\n"
@@ -139,7 +151,13 @@ func (r *truthRun) play(t *testing.T, step truth.Step) {
 			f.Nave(append([]string{"resume"}, args...)...).OK()
 		}
 		r.resumes = nil
-		f.Eventually(func() error { return r.checkView(f) })
+		f.Eventually(func() error { return r.checkViews(f) })
+		// Ready has just been held against the clusters, and at rest the first answer has to agree with it.
+		code := 1
+		if meta.IsStatusConditionTrue(r.shop.Get().Status.Conditions, v1alpha1.ConditionReady) {
+			code = 0
+		}
+		f.Nave("wait", "shop", "--timeout", "30s").Exits(code)
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -148,7 +166,7 @@ func (r *truthRun) play(t *testing.T, step truth.Step) {
 			t.Fatalf("%s has had %q, which no commit has", truthClusters[spoke], sets.List(mixed))
 		}
 	}
-	if slices.ContainsFunc(sets.List(r.seen[1]), func(inputs string) bool { return strings.HasSuffix(inputs, "invalid true") }) {
+	if slices.ContainsFunc(sets.List(r.seen[1]), func(inputs string) bool { return strings.HasSuffix(inputs, "fails true") }) {
 		t.Fatalf("a release that fails has passed the canary: %q", sets.List(r.seen[1]))
 	}
 }
@@ -160,19 +178,24 @@ func (r *truthRun) push(step truth.Step) {
 	if step.NewManifest {
 		r.head.manifest++
 	}
-	r.head.invalid, r.head.typo = step.Invalid, step.Typo
+	r.head.invalid, r.head.unhealthy, r.head.typo = step.Invalid, step.Unhealthy, step.Typo
 	r.mu.Lock()
 	r.committed.Insert(r.head.inputs())
 	r.mu.Unlock()
-	r.source.Push(r.files())
+	r.commits[r.source.Push(r.files())] = r.head
 }
 
-// checkView passes once the waves have their verdicts, and nave status says of each cluster what is so.
-func (r *truthRun) checkView(f *harness.Fleet) error {
+// has returns the inputs that a cluster holds.
+func (r *truthRun) has(cluster string) string {
+	return r.spokes[slices.Index(truthClusters[:], cluster)].Object("ConfigMap", "shop-prod", "settings").Value("data.inputs")
+}
+
+// checkViews passes once the waves have their verdicts, and nave status and the Ready conditions say of each cluster what is so.
+func (r *truthRun) checkViews(f *harness.Fleet) error {
 	var view statusView
 	f.Nave("status", "shop", "-o", "json").OK().JSON(&view)
-	shown := view.Syncs[0]
-	if shown.Revision != r.source.Revision || len(view.Targets) != truth.Spokes || len(shown.Waves) != truth.Spokes {
+	shown, targets := view.Syncs[0], r.shop.Targets()
+	if shown.Revision != r.source.Revision || len(view.Targets) != truth.Spokes || len(targets) != truth.Spokes || len(shown.Waves) != truth.Spokes {
 		return fmt.Errorf("the last commit is not planned: %+v", view)
 	}
 	canary, last := shown.Waves[0].State, shown.Waves[1].State
@@ -180,17 +203,31 @@ func (r *truthRun) checkView(f *harness.Fleet) error {
 	if !passed && canary != v1alpha1.WaveRolledBack {
 		return fmt.Errorf("a wave has no verdict: %+v", shown)
 	}
-	if r.head.typo && shown.Reason == v1alpha1.ReasonSpecUnknown {
-		return nil // Nothing of the commit goes out, and the Sync says so.
+	released, stopped := r.head, r.head.typo && shown.Reason == v1alpha1.ReasonSpecUnknown
+	if stopped { // Nothing of the commit goes out, and the Sync says so. The rest speaks of the newest release.
+		releases := r.shop.Releases()
+		released = r.commits[releases[len(releases)-1].Spec.Revision]
 	}
 	var errs []error
-	if sound := !r.head.invalid; passed != sound || (shown.State == "Ready") != sound {
-		errs = append(errs, fmt.Errorf("for the commit %+v, nave status says %+v", r.head, shown))
+	sound, conditions := !released.fails(), r.shop.Get().Status.Conditions
+	if ready := sound && !stopped; passed != sound || (shown.State == "Ready") != ready || meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionReady) != ready {
+		errs = append(errs, fmt.Errorf("for the commit %+v, nave status says %+v, and the Sync %+v", r.head, shown, conditions))
 	}
 	for _, row := range view.Targets {
-		has := r.spokes[slices.Index(truthClusters[:], row.Cluster)].Object("ConfigMap", "shop-prod", "settings").Value("data.inputs")
-		if current := has == r.head.inputs(); current == r.head.invalid || (row.State == "Ready") != current || row.Behind == current {
-			errs = append(errs, fmt.Errorf("%s has %q, the commit has %q, and nave status says %+v", row.Cluster, has, r.head.inputs(), row))
+		has := r.has(row.Cluster)
+		if current := has == released.inputs(); current != sound || (row.State == "Ready") != current || row.Behind == current {
+			errs = append(errs, fmt.Errorf("%s has %q, the release has %q, and nave status says %+v", row.Cluster, has, released.inputs(), row))
+		}
+		// A row names no commit once its release has been collected.
+		if named, known := r.commits[row.Release.Revision]; row.Release.Revision != "" && (!known || has != named.inputs()) {
+			errs = append(errs, fmt.Errorf("%s has %q, and its row names a commit with %q: %+v", row.Cluster, has, named.inputs(), row))
+		}
+	}
+	for _, target := range targets {
+		has, ready := r.has(target.Spec.ClusterName), meta.FindStatusCondition(target.Status.Conditions, v1alpha1.ConditionReady)
+		// After a rollback a cluster is ready with older content, and its reason says so.
+		if ready == nil || (ready.Status == metav1.ConditionTrue && ready.Reason != v1alpha1.ReasonRolledBack) != (has == released.inputs()) {
+			errs = append(errs, fmt.Errorf("%s has %q, the release has %q, and its SyncTarget says %+v", target.Spec.ClusterName, has, released.inputs(), ready))
 		}
 	}
 	return errors.Join(errs...)

@@ -30,6 +30,8 @@ type Step struct {
 	NewSpec, NewManifest bool
 	// Invalid adds a manifest that every cluster refuses, and Typo keeps the parent from being rendered.
 	Invalid, Typo bool
+	// Unhealthy has an object that is applied, and never becomes healthy.
+	Unhealthy bool
 }
 
 // A History ends in a Rest.
@@ -47,6 +49,7 @@ func Draw(t *rapid.T) History {
 		if s.Op == Push {
 			s.NewSpec, s.NewManifest = !seldom.Draw(t, "same spec"), !seldom.Draw(t, "same manifest")
 			s.Invalid, s.Typo = seldom.Draw(t, "invalid"), seldom.Draw(t, "typo")
+			s.Unhealthy = !s.Invalid && seldom.Draw(t, "unhealthy")
 		}
 		return s
 	})
