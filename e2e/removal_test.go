@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -134,6 +135,28 @@ func TestAFailedWriteOfOneSyncTargetRemovesNothing(t *testing.T) {
 	wantKept()
 	if app.Target(f.Spokes[0]).Get().UID != target.UID {
 		t.Error("the SyncTarget was replaced")
+	}
+
+	t.Log("However often the order to empty a cluster is refused, that cluster counts once against unselect.maxClusters.")
+	lift = denyByPolicy(f, f.Hub, "UPDATE", "synctargets", fmt.Sprintf("request.name == %q && has(object.spec.remove)", target.Name),
+		"patch", "synctarget", target.Name, "-n", harness.Namespace, "--type=merge", "-p", `{"spec":{"remove":"Delete"}}`)
+	app.Edit(oneMayLeave)
+	since := f.Hub.Mark()
+	app.Edit(harness.Only(f.Spokes[1]))
+	app.Wait(notReady(v1alpha1.ReasonPlanFailed, "denied by the test"))
+	f.Eventually(func() error {
+		refused := since().Where(func(r harness.Request) bool { return r.Name == target.Name && r.Code == http.StatusForbidden })
+		if len(refused) < 3 {
+			return fmt.Errorf("the order has been refused %d times", len(refused))
+		}
+		return nil
+	})
+	wantKept()
+	lift()
+	mapsOn(app, f.Spokes[0], "a", "b").WaitGone()
+	waitLeaving(app, 0)
+	if departures := app.WaitReady().Status.Departures; departures == nil || departures.Count != 1 {
+		t.Errorf("the departures are %+v, want one", departures)
 	}
 }
 

@@ -157,6 +157,23 @@ func TestASyncIsPlannedOnlyWithTheSpecThatItsCommitGivesIt(t *testing.T) {
 	if releases := shop.Releases(); len(releases) != 4 {
 		t.Errorf("four versions have made %d releases", len(releases))
 	}
+
+	t.Log("A commit that changes only the spec is not delivered while the clusters have the old one.")
+	specOnly := func(n string) harness.Files {
+		return harness.Files{"hub/syncs/shop.yaml": version(n)["hub/syncs/shop.yaml"]}
+	}
+	f.Nave("wait", "shop", "--revision", source.Push(specOnly("5"))).OK()
+	settings.WantValue("data.versions", "v5 v4")
+	f.Nave("suspend", "hub").OK()
+	hub.Target(f.Hub).WaitSuspended()
+	hub.SettlePlan()
+	revision = source.Push(specOnly("6"))
+	shop.Wait()
+	f.Nave("wait", "shop", "--revision", revision, "--timeout", "2s").Exits(2)
+	settings.WantValue("data.versions", "v5 v4")
+	f.Nave("resume", "hub").OK()
+	f.Nave("wait", "shop", "--revision", revision).OK()
+	settings.WantValue("data.versions", "v6 v4")
 }
 
 // bootstrap runs the manual's commands for a hub that manages itself, and waits for the sample's two Syncs.

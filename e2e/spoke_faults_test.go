@@ -49,6 +49,8 @@ func TestASpokeThatIsRestoredBehindABalancerIsRepaired(t *testing.T) {
 	app.WaitReady()
 	restore, err := plane.Snapshot()
 	must(t, err)
+	restoreAgain, err := plane.Snapshot() // Each snapshot serves once.
+	must(t, err)
 	app.Push(colour("blue"))
 	app.WaitReady()
 	must(t, restore(ctx))
@@ -61,6 +63,14 @@ func TestASpokeThatIsRestoredBehindABalancerIsRepaired(t *testing.T) {
 	}
 	must(t, wantColour("red"))
 
+	t.Log("A request finds the drift long before the interval would.")
+	f.Nave("reconcile", app.Name).OK()
+	f.Eventually(func() error { return wantColour("blue") })
+	app.SettlePlan()
+
+	t.Log("Without a request, the interval finds it.")
+	must(t, restoreAgain(ctx))
+	must(t, wantColour("red"))
 	app.Edit(func(s *v1alpha1.Sync) { s.Spec.Drift.Interval.Duration = time.Second })
 	f.Eventually(func() error { return wantColour("blue") })
 	app.WaitReady()
