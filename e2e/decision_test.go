@@ -57,6 +57,30 @@ func TestEverySelectedClusterSaysWhyItLacksItsNewestContent(t *testing.T) {
 	app.Target(canary).Wait(harness.Ready)
 }
 
+func TestAClusterWhoseVariableChangesOutsideItsWindowSaysThatItWaits(t *testing.T) {
+	f := harness.Exclusive(t)
+	spoke := f.Spokes[0]
+	app := f.NewApp(colour("${cluster.vars.region}"), harness.Only(spoke), harness.Rollout(v1alpha1.FailureHalt, harness.Wave("all", spoke)))
+	app.WaitReady()
+	app.EditWave(0, func(w *v1alpha1.Wave) { w.Windows = closedWindow() })
+	app.WaitReady()
+	settings := app.Object(spoke, "ConfigMap", "settings")
+
+	spoke.Edit(func(s *v1alpha1.SpokeCluster) { s.Spec.Vars["region"] = "elsewhere" })
+	app.Target(spoke).Wait(notReady(v1alpha1.ReasonOutsideWindow))
+	app.Wait(notReady(v1alpha1.ReasonOutsideWindow))
+	var view statusView
+	f.Nave("status", app.Name, "-o", "json").OK().JSON(&view)
+	if len(view.Targets) != 1 || view.Targets[0].State != "Waiting" {
+		t.Errorf("the rows are %+v, want one that waits", view.Targets)
+	}
+	settings.WantValue("data.colour", "region-1")
+
+	app.EditWave(0, func(w *v1alpha1.Wave) { w.Windows = nil })
+	app.Target(spoke).Wait(harness.Ready)
+	settings.WantValue("data.colour", "elsewhere")
+}
+
 func TestAReleaseThatCutsAClusterOffGoesNoFurther(t *testing.T) {
 	f := harness.Exclusive(t)
 	app := newStaged(t, f, colour("red"), harness.Rollout(v1alpha1.FailureHalt, v1alpha1.Wave{Name: "all"}))

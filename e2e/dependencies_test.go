@@ -137,9 +137,11 @@ func TestATenantMayDependOnNavesNamespaceButNotOnAnotherTenant(t *testing.T) {
 	app := stagedOf(t, f, team.newApp(colour("red"), harness.DependsOn(theirs)))
 	app.Wait(awaitsDependency(v1alpha1.ReasonInvalidSpec, "dependsOn[0].namespace"), harness.Is(v1alpha1.ConditionStalled))
 	app.restsAt("")
+	app.Source.Nave("diff", app.Name, "-n", team.name, "--source", app.Source.Name).Exits(2, "dependsOn[0].namespace")
 	app.Edit(harness.DependsOn(platform.App))
 	app.Wait(awaitsDependency(v1alpha1.ReasonDependencyNotReady, platform.Name))
 	app.restsAt("")
+	app.Source.Nave("diff", app.Name, "-n", team.name, "--source", app.Source.Name).Exits(1, "settings")
 	platform.pass("blue", team.spoke)
 	app.WaitReady()
 

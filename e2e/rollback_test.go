@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -56,6 +57,33 @@ func TestAFailingImageIsRolledBackOnTheCanaryAndNeverReachesProduction(t *testin
 	wantKept()
 	app.WaitEvent("WavePassed", "canary")
 	app.WaitInterventions(0)
+}
+
+func TestARolledBackCanaryKeepsShowingTheReasonOfItsPods(t *testing.T) {
+	f := harness.Shared(t)
+	canary := f.Spokes[0]
+	app := newStaged(t, f, webImage("web:1", ""), harness.Only(f.Spokes[:2]...), canaryFirst(f, v1alpha1.FailureRollback))
+	waitPodsFail := func(want bool) {
+		t.Helper()
+		f.Eventually(func() error {
+			if pods := canary.Kubectl("get", "pods", "-n", app.Namespace).OK().Stdout; strings.Contains(pods, "ImagePull") != want {
+				return fmt.Errorf("the Pods are %q", pods)
+			}
+			return nil
+		})
+	}
+
+	// The release may fail only once its Pod has a reason.
+	app.Push(webImage("broken:2", ""))
+	waitPodsFail(true)
+	app.Edit(healthTimeout(time.Second))
+	app.waitHeldBack(2)
+	waitPodsFail(false)
+	app.Target(canary).Wait(harness.Ready)
+	app.Settle()
+
+	f.Nave("status", app.Name, "--cluster", canary.Name).OK("RolledBack", "ImagePull")
+	f.StartConsole(t).Wait(cellPath(app.App, canary), "ImagePull").Without("No errors")
 }
 
 func TestACanaryThatTimesOutOrRefusesItsManifestsIsRolledBack(t *testing.T) {
