@@ -8,6 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/e2e/internal/harness"
 	"github.com/nave-gitops/nave/e2e/internal/manifest"
@@ -133,6 +136,25 @@ func TestSyncsOfOneSourceShareAFetch(t *testing.T) {
 	}
 	if got := source.Server.Fetches() - before; got != 1 {
 		t.Errorf("a commit was fetched %d times, want once", got)
+	}
+}
+
+func TestAWorkloadsProgressIsGatheredIntoFewHubWrites(t *testing.T) {
+	const changes = 200
+	p := plotIn(t, harness.Shared(t))
+	p.sync(manifest.Deployment("web", "broken"), healthTimeout(15*time.Minute))
+	target := p.target().Wait(harness.Synced, stillProgressing("MinimumReplicasUnavailable"))
+	web, since := p.live("Deployment", "web").Get(), p.f.Hub.Mark()
+
+	// The Deployment's controller keeps a condition's message for as long as its reason stays.
+	for i := range changes {
+		patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":"Available","message":"change %d"}]}}`, i+1)
+		must(t, p.spoke.Client.Status().Patch(t.Context(), web, client.RawPatch(types.StrategicMergePatchType, patch)))
+	}
+	p.Wait(stillProgressing(fmt.Sprint("change ", changes)))
+	writes := since().Writes().Where(func(r harness.Request) bool { return r.Name == p.Name || r.Name == target.Name })
+	if len(writes) == 0 || len(writes) > changes/5 {
+		t.Errorf("%d changes have cost %d writes:%s", changes, len(writes), writes)
 	}
 }
 
