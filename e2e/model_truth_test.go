@@ -213,20 +213,23 @@ func (r *truthRun) checkViews(f *harness.Fleet) error {
 	if ready := sound && !stopped; passed != sound || (shown.State == "Ready") != ready || meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionReady) != ready {
 		errs = append(errs, fmt.Errorf("for the commit %+v, nave status says %+v, and the Sync %+v", r.head, shown, conditions))
 	}
+	if counted := r.shop.Get().Status.Clusters.Ready; stopped && counted > 0 {
+		errs = append(errs, fmt.Errorf("%d clusters count as ready, and none has the commit", counted))
+	}
 	for _, row := range view.Targets {
 		has := r.has(row.Cluster)
-		if current := has == released.inputs(); current != sound || (row.State == "Ready") != current || row.Behind == current {
+		if current := has == released.inputs(); current != sound || (row.State == "Ready") != (current && !stopped) || row.Behind == current {
 			errs = append(errs, fmt.Errorf("%s has %q, the release has %q, and nave status says %+v", row.Cluster, has, released.inputs(), row))
 		}
-		// A row names no commit once its release has been collected.
-		if named, known := r.commits[row.Release.Revision]; row.Release.Revision != "" && (!known || has != named.inputs()) {
+		// A cluster that is up to date keeps no old release from being collected, and its row then names no commit.
+		if named, known := r.commits[row.Release.Revision]; (row.Behind || row.Release.Revision != "") && (!known || has != named.inputs()) {
 			errs = append(errs, fmt.Errorf("%s has %q, and its row names a commit with %q: %+v", row.Cluster, has, named.inputs(), row))
 		}
 	}
 	for _, target := range targets {
 		has, ready := r.has(target.Spec.ClusterName), meta.FindStatusCondition(target.Status.Conditions, v1alpha1.ConditionReady)
 		// After a rollback a cluster is ready with older content, and its reason says so.
-		if ready == nil || (ready.Status == metav1.ConditionTrue && ready.Reason != v1alpha1.ReasonRolledBack) != (has == released.inputs()) {
+		if ready == nil || (ready.Status == metav1.ConditionTrue && ready.Reason != v1alpha1.ReasonRolledBack) != (has == released.inputs() && !stopped) {
 			errs = append(errs, fmt.Errorf("%s has %q, the release has %q, and its SyncTarget says %+v", target.Spec.ClusterName, has, released.inputs(), ready))
 		}
 	}

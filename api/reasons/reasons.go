@@ -108,7 +108,7 @@ func (m Meaning) IsOrdinary() bool { return Underway <= m.Severity && m.Severity
 // PrecedesRelease reports whether a Sync's reason may keep its commit out of a release. Its waves are then those of an earlier one.
 func PrecedesRelease(reason string) bool {
 	switch reason {
-	case v1alpha1.ReasonPlanFailed, v1alpha1.ReasonExtensionFailed, v1alpha1.ReasonReleaseRejected,
+	case v1alpha1.ReasonPlanFailed, v1alpha1.ReasonExtensionFailed, v1alpha1.ReasonReleaseRejected, v1alpha1.ReasonInvalidSpec,
 		v1alpha1.ReasonRenderFailed, v1alpha1.ReasonVariableFailed, v1alpha1.ReasonSpecPending, v1alpha1.ReasonSpecUnknown:
 		return true
 	}

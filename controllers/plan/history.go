@@ -131,6 +131,12 @@ func (w Snapshot) InUse() sets.Set[int64] {
 		}
 	}
 	numbers := sets.New[int64]()
+	// Views name the commit that such a cluster is left on. For all clusters, that could keep a release for each.
+	for _, target := range w.Targets {
+		if target.Spec.Behind() {
+			numbers.Insert(v1alpha1.ReleaseNumber(target.Spec.Release))
+		}
+	}
 	for _, r := range used {
 		if r != nil {
 			numbers.Insert(r.Number)

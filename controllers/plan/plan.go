@@ -30,6 +30,8 @@ type Snapshot struct {
 	Earlier []*v1alpha1.SyncReleaseSpec
 	// Failures says, by cluster name, why the Sync as it is could not be rendered.
 	Failures Failures
+	// Blocked says why the Sync as a whole cannot be delivered.
+	Blocked status.Verdict
 	// Dependencies are the Syncs that this one depends on. Cycle, if set, is a way
 	// in which it depends on itself.
 	Dependencies []Dependency

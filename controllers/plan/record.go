@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
@@ -53,8 +54,17 @@ func (r recorder) record(c *candidate) v1alpha1.Decision {
 	if why.Reason == "" && c.updated() {
 		why = c.checks.verdict()
 	}
+	// The cluster has the newest release, but not the commit.
+	if why.Reason == "" && stopsCommit(r.Blocked.Reason) {
+		why = r.Blocked
+	}
 	next.Reason, next.Message = why.Reason, status.Text(why.Message)
 	return next
+}
+
+// stopsCommit reports whether a reason keeps a commit out of a release for good. One that passes is not worth a write for each cluster.
+func stopsCommit(reason string) bool {
+	return reasons.PrecedesRelease(reason) && reasons.Of(reason).Final
 }
 
 // covered reports whether the history in a record still ends in what the cluster should have.

@@ -131,7 +131,7 @@ func count(members []member) v1alpha1.ClusterCounts {
 			&c.Total:       m.Selected,
 			&c.Leaving:     !m.Selected,
 			&c.Held:        m.held.IsTrue(),
-			&c.Ready:       m.Selected && m.ready.IsTrue(),
+			&c.Ready:       m.Selected && m.ready.IsTrue() && !stopsCommit(m.Decision.Reason),
 			&c.Synced:      m.Selected && m.synced.IsTrue(),
 			&c.Healthy:     m.Selected && m.healthy.IsTrue(),
 			&c.Failed:      m.Selected && m.ready.IsFalse() && m.failed(),

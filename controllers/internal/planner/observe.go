@@ -40,14 +40,14 @@ func (o observer) observe(ctx context.Context, sync *v1alpha1.Sync) (s snapshot,
 		return s, err
 	}
 	if err := s.Access.Check(); err != nil {
-		s.blocked = status.False(v1alpha1.ReasonNotPermitted, err.Error())
+		s.Blocked = status.False(v1alpha1.ReasonNotPermitted, err.Error())
 	}
 	s.source = o.sources.Get(sourceOf(sync))
 	if exists, err := sourceExists(ctx, o.cache, sourceOf(sync)); err != nil {
 		return s, err
 	} else if !exists && !sync.Spec.SourceRef.IsZero() {
 		missing := status.False(v1alpha1.ReasonSourceNotReady, fmt.Sprintf("the %s does not exist", sync.Spec.SourceRef))
-		s.source, s.blocked = sources.State{Ready: missing, Attempted: s.Now}, cmp.Or(s.blocked, missing)
+		s.source, s.Blocked = sources.State{Ready: missing, Attempted: s.Now}, cmp.Or(s.Blocked, missing)
 	}
 	if s.Interventions, err = intervention.For(ctx, o.cache, o.namespace, sync.Namespace); err != nil {
 		return s, err

@@ -148,7 +148,8 @@ func (r *reconciler) plan(ctx context.Context, s snapshot) (o outcome, err error
 	var p plan.Plan
 	// A selector that cannot be read must not count as one that selects nothing.
 	if invalid := s.graph.Validate(s.Sync); invalid.IsFalse() && !s.Sync.Leaves() {
-		o.blocked, p = invalid, plan.Keep(s.Snapshot)
+		o.Blocked = invalid
+		p = plan.Keep(o.Snapshot)
 	} else {
 		if o.releaseResult, err = r.releaseCommit(ctx, s); err != nil {
 			return o, err
@@ -186,7 +187,7 @@ func (r *reconciler) releaseCommit(ctx context.Context, s snapshot) (releaseResu
 	}
 	// The clusters go on with the release before.
 	s = s.failing(s.RecordedFailures())
-	s.blocked, s.next = cmp.Or(s.blocked, why), due.Earliest(s.next, recheck)
+	s.Blocked, s.next = cmp.Or(s.Blocked, why), due.Earliest(s.next, recheck)
 	return unchanged(s), nil
 }
 

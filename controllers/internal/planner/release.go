@@ -77,7 +77,7 @@ func (r releaser) release(ctx context.Context, s snapshot, jobs []plan.Job) (_ r
 		s.next = due.Earliest(s.next, retry)
 		if refusal.IsFalse() {
 			// The clusters go on with the release before.
-			s.blocked = cmp.Or(s.blocked, refusal)
+			s.Blocked = cmp.Or(s.Blocked, refusal)
 			return releaseResult{s, result.released, proposal.Release.Renders}, nil
 		}
 		if s, err = r.record(ctx, s, proposal.Release); err != nil {

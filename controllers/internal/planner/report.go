@@ -83,7 +83,7 @@ func describe(s *v1alpha1.SyncStatus, o outcome, failure error) {
 		!slices.ContainsFunc(steps, func(step plan.Step) bool { return outstanding(step, o.request) }) {
 		s.LastHandledReconcileAt = o.request
 	}
-	blocked := o.blocked
+	blocked := o.Blocked
 	if failure != nil {
 		blocked = status.False(v1alpha1.ReasonPlanFailed, failure.Error())
 	} else if o.Sync.Leaves() {

@@ -74,7 +74,7 @@ func (r *requests) confirmable(s snapshot, steps []plan.Step) (clusters sets.Set
 	clusters = sets.New[string]()
 	for _, step := range waiting {
 		removes := step.Spec != nil && step.Spec.Remove != ""
-		if removes || step.Selected && fresh && !s.blocked.IsFalse() && !step.Failure.IsFalse() {
+		if removes || step.Selected && fresh && !s.Blocked.IsFalse() && !step.Failure.IsFalse() {
 			clusters.Insert(step.Cluster)
 		}
 	}

@@ -21,8 +21,6 @@ type snapshot struct {
 	source sources.State
 	// releases are sorted, the newest last.
 	releases []*v1alpha1.SyncRelease
-	// blocked says why the Sync as a whole cannot be delivered.
-	blocked status.Verdict
 	// next is when something in it must be looked at again, or zero.
 	next time.Time
 }

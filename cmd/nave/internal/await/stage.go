@@ -46,7 +46,7 @@ func (j *judge) judgeWave(p Progress, sync *v1alpha1.Sync, sourceNote string) Pr
 	ready, stalled := condition(sync, v1alpha1.ConditionReady), condition(sync, v1alpha1.ConditionStalled)
 	i := slices.IndexFunc(waves, func(w v1alpha1.WaveStatus) bool { return w.Name == name })
 	// Unless the whole commit is in the newest release, the waves are those of an earlier one.
-	current := sync.CommitReleased() && !reasons.PrecedesRelease(ready.Reason) && ready.Reason != v1alpha1.ReasonInvalidSpec
+	current := sync.CommitReleased() && !reasons.PrecedesRelease(ready.Reason)
 	switch {
 	case !j.hasWave(sync) && len(j.goal.Syncs) == 0:
 		return p.with(Succeeded, "it has no wave "+name)
