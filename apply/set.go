@@ -41,12 +41,16 @@ func NewSet(objects []*unstructured.Unstructured, settings v1alpha1.Settings) (*
 	if err != nil {
 		return nil, err
 	}
+	return newSet(manifests, settings, digestOf(manifests))
+}
+
+func digestOf(manifests []*manifest.Manifest) string {
 	digests := make([]string, len(manifests))
 	for i, m := range manifests {
 		digests[i] = m.Digest
 	}
 	slices.Sort(digests)
-	return newSet(manifests, settings, shortDigest(digests))
+	return shortDigest(digests)
 }
 
 // A Rendering describes objects that were rendered for one cluster.

@@ -42,6 +42,12 @@ func ManifestsOf(objects []*unstructured.Unstructured) Manifests {
 	return m
 }
 
+// Marked reports whether the object at an index of Refs asks for a keep, or may come to.
+func (m Manifests) Marked(index int) bool {
+	_, marked := m.marks[index]
+	return marked
+}
+
 // UnrenderedManifestsOf sums up documents from a commit that cannot be rendered.
 // A render might have moved them to another namespace, or patched them, so their
 // marks count in any namespace and the lack of one means nothing.

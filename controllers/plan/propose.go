@@ -27,11 +27,7 @@ func (o *Output) Objects() ([]*unstructured.Unstructured, error) {
 
 // Content returns a fresh copy of all that its Bundle holds.
 func (o *Output) Content() (bundle.Content, error) {
-	parts := map[string]v1alpha1.BundleSpec{}
-	for i, part := range o.Parts {
-		parts[bundle.PartName(o.Render.Bundle, o.Parts[0], i)] = part
-	}
-	return bundle.Read(o.Render.Bundle, func(name string) (v1alpha1.BundleSpec, error) { return parts[name], nil })
+	return bundle.ReadParts(o.Render.Bundle, bundle.PartsIn(o.Parts))
 }
 
 // A Result is what a Job gave.

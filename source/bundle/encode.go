@@ -17,24 +17,33 @@ import (
 
 // Encode returns the parts that hold some content. It takes the chunks that are unchanged from the parts of an earlier Bundle.
 func Encode(content Content, earlier ...v1alpha1.BundleSpec) ([]v1alpha1.BundleSpec, error) {
-	lines, size, err := linesOf(content)
+	text, err := content.Text()
 	if err != nil {
 		return nil, err
 	}
-	first, whole := v1alpha1.BundleSpec{Format: formatWhole, Objects: int32(len(content.Objects)), Parts: 1}, sha256.New()
+	return EncodeText(text, earlier...)
+}
+
+// EncodeText is Encode for lines that LineOf would give.
+func EncodeText(text Text, earlier ...v1alpha1.BundleSpec) ([]v1alpha1.BundleSpec, error) {
+	lines, size, err := linesOf(text)
+	if err != nil {
+		return nil, err
+	}
+	first, whole := v1alpha1.BundleSpec{Format: formatWhole, Objects: int32(len(text.Lines)), Parts: 1}, sha256.New()
 	for _, line := range lines {
 		whole.Write(line)
 	}
 	first.Digest = hex.EncodeToString(whole.Sum(nil))
 	if size <= PartBytes {
-		if content.Recipe != nil {
+		if text.Recipe != nil {
 			first.Format = formatRecipe
 		}
 		first.Data, err = compress(slices.Concat(lines...))
 		return []v1alpha1.BundleSpec{first}, err
 	}
 
-	first.Format, first.Recipe, first.Data = formatChunked, content.Recipe != nil, []byte{}
+	first.Format, first.Recipe, first.Data = formatChunked, text.Recipe != nil, []byte{}
 	parts, known := []v1alpha1.BundleSpec{{}}, Chunks(earlier)
 	for plain := range chunksOf(lines) {
 		sum := sha256.Sum256(plain)
@@ -53,30 +62,27 @@ func Encode(content Content, earlier ...v1alpha1.BundleSpec) ([]v1alpha1.BundleS
 	return parts, nil
 }
 
-// linesOf returns the recipe, if there is one, and then the objects in the order of their text.
-func linesOf(content Content) (lines [][]byte, size int, _ error) {
-	for _, obj := range content.Objects {
-		var line bytes.Buffer
-		if err := json.NewEncoder(&line).Encode(obj.Object); err != nil {
-			return nil, 0, fmt.Errorf("encoding %s %s: %w", obj.GetKind(), obj.GetName(), err)
+// linesOf returns the recipe, if there is one, and then the objects in the order of their text. A line break follows each.
+func linesOf(text Text) (pieces [][]byte, size int, _ error) {
+	lines := slices.SortedFunc(slices.Values(text.Lines), func(a, b Line) int { return bytes.Compare(a, b) })
+	if text.Recipe != nil {
+		recipe, err := json.Marshal(text.Recipe)
+		if err != nil {
+			return nil, 0, fmt.Errorf("encoding the files of the render: %w", err)
 		}
-		if lines, size = append(lines, line.Bytes()), size+line.Len(); size > maxBytes {
-			return nil, 0, errTooLarge
-		}
+		lines = slices.Insert(lines, 0, recipe)
 	}
-	slices.SortFunc(lines, bytes.Compare)
-	if content.Recipe == nil {
-		return lines, size, nil
+	pieces = make([][]byte, 0, 2*len(lines))
+	for _, line := range lines {
+		pieces, size = append(pieces, line, lineBreak), size+len(line)+len(lineBreak)
 	}
-	var line bytes.Buffer
-	if err := json.NewEncoder(&line).Encode(content.Recipe); err != nil {
-		return nil, 0, fmt.Errorf("encoding the files of the render: %w", err)
-	}
-	if size += line.Len(); size > maxBytes {
+	if size > maxBytes {
 		return nil, 0, errTooLarge
 	}
-	return slices.Insert(lines, 0, line.Bytes()), size, nil
+	return pieces, size, nil
 }
+
+var lineBreak = []byte("\n")
 
 // compressors are kept, since each takes a megabyte and most Bundles are small.
 var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}

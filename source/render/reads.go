@@ -95,13 +95,15 @@ func newRecorder(fsys fs.FS, downloads *downloads, fileBytes int64) *recorder {
 func (r *recorder) forget() { r.reads.answers, r.reads.remote = nil, nil }
 
 func (r *recorder) answer(ctx context.Context, query tree.Query) (tree.Answer, error) {
+	noted := query
+	noted.Known = tree.Digest{} // Whoever asks again has no file.
 	if remote, ok := tree.RemoteAt(query.Path); ok {
 		a, digest, err := r.downloads.answer(ctx, remote, query)
-		r.reads.remote = append(r.reads.remote, answer{query, digest})
+		r.reads.remote = append(r.reads.remote, answer{noted, digest})
 		return a, err
 	}
 	a, digest, err := r.reader.Answer(ctx, query)
-	r.reads.answers = append(r.reads.answers, answer{query, digest})
+	r.reads.answers = append(r.reads.answers, answer{noted, digest})
 	r.outside = r.outside || a.Outside
 	return a, err
 }

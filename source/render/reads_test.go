@@ -2,8 +2,11 @@ package render_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/nave-gitops/nave/source/render"
@@ -97,5 +100,33 @@ func TestWhatCannotBeCheckedCountsAsChanged(t *testing.T) {
 	tree.onOpen = func(string) error { return errors.New("disk failed") }
 	if reads.Unchanged(tree) {
 		t.Error("an unreadable tree counts as unchanged")
+	}
+}
+
+func TestAWarmProcessIsSentOnlyTheFilesThatHaveChanged(t *testing.T) {
+	var pool render.Pool
+	defer pool.Close()
+	pool.Warm = true
+	object := func(name string) string { return "{apiVersion: v1, kind: ConfigMap, metadata: {name: " + name + "}}" }
+	for i, step := range []struct{ a, b, reads string }{
+		{"a", "b", "app/a.yaml app/b.yaml"}, {"a", "c", "app/b.yaml"}, {"a", "b", "app/b.yaml"}, {"a", "b", ""},
+	} {
+		tree := files{"app/a.yaml": object(step.a), "app/b.yaml": object(step.b)}.snapshot()
+		want := mustRender(t, tree, app)
+		var read []string
+		tree.onOpen = func(name string) error {
+			if strings.HasSuffix(name, ".yaml") {
+				read = append(read, name)
+			}
+			return nil
+		}
+		got, err := pool.Render(t.Context(), "", tree, app, render.Limits{})
+		if err != nil || !reflect.DeepEqual(got, want) || strings.Join(read, " ") != step.reads {
+			t.Errorf("render %d read %q and gave %v, %v; want %q and %v", i, read, got.Objects, err, step.reads, want.Objects)
+		}
+	}
+	_, err := pool.Render(t.Context(), "", files{"app/a.yaml": object("a")}.snapshot(), app, render.Limits{FileBytes: 10})
+	if !strings.Contains(fmt.Sprint(err), "is larger than") {
+		t.Errorf("under a lower limit, got %v", err)
 	}
 }

@@ -57,6 +57,8 @@ type Input struct {
 	// StandIn asks for a render that is the same each time, and for a Recipe if it has
 	// questions for its cluster. Without it, charts are answered as by `helm template`.
 	StandIn bool
+	// Encoded asks for the objects as JSON, for a caller that need not decode them all.
+	Encoded bool
 
 	// Remotes fetches what the files refer to outside the tree. If it is nil, that is refused.
 	Remotes Remotes
@@ -86,6 +88,8 @@ func (l Limits) withDefaults() Limits {
 type Result struct {
 	// Objects are in the order in which `kustomize build` prints them.
 	Objects []*unstructured.Unstructured
+	// Encoded takes their place if the Input asks for that.
+	Encoded [][]byte
 	// Plain is true if the folder has no kustomization.
 	Plain bool
 	// Releases are those of its charts, and Questions what it has asked of its cluster.
@@ -176,7 +180,7 @@ func (p *Pool) Render(ctx context.Context, owner string, fsys fs.FS, in Input, l
 		case err != nil:
 			return Result{}, fmt.Errorf("rendering %s: %w", tree.Label(req.Job.Path), err)
 		}
-		result, err := decode(out, files.reads)
+		result, err := resultOf(out, files.reads, in.Encoded)
 		if err != nil || !in.StandIn || !out.Questions.Any() {
 			return result, err
 		}
@@ -198,17 +202,21 @@ func (p *Pool) attempt(ctx context.Context, owner string, files answerer, req re
 	return p.run(ctx, owner, files, req, limits.Timeout)
 }
 
-func decode(out *build.Output, reads Reads) (Result, error) {
-	objects := make([]*unstructured.Unstructured, len(out.Objects))
+func resultOf(out *build.Output, reads Reads, encoded bool) (Result, error) {
+	result := Result{
+		Plain: out.Plain, Releases: out.Releases, Questions: out.Questions, Skipped: out.Skipped, Reads: reads, Files: reads.Digest(),
+	}
+	if encoded {
+		result.Encoded = out.Objects
+		return result, nil
+	}
+	result.Objects = make([]*unstructured.Unstructured, len(out.Objects))
 	for i, data := range out.Objects {
-		objects[i] = &unstructured.Unstructured{}
-		if err := json.Unmarshal(data, &objects[i].Object); err != nil {
+		result.Objects[i] = &unstructured.Unstructured{}
+		if err := json.Unmarshal(data, &result.Objects[i].Object); err != nil {
 			return Result{}, fmt.Errorf("decoding a rendered object: %w", err)
 		}
 		out.Objects[i] = nil // Large renders are not held twice.
 	}
-	return Result{
-		Objects: objects, Plain: out.Plain, Releases: out.Releases, Questions: out.Questions, Skipped: out.Skipped,
-		Reads: reads, Files: reads.Digest(),
-	}, nil
+	return result, nil
 }

@@ -49,7 +49,7 @@ func (p *Pool) Replay(
 		if err != nil {
 			return Result{}, err
 		}
-		return decode(out, Reads{})
+		return resultOf(out, Reads{}, false)
 	}
 }
 

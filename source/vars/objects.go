@@ -1,6 +1,7 @@
 package vars
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -78,6 +79,9 @@ func (v Values) Select(uses []v1alpha1.Variable) (Values, error) {
 	}
 	return selected, nil
 }
+
+// Mentioned reports whether an object's JSON may hold a variable, or the escape of one. If not, no values change it.
+func Mentioned(object []byte) bool { return bytes.Contains(object, []byte("${")) }
 
 // Exempt reports whether an object keeps its placeholders. Those in Nave's own kinds are for the hub that receives them.
 func Exempt(obj *unstructured.Unstructured) bool {

@@ -124,7 +124,10 @@ func CompareRefs(a, b v1alpha1.ObjectRef) int {
 
 func encode(inv Inventory) ([]byte, error) {
 	doc := document{Format: format, Header: inv.Header, Releases: inv.Releases}
-	for _, ref := range slices.SortedFunc(maps.Keys(inv.Entries), CompareRefs) {
+	refs := slices.AppendSeq(make([]v1alpha1.ObjectRef, 0, len(inv.Entries)), maps.Keys(inv.Entries))
+	slices.SortFunc(refs, CompareRefs)
+	doc.Objects = slices.Grow(doc.Objects, len(refs))
+	for _, ref := range refs {
 		doc.Objects = append(doc.Objects, record{ref, inv.Entries[ref]})
 	}
 	plain, err := json.Marshal(doc)

@@ -37,7 +37,7 @@ func linkIgnored(manifests []*Manifest, objects []*unstructured.Unstructured, ru
 			return fmt.Errorf("drift.ignore[%d].target: %w", n, err)
 		}
 		for i, m := range manifests {
-			if matches(objects[i]) {
+			if objects[i] != nil && matches(objects[i]) {
 				m.ignore(rule, objects[i])
 			}
 		}

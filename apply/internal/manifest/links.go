@@ -87,7 +87,7 @@ func linkDependencies(manifests []*Manifest, objects []*unstructured.Unstructure
 	}
 	g := graph.New()
 	for i, m := range manifests {
-		if m.Invalid == nil && dependson.HasAnnotation(objects[i]) {
+		if m.Invalid == nil && objects[i] != nil && dependson.HasAnnotation(objects[i]) {
 			m.Invalid = m.readDependencies(objects[i], byID)
 		}
 		for _, dependency := range m.DependsOn {

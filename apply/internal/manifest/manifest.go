@@ -84,17 +84,32 @@ type Manifest struct {
 
 // Prepare returns the manifests of objects, which it changes in doing so.
 func Prepare(objects []*unstructured.Unstructured, rules []v1alpha1.IgnoreRule) ([]*Manifest, error) {
-	return prepareAll(objects, rules, false)
+	return prepareAll(objects, nil, rules, false)
+}
+
+// PrepareChanged is Prepare for objects of which some are nil. Each of those has in its place, in
+// unchanged, a manifest that is SelfContained and was prepared under the same rules.
+func PrepareChanged(objects []*unstructured.Unstructured, unchanged []*Manifest, rules []v1alpha1.IgnoreRule) ([]*Manifest, error) {
+	return prepareAll(objects, unchanged, rules, false)
 }
 
 // PrepareRendered is Prepare for objects that were rendered for one cluster.
 func PrepareRendered(objects []*unstructured.Unstructured, rules []v1alpha1.IgnoreRule) ([]*Manifest, error) {
-	return prepareAll(objects, rules, true)
+	return prepareAll(objects, nil, rules, true)
 }
 
-func prepareAll(objects []*unstructured.Unstructured, rules []v1alpha1.IgnoreRule, rendered bool) ([]*Manifest, error) {
+// SelfContained reports whether a manifest can be linked with others without its object.
+func (m *Manifest) SelfContained() bool {
+	return m.Invalid == nil && m.Dependencies == "" && m.GVK.GroupKind() != CRD
+}
+
+func prepareAll(objects []*unstructured.Unstructured, unchanged []*Manifest, rules []v1alpha1.IgnoreRule, rendered bool) ([]*Manifest, error) {
 	manifests := make([]*Manifest, len(objects))
 	for i, obj := range objects {
+		if obj == nil {
+			manifests[i] = new(*unchanged[i]) // Its links may change, and passes still read the original.
+			continue
+		}
 		m := &Manifest{GVK: obj.GroupVersionKind(), Namespace: obj.GetNamespace(), Name: obj.GetName()}
 		m.Phase = PhaseOf(m.GVK.GroupKind())
 		m.Traits, m.Marks = TraitsOf(obj), marks.Of(obj)

@@ -39,7 +39,7 @@ func TestAStoredOrderOpensWhole(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	supply, obstacle := newSupply(t.Context(), r.Order, r.Bundle)
+	supply, obstacle := newSupply(t.Context(), r.Order, r.Bundle, nil)
 	if supply == nil {
 		t.Fatal(obstacle.Message)
 	}

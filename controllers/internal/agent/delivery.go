@@ -76,10 +76,11 @@ func (d *delivery) parts(bundle string) []v1alpha1.BundleSpec {
 
 // supplyFor prepares a record's content, unless that has been done.
 func (d *delivery) supplyFor(ctx context.Context, r *record) (*supply, deliver.Obstacle) {
-	if last := d.supply; last != nil && r.Order.Target.Spec.Remove == "" && last.id == contentID(r.Order) {
+	last := cmp.Or(d.supply, &supply{})
+	if r.Order.Target.Spec.Remove == "" && last.id == contentID(r.Order) {
 		return &supply{r.Order, last.content, last.id}, deliver.Obstacle{}
 	}
-	return newSupply(ctx, r.Order, r.Bundle)
+	return newSupply(ctx, r.Order, r.Bundle, last.content)
 }
 
 // begin stores an order before anything is written for it. After a restart the agent would otherwise go back to the one before.

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -32,18 +31,12 @@ type supply struct {
 func contentID(o *order) string { return digest.Of(o.Target.Spec.Content) + digest.Of(o.Secrets) }
 
 // newSupply prepares an order's content, or returns nil and says why it cannot.
-func newSupply(ctx context.Context, o *order, parts []v1alpha1.BundleSpec) (*supply, deliver.Obstacle) {
+func newSupply(ctx context.Context, o *order, parts []v1alpha1.BundleSpec, last *deliver.Content) (*supply, deliver.Obstacle) {
 	s := &supply{order: o}
 	if o.Target.Spec.Remove != "" {
 		return s, deliver.Obstacle{}
 	}
-	name, next := o.Target.Spec.Content.Bundle, 0
-	stored, err := bundle.Read(name, func(string) (v1alpha1.BundleSpec, error) {
-		if next++; next > len(parts) {
-			return v1alpha1.BundleSpec{}, fmt.Errorf("bundle %s lacks a part", name)
-		}
-		return parts[next-1], nil
-	})
+	stored, err := bundle.ReadText(o.Target.Spec.Content.Bundle, bundle.PartsIn(parts))
 	switch {
 	case errors.Is(err, bundle.ErrFormat):
 		return nil, deliver.Obstacle{Verdict: tooOld(err)}
@@ -56,7 +49,7 @@ func newSupply(ctx context.Context, o *order, parts []v1alpha1.BundleSpec) (*sup
 	var obstacle deliver.Obstacle
 	s.content, obstacle = deliver.Prepare(stored, o.Target.Spec.Content, func(objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
 		return sops.Decrypt(ctx, objects, s.keys())
-	})
+	}, last)
 	if s.id = contentID(o); s.content == nil {
 		obstacle.Err = nil // It is the hub that tries again, and then sends another order.
 		return nil, obstacle
@@ -76,7 +69,7 @@ func (s *supply) Hub(context.Context) (apply.Hub, error) {
 }
 
 // Content returns the record's, which is also what a suspended cluster was last given.
-func (s *supply) Content(context.Context, v1alpha1.Content) (*deliver.Content, deliver.Obstacle) {
+func (s *supply) Content(context.Context, v1alpha1.Content, *deliver.Content) (*deliver.Content, deliver.Obstacle) {
 	return s.content, deliver.Obstacle{}
 }
 

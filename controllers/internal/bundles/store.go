@@ -56,11 +56,12 @@ func NewStore(mgr ctrl.Manager) *Store {
 
 // Read returns a fresh copy of a Bundle's content.
 func (s *Store) Read(ctx context.Context, namespace, name string) (bundle.Content, error) {
-	next := -1
-	return bundle.Read(name, func(string) (v1alpha1.BundleSpec, error) {
-		next++
-		return s.Part(ctx, namespace, name, next)
-	})
+	return bundle.ReadParts(name, s.Parts(ctx, namespace, name))
+}
+
+// Parts is Part for one Bundle.
+func (s *Store) Parts(ctx context.Context, namespace, name string) bundle.Parts {
+	return func(index int) (v1alpha1.BundleSpec, error) { return s.Part(ctx, namespace, name, index) }
 }
 
 // ErrNoPart means that a Bundle has fewer parts.

@@ -44,8 +44,8 @@ type Job struct {
 // A Source has all that a Job's target only names.
 type Source interface {
 	Hub(context.Context) (apply.Hub, error)
-	// Content returns nil and says why, if the content cannot be had.
-	Content(context.Context, v1alpha1.Content) (*deliver.Content, deliver.Obstacle)
+	// Content returns nil and says why, if the content cannot be had. Last is as in [deliver.Prepare].
+	Content(_ context.Context, _ v1alpha1.Content, last *deliver.Content) (*deliver.Content, deliver.Obstacle)
 	// Secrets and Decrypt are as in [charts.Request].
 	Secrets(context.Context, *render.Recipe) (_ answers.Secrets, digest string, _ error)
 	Decrypt(context.Context, []*unstructured.Unstructured) error
@@ -141,7 +141,7 @@ func (r *Runner) order(ctx context.Context, job Job, d *delivery) (*deliver.Orde
 			content = deliver.LastContent(job.Target)
 		}
 		var obstacle deliver.Obstacle
-		if d.content, obstacle = job.Source.Content(ctx, content); d.content == nil {
+		if d.content, obstacle = job.Source.Content(ctx, content, d.content); d.content == nil {
 			return nil, obstacle
 		}
 	}

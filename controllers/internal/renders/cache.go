@@ -69,6 +69,8 @@ type entry struct {
 	alike  string
 	output *plan.Output
 	err    error
+	// plain are those of the last render that was packed.
+	plain plainLines
 	// files goes with err, as in plan.RenderError.
 	files string
 	// expires is set for a passing failure.
@@ -125,7 +127,7 @@ func (c *Cache) get(
 		remotes.Session = remotes.Fresh()
 	}
 	if recheck && e.err != nil || !e.holdsAt(commit) || !e.reads.RemotesUnchanged(ctx, remotes) {
-		in.Remotes, in.StandIn = remotes, true
+		in.Remotes, in.StandIn, in.Encoded = remotes, true, true
 		result, err := c.render(ctx, key, commit, in.Input)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -134,7 +136,7 @@ func (c *Cache) get(
 		last := e.output
 		e.reads, e.alike, e.output, e.err, e.expires = result.Reads, "", nil, err, time.Time{}
 		if err == nil {
-			e.output, e.err = pack(sync.Name, in, result, pin.Digest, last)
+			e.output, e.err = e.pack(sync.Name, in, result, pin.Digest, last)
 		} else if _, lasting := errors.AsType[*render.Error](err); !lasting {
 			e.expires = time.Now().Add(failureStands)
 		}
@@ -204,7 +206,7 @@ func (c *Cache) render(
 	end(err)
 	count(err)
 	log.FromContext(ctx).Info("Rendered", "sync", sync.String(), "path", in.Path, "revision", revision,
-		"objects", len(result.Objects), "succeeded", err == nil, "took", time.Since(started).String())
+		"objects", len(result.Encoded), "succeeded", err == nil, "took", time.Since(started).String())
 	return result, err
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/nave-gitops/nave/controllers/plan"
 	"github.com/nave-gitops/nave/source/bundle"
 	"github.com/nave-gitops/nave/source/render"
-	"github.com/nave-gitops/nave/source/vars"
 )
 
 const (
@@ -19,12 +18,14 @@ const (
 )
 
 // pack takes the digest of the input's chart, if that is pinned, and the input's last Output, if it has one.
-func pack(sync string, in plan.Input, result render.Result, chartDigest string, last *plan.Output) (*plan.Output, error) {
-	uses, err := vars.Uses(result.Objects)
+// It needs e.mu.
+func (e *entry) pack(sync string, in plan.Input, result render.Result, chartDigest string, last *plan.Output) (*plan.Output, error) {
+	objects, err := analyse(result.Encoded, e.plain)
 	if err != nil {
 		return nil, err
 	}
-	parts, err := bundle.Encode(bundle.Content{Objects: result.Objects, Recipe: result.Recipe}, cmp.Or(last, &plan.Output{}).Parts...)
+	e.plain = objects.plain
+	parts, err := bundle.EncodeText(bundle.Text{Lines: objects.lines, Recipe: result.Recipe}, cmp.Or(last, &plan.Output{}).Parts...)
 	if err != nil {
 		return nil, err
 	}
@@ -40,10 +41,10 @@ func pack(sync string, in plan.Input, result render.Result, chartDigest string, 
 	return &plan.Output{
 		Render: v1alpha1.Render{
 			Input: in.Key, Path: in.Path, Bundle: bundle.Name(sync, parts[0]), Files: result.Files,
-			Plain: result.Plain, Variables: slices.Concat(uses, result.Variables), SkippedHooks: skipped(result.Skipped),
+			Plain: result.Plain, Variables: slices.Concat(objects.uses, result.Variables), SkippedHooks: skipped(result.Skipped),
 			Charts: plan.ChartsOf(all),
 		},
-		Parts: parts, Manifests: plan.ManifestsOf(result.Objects),
+		Parts: parts, Manifests: objects.manifests,
 	}, nil
 }
 

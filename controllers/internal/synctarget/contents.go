@@ -15,6 +15,7 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/passes"
 	"github.com/nave-gitops/nave/controllers/internal/secretvalues"
+	"github.com/nave-gitops/nave/source/bundle"
 	"github.com/nave-gitops/nave/source/sops"
 )
 
@@ -35,7 +36,7 @@ type prepared struct {
 
 // get returns some content ready to be applied, or nil and why not.
 func (c *contents) get(
-	ctx context.Context, namespace string, content v1alpha1.Content,
+	ctx context.Context, namespace string, content v1alpha1.Content, last *deliver.Content,
 ) (*deliver.Content, deliver.Obstacle) {
 	source, err := c.keys.sourceOf(ctx, namespace, content.Settings)
 	if err != nil {
@@ -48,7 +49,7 @@ func (c *contents) get(
 				return prepared{content: ready}, nil
 			}
 		}
-		ready, obstacle := c.prepare(ctx, namespace, content, source)
+		ready, obstacle := c.prepare(ctx, namespace, content, source, last)
 		if ready != nil {
 			pointer := weak.Make(ready)
 			c.byKey.Store(key, pointer)
@@ -61,9 +62,9 @@ func (c *contents) get(
 }
 
 func (c *contents) prepare(
-	ctx context.Context, namespace string, content v1alpha1.Content, source keySource,
+	ctx context.Context, namespace string, content v1alpha1.Content, source keySource, last *deliver.Content,
 ) (*deliver.Content, deliver.Obstacle) {
-	stored, err := c.bundles.Read(ctx, namespace, content.Bundle)
+	stored, err := bundle.ReadText(content.Bundle, c.bundles.Parts(ctx, namespace, content.Bundle))
 	if err != nil {
 		return nil, passes.Unreadable(v1alpha1.ReasonBundleUnavailable, err)
 	}
@@ -74,5 +75,5 @@ func (c *contents) prepare(
 	return deliver.Prepare(stored, content, func(objects []*unstructured.Unstructured) ([]*unstructured.Unstructured, error) {
 		decrypted, err := sops.Decrypt(ctx, objects, keys)
 		return decrypted, source.explain(err)
-	})
+	}, last)
 }

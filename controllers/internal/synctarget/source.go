@@ -26,8 +26,8 @@ type source struct {
 
 func (s source) Hub(ctx context.Context) (apply.Hub, error) { return s.identity.Hub(ctx) }
 
-func (s source) Content(ctx context.Context, content v1alpha1.Content) (*deliver.Content, deliver.Obstacle) {
-	return s.contents.get(ctx, s.namespace, content)
+func (s source) Content(ctx context.Context, content v1alpha1.Content, last *deliver.Content) (*deliver.Content, deliver.Obstacle) {
+	return s.contents.get(ctx, s.namespace, content, last)
 }
 
 func (s source) Secrets(ctx context.Context, recipe *render.Recipe) (secrets answers.Secrets, digest string, _ error) {

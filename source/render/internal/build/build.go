@@ -61,6 +61,7 @@ type Ask func(...tree.Query) []tree.Answer
 
 // Memory lets a render skip what an earlier one has done. It has no effect on the outcome. The zero Memory is empty.
 type Memory struct {
+	files     memo.Table[knownFile]
 	manifests memo.Table[parsedManifest]
 	documents divide.Memory
 	parts     memo.Table[objects]

@@ -21,7 +21,7 @@ var (
 	password       = lazy(`://[^/:@]*:([^/]*|\d*[^/\d].*)@`)
 )
 
-func isURL(ref string) bool { return urlStart().MatchString(ref) }
+func isURL(ref string) bool { return strings.Contains(ref, ":") && urlStart().MatchString(ref) }
 
 // isRepository reports whether kustomize would clone ref, unless it is a file.
 func isRepository(ref string) bool { return parseRepository(ref).Repo != "" }

@@ -21,7 +21,9 @@ type repository struct {
 }
 
 func newRepository(ask Ask, fileBytes int64, memory *Memory) repository {
-	return repository{askAll: ask, answers: map[string]tree.Answer{}, fileBytes: fileBytes, memory: memory}
+	return repository{
+		askAll: remembering(ask, &memory.files, fileBytes), answers: map[string]tree.Answer{}, fileBytes: fileBytes, memory: memory,
+	}
 }
 
 func (r repository) ask(q tree.Query) tree.Answer { return r.askAll(q)[0] }

@@ -46,7 +46,10 @@ func piecesOf(b Build) (all []piece, ok bool) {
 			r.parents[child] = append(r.parents[child], file)
 		}
 	}
-	for _, file := range sets.List(sets.KeySet(b.Kustomizations).Union(sets.KeySet(b.Manifests))) {
+	files := slices.AppendSeq(slices.Collect(maps.Keys(b.Manifests)), maps.Keys(b.Kustomizations))
+	slices.Sort(files)
+	all = make([]piece, 0, b.Objects+len(b.Kustomizations))
+	for _, file := range slices.Compact(files) {
 		pieces, ok := piecesIn(b, file, r)
 		if all = append(all, pieces...); !ok {
 			return nil, false

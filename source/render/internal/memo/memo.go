@@ -46,20 +46,36 @@ type Table[V Value] struct {
 }
 
 // Get returns the value of a key, which must not be changed. It calls compute unless it has that. An error is not kept.
-func (t *Table[V]) Get(key Key, compute func() (V, error)) (_ V, err error) {
-	value, known := t.current[key]
-	if known {
+func (t *Table[V]) Get(key Key, compute func() (V, error)) (V, error) {
+	if value, known := t.Find(key); known {
 		return value, nil
 	}
-	if value, known = t.previous[key]; !known {
-		value, err = compute()
+	value, err := compute()
+	if err == nil {
+		t.Put(key, value)
 	}
-	if err != nil || value.Size() > maxValueBytes {
-		return value, err
+	return value, err
+}
+
+// Find returns the value of a key, which must not be changed, if the Table has it.
+func (t *Table[V]) Find(key Key) (_ V, known bool) {
+	value, known := t.current[key]
+	if known {
+		return value, true
+	}
+	if value, known = t.previous[key]; known {
+		t.Put(key, value)
+	}
+	return value, known
+}
+
+// Put sets the value of a key. One that is too large is not kept.
+func (t *Table[V]) Put(key Key, value V) {
+	if value.Size() > maxValueBytes {
+		return
 	}
 	if t.current == nil || t.bytes > generationBytes {
 		t.current, t.previous, t.bytes = map[Key]V{}, t.current, 0
 	}
 	t.current[key], t.bytes = value, t.bytes+value.Size()+entryBytes
-	return value, nil
 }

@@ -24,6 +24,8 @@ type Query struct {
 	// Scan asks for the Entries of a folder, but for those that match Exclude.
 	Scan    bool
 	Exclude []string
+	// Known is the Version of a file that the asker has, or zero.
+	Known Digest
 	// Chart asks for the Entries that Helm would load from a folder.
 	Chart bool
 	// Lookup, if set, asks the cluster instead. Data is then JSON.
@@ -41,6 +43,8 @@ type Answer struct {
 	Entries []string
 	// Data is a file's content.
 	Data []byte
+	// Version is zero unless the tree knows the file's hash. If the asker knows that version, Data is left out.
+	Version Digest
 
 	Refusal string
 	// Missing is true if the refusal is that nothing is there.
@@ -96,7 +100,8 @@ func (r *Reader) answer(ctx context.Context, q Query, wantData bool) (Answer, Di
 		return Answer{}, Digest{}, err
 	}
 	digest := sha256.Sum256(fmt.Appendf(nil, "%q %q", a.Path, id))
-	if wantData {
+	a.Version = digest
+	if wantData && a.Version != q.Known {
 		a.Data, err = r.read(a.Path)
 		a, err = absorb(a, err)
 	}
