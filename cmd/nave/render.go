@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -80,6 +81,7 @@ the exit code is 1 and nothing is printed.`,
 		return result.Objects, err
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		debug.SetGCPercent(render.OneShotGCPercent)
 		var objects []*unstructured.Unstructured
 		switch {
 		case len(args) == 0 && len(syncs.files) > 0:

@@ -31,6 +31,9 @@ const (
 // maxIdleBytes is the most memory that a child keeps between jobs.
 const maxIdleBytes = 32 << 20
 
+// OneShotGCPercent is for a process that ends after one render. It saves a sixth of the CPU time, for memory that is soon free again.
+const OneShotGCPercent = 400
+
 // canBeChild keeps a program that forgot RunIfChild from starting itself without end.
 var canBeChild atomic.Bool
 
@@ -41,7 +44,6 @@ func RunIfChild() {
 		canBeChild.Store(true)
 		return
 	}
-	pacer.Start(100) // The parent has turned it off for the start.
 	pipe := bufio.NewWriterSize(os.Stdout, 64<<10)
 	p := &parent{pipe: pipe, enc: gob.NewEncoder(pipe), orders: make(chan order)}
 	os.Stdout = os.Stderr // A library's stray print must not reach the pipe.
@@ -49,7 +51,14 @@ func RunIfChild() {
 	log.SetOutput(p)
 	go p.listen(gob.NewDecoder(os.Stdin))
 
-	for first := true; p.work(*(<-p.orders).Request, first); first = false {
+	req := (<-p.orders).Request
+	// The parent has turned the collector off for the start.
+	if req.Last {
+		debug.SetGCPercent(OneShotGCPercent)
+	} else {
+		pacer.Start(100)
+	}
+	for first := true; p.work(*req, first) && !req.Last; first, req = false, (<-p.orders).Request {
 		// What one job has left must not count against the next. The start leaves as much as a small job needs.
 		if first || held() > maxIdleBytes {
 			debug.FreeOSMemory()
@@ -86,7 +95,7 @@ func (p *parent) work(req request, first bool) bool {
 		exitIfOrphaned(p.enc.Encode(message{Object: object}))
 	}
 	out.Objects = nil
-	p.send(message{Output: &out, Ready: fit, Spent: cpuTime() - before})
+	p.send(message{Output: &out, Ready: fit && !req.Last, Spent: cpuTime() - before})
 	return fit
 }
 

@@ -21,6 +21,8 @@ import (
 type request struct {
 	Job         build.Job
 	MemoryBytes int64
+	// Last says that no other job follows.
+	Last bool
 }
 
 // An order is what a child reads: a request, and after it the answers to its queries.

@@ -31,6 +31,8 @@ const (
 type Pool struct {
 	// Warm keeps the child that had the last job until Close. It must be set before the first.
 	Warm bool
+	// oneShot says that it has a single job.
+	oneShot bool
 
 	mu   sync.Mutex
 	idle []*idler // oldest first

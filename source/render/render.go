@@ -138,7 +138,7 @@ func newError(message string) *Error {
 // Any error but an [*Error] may pass: a cancelled context, a timeout, a failure
 // to fetch, to read the tree or to start the child.
 func Render(ctx context.Context, fsys fs.FS, in Input, limits Limits) (Result, error) {
-	var pool Pool
+	pool := Pool{oneShot: true}
 	defer pool.Close()
 	return pool.Render(ctx, "", fsys, in, limits)
 }
@@ -146,7 +146,7 @@ func Render(ctx context.Context, fsys fs.FS, in Input, limits Limits) (Result, e
 // Render is the package's [Render]. Only renders with the same owner share a process.
 func (p *Pool) Render(ctx context.Context, owner string, fsys fs.FS, in Input, limits Limits) (Result, error) {
 	limits = limits.withDefaults()
-	req := request{MemoryBytes: limits.MemoryBytes, Job: build.Job{
+	req := request{MemoryBytes: limits.MemoryBytes, Last: p.oneShot, Job: build.Job{
 		Path:        path.Clean(strings.TrimLeft(in.Path, "/")),
 		Exclude:     in.Exclude,
 		Namespace:   in.TargetNamespace,

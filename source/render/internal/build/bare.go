@@ -39,6 +39,12 @@ func buildBare(p project, r release) (objects, error) {
 		drafts[i] = chartDraft{o}
 	}
 	all, err := encodeAll(p, drafts)
+	if err != nil {
+		return nil, err
+	}
+	for i, o := range r.bare {
+		all[i].decoded = o.Object
+	}
 	all.sort()
-	return all, err
+	return all, nil
 }

@@ -77,20 +77,21 @@ func Run(job Job, ask Ask, memory *Memory) (Output, error) {
 	for _, r := range p.releases {
 		failure = cmp.Or(failure, r.failure)
 	}
-	objects, err := build(p, split(p, divide.Defaults))
+	built, err := build(p, split(p, divide.Defaults))
 	// A patch may be for an object that a chart leaves out for lack of an answer.
 	if asked := p.questions(); err != nil && (job.Mode != StandIn || failure == nil && !asked.CanFail() && !asked.Operation) {
 		return Output{}, err
 	}
-	out := Output{Objects: objects, Plain: p.plain}
+	out := Output{Plain: p.plain}
 	if failure = cmp.Or(failure, err); failure != nil {
 		out.Failure = failure.Error()
 	}
 	if len(p.releases)+len(p.repo.site.variables.noted) == 0 {
+		out.Objects = built.encoded()
 		return out, nil
 	}
 	p.noteMentions(job)
-	return finish(p, out)
+	return finish(p, built, out)
 }
 
 // noteMentions covers the objects that only a cluster's answers bring about, and the patches for those.
@@ -104,9 +105,8 @@ func (p project) noteMentions(job Job) {
 	p.repo.site.variables.mention(string(p.overlay.text))
 }
 
-// build returns a project's objects as JSON. Without parts, it builds the project whole.
-func build(p project, parts []divide.Part) (_ [][]byte, err error) {
-	var built objects
+// build returns a project's objects. Without parts, it builds the project whole.
+func build(p project, parts []divide.Part) (built objects, err error) {
 	switch {
 	case len(p.releases) == 1 && p.releases[0].bare != nil:
 		built, err = buildBare(p, p.releases[0])

@@ -188,7 +188,7 @@ patches: [{patch: '{apiVersion: v1, kind: Namespace, metadata: {name: team-9, la
 				t.Fatalf("got %d parts and the error %v", len(parts), err)
 			}
 			want, err := build(p, nil)
-			if diff := cmp.Diff(fmt.Sprintf("%s", want), fmt.Sprintf("%s", got)); err != nil || diff != "" {
+			if diff := cmp.Diff(fmt.Sprintf("%s", want.encoded()), fmt.Sprintf("%s", got.encoded())); err != nil || diff != "" {
 				t.Errorf("%v (-whole +divided):\n%s", err, diff)
 			}
 		})
@@ -287,7 +287,7 @@ spec: {numbers: [1e3, 0x10, 010, 1.50, 9007199254740993], texts: ["010", "yes", 
 	}
 	got, err := build(bare, nil)
 	want, wantErr := build(built, nil)
-	if diff := cmp.Diff(fmt.Sprintf("%s", want), fmt.Sprintf("%s", got)); err != nil || wantErr != nil || diff != "" {
+	if diff := cmp.Diff(fmt.Sprintf("%s", want.encoded()), fmt.Sprintf("%s", got.encoded())); err != nil || wantErr != nil || diff != "" {
 		t.Errorf("%v, %v (-kustomize +bare):\n%s", wantErr, err, diff)
 	}
 }
@@ -309,10 +309,10 @@ func TestABuildAfterAChangeEqualsAFirstOne(t *testing.T) {
 		p := loadFiles(t, files, Job{Path: "app"})
 		got, err := build(p, split(p, divide.Defaults))
 		want, wantErr := build(p, nil)
-		if err != nil || wantErr != nil || !cmp.Equal(got, want) || cmp.Equal(got, before) {
-			t.Fatalf("after %q: %v, %v (-first +later):\n%s", change, wantErr, err, cmp.Diff(fmt.Sprintf("%s", want), fmt.Sprintf("%s", got)))
+		if err != nil || wantErr != nil || !cmp.Equal(got.encoded(), want.encoded()) || cmp.Equal(got.encoded(), before) {
+			t.Fatalf("after %q: %v, %v (-first +later):\n%s", change, wantErr, err, cmp.Diff(fmt.Sprintf("%s", want.encoded()), fmt.Sprintf("%s", got.encoded())))
 		}
-		before = got
+		before = got.encoded()
 	}
 }
 

@@ -37,16 +37,15 @@ func hideMetadata(name string, text []byte) ([]byte, error) {
 // attachEncrypted adds each SOPS file that the objects have values from to one
 // of them. A MAC covers a file as it was, which cannot be told from what
 // kustomize has made of it.
-func attachEncrypted(p project, built objects) ([][]byte, error) {
-	users, objects := map[string][]int{}, make([][]byte, len(built))
+func attachEncrypted(p project, built objects) (objects, error) {
+	users := map[string][]int{}
 	for i, o := range built {
-		objects[i] = o.json
 		for _, value := range o.encryptedValues() {
 			users[value] = append(users[value], i)
 		}
 	}
 	if len(users) == 0 {
-		return objects, nil
+		return built, nil
 	}
 	usersOf := func(text []byte) (all []int) {
 		for _, value := range ciphertext().FindAll(text, -1) {
@@ -72,11 +71,12 @@ func attachEncrypted(p project, built objects) ([][]byte, error) {
 		// Sorted, so that the name of a file has no effect on the render.
 		slices.SortFunc(files, bytes.Compare)
 		var err error
-		if objects[i], err = withField(objects[i], slices.CompactFunc(files, bytes.Equal), v1alpha1.EncryptedFilesField); err != nil {
+		built[i].decoded = nil
+		if built[i].json, err = withField(built[i].json, slices.CompactFunc(files, bytes.Equal), v1alpha1.EncryptedFilesField); err != nil {
 			return nil, err
 		}
 	}
-	return objects, nil
+	return built, nil
 }
 
 // filesRead returns what kustomize was given, and the other files that were read, such as a chart's.

@@ -24,9 +24,9 @@ func (p project) questions() (all answers.Questions) {
 
 // finish completes the output of a project that has charts, or generators with variables.
 // Only after kustomize is it known which objects are hooks, and which keep their placeholders.
-func finish(p project, out Output) (Output, error) {
+func finish(p project, built objects, out Output) (Output, error) {
 	site := p.repo.site
-	objects, keys, err := decodeReleases(out.Objects, site.mode)
+	objects, keys, err := decodeReleases(built, site.mode)
 	if err != nil {
 		return Output{}, err
 	}
@@ -45,7 +45,6 @@ func finish(p project, out Output) (Output, error) {
 			return Output{}, errors.New(out.Failure) // No cluster would get to render it.
 		}
 	}
-	out.Objects = nil
 	for _, o := range objects {
 		switch key := keys[o]; {
 		case key == "":
@@ -74,12 +73,14 @@ func isDelivered(o *unstructured.Unstructured) bool {
 }
 
 // decodeReleases decodes all objects but the skipped hooks, and returns the key of each one's release.
-func decodeReleases(encoded [][]byte, mode Mode) (objects []*unstructured.Unstructured, keys map[*unstructured.Unstructured]string, _ error) {
+func decodeReleases(built objects, mode Mode) (objects []*unstructured.Unstructured, keys map[*unstructured.Unstructured]string, _ error) {
 	keys = map[*unstructured.Unstructured]string{}
-	for _, data := range encoded {
-		o := &unstructured.Unstructured{}
-		if err := json.Unmarshal(data, &o.Object); err != nil {
-			return nil, nil, err
+	for _, b := range built {
+		o := &unstructured.Unstructured{Object: b.decoded}
+		if b.decoded == nil {
+			if err := json.Unmarshal(b.json, &o.Object); err != nil {
+				return nil, nil, err
+			}
 		}
 		_, skipped := o.Object[skippedHookField]
 		_, late := o.Object[lateHookField]

@@ -21,7 +21,7 @@ func (n namespaces) apply(built objects) (objects, error) {
 		return built, nil
 	}
 	data, err := json.Marshal(map[string]any{"apiVersion": "v1", "kind": "Namespace", "metadata": map[string]any{"name": n.own}})
-	return slices.Insert(built, 0, object{own, data}), err
+	return slices.Insert(built, 0, object{id: own, json: data}), err
 }
 
 // setDefault takes a kind that it does not know for namespaced, as kustomize does. Delivery asks the cluster.
@@ -43,7 +43,7 @@ func (n namespaces) setDefault(built objects) (err error) {
 	}
 	for i, o := range built {
 		if o.id.Namespace == "" && !o.id.IsClusterScoped() && !clusterScoped.Has(resid.Gvk{Group: o.id.Group, Kind: o.id.Kind}) {
-			built[i].id.Namespace = n.byDefault
+			built[i].id.Namespace, built[i].decoded = n.byDefault, nil
 			if built[i].json, err = withField(o.json, n.byDefault, "metadata", "namespace"); err != nil {
 				return err
 			}

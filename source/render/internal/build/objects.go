@@ -14,6 +14,8 @@ import (
 type object struct {
 	id   resid.ResId
 	json []byte
+	// decoded, unless it is nil, is the same as json, and the render's to change.
+	decoded map[string]any
 }
 
 type objects []object
@@ -24,6 +26,14 @@ func (all objects) Size() (size int) {
 		size += 150 + len(o.json)
 	}
 	return size
+}
+
+func (all objects) encoded() [][]byte {
+	encoded := make([][]byte, len(all))
+	for i, o := range all {
+		encoded[i] = o.json
+	}
+	return encoded
 }
 
 // A header is the part of an object's JSON that holds its kind and name.
@@ -44,7 +54,7 @@ func encodeAll[D draft](p project, drafts []D) (objects, error) {
 	all := make(objects, len(drafts))
 	for i, d := range drafts {
 		data, reason := encode(d)
-		if all[i] = (object{d.CurId(), data}); reason != "" {
+		if all[i] = (object{id: d.CurId(), json: data}); reason != "" {
 			id := all[i].objectID()
 			return nil, p.declarations.positionOf(id, p.root).errorf("%s: %s", id, reason)
 		}

@@ -37,7 +37,7 @@ func TestRandomBuildsEqualPlainKustomize(t *testing.T) {
 			objects, err := build(p, parts)
 
 			var got []string
-			for _, object := range objects {
+			for _, object := range objects.encoded() {
 				got = append(got, string(object))
 			}
 			if diff := cmp.Diff(want, got); diff != "" || (err == nil) != (wantErr == nil) {
