@@ -32,10 +32,10 @@ func (team tenant) writeBundle(t *testing.T, text string) v1alpha1.Content {
 	if err := yaml.Unmarshal([]byte(text), obj); err != nil {
 		t.Fatal(err)
 	}
-	parts, err := bundle.Encode(bundle.Content{Objects: []*unstructured.Unstructured{obj}})
-	if err != nil {
-		t.Fatal(err)
-	}
+	line, err := bundle.LineOf(obj)
+	must(t, err)
+	parts, err := bundle.Encode(bundle.Text{Lines: []bundle.Line{line}})
+	must(t, err)
 	name := team.f.NewName()
 	team.f.Hub.Create(&v1alpha1.Bundle{ObjectMeta: metav1.ObjectMeta{Namespace: team.name, Name: name}, Spec: parts[0]})
 	return v1alpha1.Content{Objects: v1alpha1.Objects{Bundle: name}}

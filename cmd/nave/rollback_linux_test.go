@@ -19,7 +19,11 @@ func newBundle(t *testing.T, namespace string, release, count int) {
 			"apiVersion": "v1", "kind": "ConfigMap", "metadata": map[string]any{"name": fmt.Sprint("map-", i)},
 		}})
 	}
-	parts, err := bundle.Encode(bundle.Content{Objects: objects})
+	text, err := bundle.Content{Objects: objects}.Text()
+	if err != nil {
+		t.Fatal(err)
+	}
+	parts, err := bundle.Encode(text)
 	must(t, err)
 	create(t, &v1alpha1.Bundle{ObjectMeta: named(namespace, fmt.Sprint("bundle-", release)), Spec: parts[0]})
 }

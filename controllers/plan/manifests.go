@@ -27,24 +27,28 @@ type metadata struct{ annotations, labels map[string]string }
 
 // ManifestsOf sums up a render.
 func ManifestsOf(objects []*unstructured.Unstructured) Manifests {
-	m := Manifests{Refs: RefsOf(objects), marks: map[int]metadata{}}
-	for i, obj := range objects {
-		meta := metadata{obj.GetAnnotations(), obj.GetLabels()}
-		if !apply.MarkedToKeep(obj) {
-			literal := func(_, value string) bool { return !strings.Contains(value, "${") }
-			maps.DeleteFunc(meta.annotations, literal)
-			maps.DeleteFunc(meta.labels, literal)
-		}
-		if len(meta.annotations)+len(meta.labels) > 0 {
-			m.marks[i] = meta
-		}
+	m := Manifests{Refs: make([]v1alpha1.ObjectRef, 0, len(objects))}
+	for _, obj := range objects {
+		m.Add(obj)
 	}
 	return m
 }
 
-// Marked reports whether the object at an index of Refs asks for a keep, or may come to.
-func (m Manifests) Marked(index int) bool {
-	_, marked := m.marks[index]
+// Add appends an object, and reports whether that asks for a keep or may come to. For any other, appending to Refs would do.
+func (m *Manifests) Add(obj *unstructured.Unstructured) (marked bool) {
+	meta := metadata{obj.GetAnnotations(), obj.GetLabels()}
+	if !apply.MarkedToKeep(obj) {
+		literal := func(_, value string) bool { return !strings.Contains(value, "${") }
+		maps.DeleteFunc(meta.annotations, literal)
+		maps.DeleteFunc(meta.labels, literal)
+	}
+	if marked = len(meta.annotations)+len(meta.labels) > 0; marked {
+		if m.marks == nil {
+			m.marks = map[int]metadata{}
+		}
+		m.marks[len(m.Refs)] = meta
+	}
+	m.Refs = append(m.Refs, refOf(obj))
 	return marked
 }
 

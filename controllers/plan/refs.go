@@ -18,12 +18,15 @@ type Refs = sets.Set[v1alpha1.ObjectRef]
 func RefsOf(objects []*unstructured.Unstructured) []v1alpha1.ObjectRef {
 	refs := make([]v1alpha1.ObjectRef, len(objects))
 	for i, obj := range objects {
-		refs[i] = v1alpha1.ObjectRef{
-			Group: obj.GroupVersionKind().Group, Kind: obj.GetKind(),
-			Namespace: cmp.Or(obj.GetNamespace(), "default"), Name: obj.GetName(),
-		}
+		refs[i] = refOf(obj)
 	}
 	return refs
+}
+
+func refOf(obj *unstructured.Unstructured) v1alpha1.ObjectRef {
+	return v1alpha1.ObjectRef{
+		Group: obj.GroupVersionKind().Group, Kind: obj.GetKind(), Namespace: cmp.Or(obj.GetNamespace(), "default"), Name: obj.GetName(),
+	}
 }
 
 // AddRefs adds refs to set, with the variables in their names resolved.

@@ -35,7 +35,7 @@ var sample = []*unstructured.Unstructured{
 
 func encode(t *testing.T, objects ...*unstructured.Unstructured) []v1alpha1.BundleSpec {
 	t.Helper()
-	parts, err := bundle.Encode(bundle.Content{Objects: objects})
+	parts, err := bundle.Encode(textOf(t, bundle.Content{Objects: objects}))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -172,4 +172,13 @@ func FuzzReadGivesAllOrNothing(f *testing.F) {
 			t.Fatalf("%d objects were stored, and %d read: %v", len(objects), len(again), err)
 		}
 	})
+}
+
+func textOf(t *testing.T, content bundle.Content) bundle.Text {
+	t.Helper()
+	text, err := content.Text()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
 }

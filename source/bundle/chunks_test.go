@@ -41,7 +41,7 @@ func TestAChangeToALargeRenderStoresLittleAnew(t *testing.T) {
 	} {
 		before := encode(t, configMaps(c.n, c.bytes)...)
 		want := c.change(configMaps(c.n, c.bytes))
-		after, err := bundle.Encode(bundle.Content{Objects: want}, before...)
+		after, err := bundle.Encode(textOf(t, bundle.Content{Objects: want}), before...)
 		if err != nil || !cmp.Equal(after, encode(t, want...)) {
 			t.Fatalf("%s: the earlier parts have an effect: %v", name, err)
 		}
@@ -68,7 +68,7 @@ func TestAStoredBundleOfFormat4OpensWholeAndKeepsItsNames(t *testing.T) {
 		t.Errorf("got %d objects, the recipe %v and %v", len(got.Objects), got.Recipe, err)
 	}
 	// With other cuts, the chunks that a hub has would not be those that are looked for.
-	if again, err := bundle.Encode(chunked); err != nil || !cmp.Equal(again[0], first.Spec) {
+	if again, err := bundle.Encode(textOf(t, chunked)); err != nil || !cmp.Equal(again[0], first.Spec) {
 		t.Errorf("%v (-stored +now):\n%s", err, cmp.Diff(first.Spec, again[0]))
 	}
 }

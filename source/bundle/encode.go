@@ -15,17 +15,9 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
-// Encode returns the parts that hold some content. It takes the chunks that are unchanged from the parts of an earlier Bundle.
-func Encode(content Content, earlier ...v1alpha1.BundleSpec) ([]v1alpha1.BundleSpec, error) {
-	text, err := content.Text()
-	if err != nil {
-		return nil, err
-	}
-	return EncodeText(text, earlier...)
-}
-
-// EncodeText is Encode for lines that LineOf would give.
-func EncodeText(text Text, earlier ...v1alpha1.BundleSpec) ([]v1alpha1.BundleSpec, error) {
+// Encode returns the parts that hold some text, whose lines must be as LineOf gives them.
+// It takes the chunks that are unchanged from the parts of an earlier Bundle.
+func Encode(text Text, earlier ...v1alpha1.BundleSpec) ([]v1alpha1.BundleSpec, error) {
 	lines, size, err := linesOf(text)
 	if err != nil {
 		return nil, err

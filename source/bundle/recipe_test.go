@@ -40,7 +40,7 @@ func TestAStoredBundleOfFormat3StillRenders(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 	// Another digest would make a new release of every chart after an upgrade.
-	if again, err := bundle.Encode(content); err != nil || again[0].Digest != stored.Spec.Digest {
+	if again, err := bundle.Encode(textOf(t, content)); err != nil || again[0].Digest != stored.Spec.Digest {
 		t.Errorf("the same content now has another digest, or %v", err)
 	}
 }

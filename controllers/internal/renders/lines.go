@@ -26,15 +26,13 @@ type analysis struct {
 // analyse decodes the objects that the last render, whose plain lines may be nil, has not had. It empties rendered.
 func analyse(rendered [][]byte, last plainLines) (a analysis, err error) {
 	a = analysis{lines: make([]bundle.Line, len(rendered)), plain: make(plainLines, len(last))}
-	var known []v1alpha1.ObjectRef
+	a.manifests.Refs = make([]v1alpha1.ObjectRef, 0, len(rendered))
 	var decoded []*unstructured.Unstructured
-	// candidates are the indices in decoded of those that are plain unless they have a mark.
-	candidates := map[int]bundle.LineID{}
 	for i, data := range rendered {
 		a.lines[i], rendered[i] = data, nil
 		id := a.lines[i].ID()
 		if ref, ok := last[id]; ok {
-			a.plain[id], known = ref, append(known, ref)
+			a.plain[id], a.manifests.Refs = ref, append(a.manifests.Refs, ref)
 			continue
 		}
 		obj, err := a.lines[i].Object()
@@ -44,20 +42,11 @@ func analyse(rendered [][]byte, last plainLines) (a analysis, err error) {
 		if a.lines[i], err = bundle.LineOf(obj); err != nil {
 			return a, err
 		}
-		if bytes.Equal(a.lines[i], data) && !vars.Mentioned(data) {
-			candidates[len(decoded)] = id
+		if marked := a.manifests.Add(obj); !marked && !vars.Mentioned(data) && bytes.Equal(a.lines[i], data) {
+			a.plain[id] = a.manifests.Refs[i]
 		}
 		decoded = append(decoded, obj)
 	}
-	if a.uses, err = vars.Uses(decoded); err != nil {
-		return a, err
-	}
-	a.manifests = plan.ManifestsOf(decoded)
-	for i, id := range candidates {
-		if !a.manifests.Marked(i) {
-			a.plain[id] = a.manifests.Refs[i]
-		}
-	}
-	a.manifests.Refs = append(a.manifests.Refs, known...)
-	return a, nil
+	a.uses, err = vars.Uses(decoded)
+	return a, err
 }

@@ -38,6 +38,9 @@ func TestOnlyPlainObjectsAreNotDecodedAgain(t *testing.T) {
 	if !reflect.DeepEqual(again.lines, first.lines) || len(again.uses) != 1 || !reflect.DeepEqual(again.uses, first.uses) {
 		t.Errorf("got %s and %v, and at first %s and %v", again.lines, again.uses, first.lines, first.uses)
 	}
+	if !reflect.DeepEqual(again.manifests, first.manifests) {
+		t.Errorf("got %+v, and at first %+v", again.manifests, first.manifests)
+	}
 	search := plan.NewSearch(ref("plain"), ref("varying"), ref("kept"), ref("unsorted"))
 	if search.See(again.manifests, nil); !search.Done() || !search.Kept.Equal(plan.Refs{}.Insert(ref("kept"))) {
 		t.Errorf("a search comes to %+v", search)

@@ -25,7 +25,7 @@ func (e *entry) pack(sync string, in plan.Input, result render.Result, chartDige
 		return nil, err
 	}
 	e.plain = objects.plain
-	parts, err := bundle.EncodeText(bundle.Text{Lines: objects.lines, Recipe: result.Recipe}, cmp.Or(last, &plan.Output{}).Parts...)
+	parts, err := bundle.Encode(bundle.Text{Lines: objects.lines, Recipe: result.Recipe}, cmp.Or(last, &plan.Output{}).Parts...)
 	if err != nil {
 		return nil, err
 	}
