@@ -221,8 +221,7 @@ func (r *truthRun) checkViews(f *harness.Fleet) error {
 		if current := has == released.inputs(); current != sound || (row.State == "Ready") != (current && !stopped) || row.Behind == current {
 			errs = append(errs, fmt.Errorf("%s has %q, the release has %q, and nave status says %+v", row.Cluster, has, released.inputs(), row))
 		}
-		// A cluster that is up to date keeps no old release from being collected, and its row then names no commit.
-		if named, known := r.commits[row.Release.Revision]; (row.Behind || row.Release.Revision != "") && (!known || has != named.inputs()) {
+		if named, known := r.commits[row.Release.Revision]; !known || has != named.inputs() {
 			errs = append(errs, fmt.Errorf("%s has %q, and its row names a commit with %q: %+v", row.Cluster, has, named.inputs(), row))
 		}
 	}

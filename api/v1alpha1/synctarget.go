@@ -135,6 +135,12 @@ func (s *SyncTargetSpec) Behind() bool {
 	return wanted != nil && wanted.ID() != s.Content.ID()
 }
 
+// HasObjectsOf reports whether a release gives the cluster the objects that it has been given. Several may.
+func (s *SyncTargetSpec) HasObjectsOf(release int64) bool {
+	objects := s.Decision.ObjectsIn(release)
+	return objects != nil && objects.ID() == s.Content.ID()
+}
+
 // Empties reports whether the cluster is being emptied, or would be with an approval.
 func (s *SyncTargetSpec) Empties() bool {
 	return s.Remove != "" || s.Preview != "" || s.Leaving != nil && s.Leaving.Hold != ""

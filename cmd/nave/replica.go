@@ -50,7 +50,7 @@ func addBindFlags(flags *pflag.FlagSet, opts *controllers.Options) {
 func addDeliveryFlags(flags *pflag.FlagSet, opts *controllers.Options) {
 	opts.ProbeInterval, opts.Render.Timeout = 10*time.Second, time.Minute
 	opts.Fetch.FileBytes, opts.Render.MemoryBytes = 32<<20, 1<<30
-	flags.Var((*period)(&opts.ProbeInterval), "probe-interval", "how long a cluster may be silent before it is probed")
+	flags.Var((*period)(&opts.ProbeInterval), "probe-interval", "how long a cluster may be silent before it is probed; a busy one is probed after twice that")
 	flags.Float32Var(&opts.ClusterQPS, "cluster-qps", 500, "requests a second to each cluster")
 	flags.Var((*size)(&opts.Fetch.FileBytes), "max-file-size", "the largest file that a render may read")
 	flags.Var((*period)(&opts.Render.Timeout), "render-timeout", "the longest that a render may take")

@@ -353,7 +353,7 @@ spec:
                           DependsOn names Syncs that must be ready on a cluster before it is given
                           new content. Objects are removed in the reverse order.
 
-                          A dependency must be Ready on that cluster with its newest content: that of the same commit, if both Syncs share
+                          A dependency must be Synced and Healthy on that cluster with its newest content: that of the same commit, if both Syncs share
                           a source. One that was rolled back and is healthy counts, as does one that lacks only objects which move to
                           it. Drift repair and rollbacks do not wait.
 

@@ -130,13 +130,18 @@ func (w Snapshot) InUse() sets.Set[int64] {
 			used = slices.AppendSeq(append(used, from), maps.Values(w.lastChanges(from)))
 		}
 	}
-	numbers := sets.New[int64]()
-	// Views name the commit that such a cluster is left on. For all clusters, that could keep a release for each.
+	// Views name a commit that gives what such a cluster is left with. For all clusters, that could keep a release for each.
 	for _, target := range w.Targets {
-		if target.Spec.Behind() {
-			numbers.Insert(v1alpha1.ReleaseNumber(target.Spec.Release))
+		if !target.Spec.Behind() {
+			continue
 		}
+		own := w.named(target.Spec.Release)
+		if own == nil {
+			own = w.find(func(r *release) bool { return target.Spec.HasObjectsOf(r.Number) })
+		}
+		used = append(used, own)
 	}
+	numbers := sets.New[int64]()
 	for _, r := range used {
 		if r != nil {
 			numbers.Insert(r.Number)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
@@ -54,17 +53,29 @@ func (r recorder) record(c *candidate) v1alpha1.Decision {
 	if why.Reason == "" && c.updated() {
 		why = c.checks.verdict()
 	}
-	// The cluster has the newest release, but not the commit.
-	if why.Reason == "" && stopsCommit(r.Blocked.Reason) {
-		why = r.Blocked
+	if why.Reason == "" {
+		why = r.stopped(last)
 	}
 	next.Reason, next.Message = why.Reason, status.Text(why.Message)
 	return next
 }
 
-// stopsCommit reports whether a reason keeps a commit out of a release for good. One that passes is not worth a write for each cluster.
+// stopped says why a cluster that has the newest release lacks the newest commit, if that will not pass.
+// The Sync has the cause, whose words may change with each attempt.
+func (r recorder) stopped(last v1alpha1.Decision) status.Verdict {
+	reason := r.Blocked.Reason
+	if reason == v1alpha1.ReasonExtensionFailed && last.Reason == v1alpha1.ReasonReleaseRejected {
+		reason = last.Reason // An outage takes no rejection back.
+	}
+	if !stopsCommit(reason) {
+		return status.Verdict{}
+	}
+	return status.False(reason, "lacks the newest commit, which is stopped for the whole Sync")
+}
+
+// stopsCommit reports whether a reason is that of a Sync which makes no release until somebody changes something.
 func stopsCommit(reason string) bool {
-	return reasons.PrecedesRelease(reason) && reasons.Of(reason).Final
+	return reason == v1alpha1.ReasonSpecUnknown || reason == v1alpha1.ReasonReleaseRejected || reason == v1alpha1.ReasonInvalidSpec
 }
 
 // covered reports whether the history in a record still ends in what the cluster should have.

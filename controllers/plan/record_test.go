@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/status"
 )
 
 func (s *simulation) wantDecision(cluster, reason, message string) {
@@ -192,5 +193,64 @@ func TestFailuresAfterAWaveHasPassedCountAgainstItsBudget(t *testing.T) {
 	s.run(slices.DeleteFunc(s.names(), func(name string) bool { return s.envOf(name) != "staging" })...)
 	if wave := Decide(s.Snapshot).Rollout.Waves[1]; wave.State != v1alpha1.WavePassed || wave.Failing != 3 || !wave.OverBudget {
 		t.Errorf("with three failures: %+v", wave)
+	}
+}
+
+func TestAStoppedCommitShowsOnEachClusterAndExcusesNoFailure(t *testing.T) {
+	s := settled(t)
+	s.Sync.Spec.Rollout.OnFailure = v1alpha1.FailureHalt
+	before := s.has(prod)
+	s.push("bad", envs...)
+	s.Release.Previous, s.Release.Revision = "", "bbb" // It follows a commit that could not be rendered.
+	s.run()
+	s.Blocked = status.False(v1alpha1.ReasonReleaseRejected, "request 1")
+	s.run()
+	s.wantDecision(canary, v1alpha1.ReasonReleaseRejected, "lacks the newest commit")
+	s.approveNow()
+	s.run()
+	s.want(prod, before)
+
+	t.Log("Neither the extension's next words nor its outage cost a write.")
+	recorded := s.Targets[canary].Spec.Decision
+	for _, s.Blocked = range []status.Verdict{
+		status.False(v1alpha1.ReasonReleaseRejected, "request 2"), status.False(v1alpha1.ReasonExtensionFailed, "no answer"),
+	} {
+		s.run()
+		if diff := cmp.Diff(recorded, s.Targets[canary].Spec.Decision); diff != "" {
+			t.Errorf("under %s:\n%s", s.Blocked.Reason, diff)
+		}
+	}
+	s.Blocked = status.Verdict{}
+	s.run()
+	s.wantDecision(canary, "", "")
+}
+
+func TestASuspendedClusterCountsAgainstNoBudget(t *testing.T) {
+	s := settled(t)
+	s.join("staging")
+	s.run()
+	s.run(staging)
+	s.Clusters[staging].Spec.Suspend = true
+	s.push("good", envs...)
+	s.run()
+	if wave := Decide(s.Snapshot).Rollout.Waves[1]; !wave.Arrived() || wave.Failing != 1 || wave.OverBudget {
+		t.Errorf("got %+v", wave)
+	}
+}
+
+func TestAReleaseWithTheObjectsOfAClusterThatIsBehindIsKept(t *testing.T) {
+	s := settled(t)
+	for range 7 {
+		s.push("good", "canary")
+		s.run()
+	}
+	s.Clusters[prod].Spec.Suspend = true
+	for range 7 {
+		s.push("good", envs...)
+		s.run()
+	}
+	spec := s.Targets[prod].Spec
+	if s.find(func(r *release) bool { return spec.HasObjectsOf(r.Number) }) == nil || !spec.Behind() {
+		t.Errorf("no release has the objects of %+v", spec)
 	}
 }

@@ -23,7 +23,7 @@ func EarlierFailure(target *v1alpha1.SyncTarget, newest *v1alpha1.SyncReleaseSpe
 		if spec.Release != ReleaseName(newest) {
 			return spec.Decision.Message
 		}
-	case spec.Decision.Reason != "" && why.IsFailure():
+	case spec.Decision.Reason != "" && why.IsFailure() && !stopsCommit(spec.Decision.Reason):
 		// A release knows the commit before it only if that could be rendered.
 		if newest.Previous == "" && newest.Revision != "" && newest.Number > 1 {
 			return spec.Decision.Message

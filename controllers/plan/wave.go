@@ -178,7 +178,7 @@ func (v *wave) status() v1alpha1.WaveStatus {
 	}
 	if v.state == v1alpha1.WavePassed && len(failing) > 0 {
 		s.Failing, s.Message = int32(len(failing)), "has passed, but is failing now on "+names(failing)
-		s.OverBudget = s.OverBudget || sets.New(failing...).Insert(v.failed...).Len() > v.budget()
+		s.OverBudget = s.OverBudget || sets.New(failing...).Insert(v.failed...).Delete(v.skipped...).Len() > v.budget()
 	}
 	for _, c := range v.failed {
 		if c.rollback == nil || c.rollback.Spec.Failed[c.Cluster] != "" {

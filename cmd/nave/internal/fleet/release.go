@@ -30,6 +30,18 @@ func (h history) ref(name string) ReleaseRef {
 	return ReleaseRef{Name: name, Number: v1alpha1.ReleaseNumber(name)}
 }
 
+// refFor names the release that a cluster has been given or, once that is collected, the oldest with the same objects for it.
+func (h history) refFor(spec *v1alpha1.SyncTargetSpec) ReleaseRef {
+	if h.named(spec.Release) == nil {
+		for _, r := range slices.Backward(h) {
+			if spec.HasObjectsOf(r.Spec.Number) {
+				return h.ref(r.Name)
+			}
+		}
+	}
+	return h.ref(spec.Release)
+}
+
 // String names the release within a sentence.
 func (r ReleaseRef) String() string {
 	switch {

@@ -217,8 +217,8 @@ func (s *Snapshot) newTargets() []Target {
 		if s.Scope.Sync != "" && s.Scope.Cluster != "" {
 			all[i].Inventory = s.Targets[i].Status.Inventory
 		}
-		if name := s.Targets[i].Spec.Release; name != "" {
-			all[i].Release = new(s.history(t.Namespace, t.Sync).ref(name))
+		if spec := &s.Targets[i].Spec; spec.Release != "" {
+			all[i].Release = new(s.history(t.Namespace, t.Sync).refFor(spec))
 		}
 	}
 	for _, sync := range s.Syncs {
