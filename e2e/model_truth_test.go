@@ -225,7 +225,13 @@ func (r *truthRun) checkViews(f *harness.Fleet) error {
 			errs = append(errs, fmt.Errorf("%s has %q, and its row names a commit with %q: %+v", row.Cluster, has, named.inputs(), row))
 		}
 	}
-	for _, target := range targets {
+	return errors.Join(append(errs, r.checkTargets(released, stopped))...)
+}
+
+// checkTargets holds the SyncTargets' Ready conditions against the clusters. Stopped says that the last commit is not the released one.
+func (r *truthRun) checkTargets(released truthCommit, stopped bool) error {
+	var errs []error
+	for _, target := range r.shop.Targets() {
 		has, ready := r.has(target.Spec.ClusterName), meta.FindStatusCondition(target.Status.Conditions, v1alpha1.ConditionReady)
 		// After a rollback a cluster is ready with older content, and its reason says so.
 		if ready == nil || (ready.Status == metav1.ConditionTrue && ready.Reason != v1alpha1.ReasonRolledBack) != (has == released.inputs() && !stopped) {

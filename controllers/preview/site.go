@@ -93,7 +93,7 @@ func (fc forecaster) forecast(
 ) (outcomes, error) {
 	live := fc.spokes != nil
 	s := &site{cluster: cluster, scopes: func(schema.GroupVersionKind) (_, known bool) { return false, false }}
-	all, changes := outcomes{}, false
+	all := outcomes{}
 	for _, name := range sorted(f.syncs) {
 		if o := newOutcome(f, name, plans[name], cluster); o != nil && fc.focus.includes(f, name) {
 			all[name], s.members = o, append(s.members, o)
@@ -101,20 +101,28 @@ func (fc forecaster) forecast(
 				// Without a controller nothing is repaired, as under a suspension.
 				o.Spec.Suspended = cmp.Or(o.Spec.Suspended, fc.spokes.controllerDown)
 			}
-			mayEndHold := o.ordered && o.target != nil && o.target.Status.Hold != nil
-			changes = changes || o.changes || mayEndHold || live && o.mayHaveDrifted()
 		}
 	}
-	defer func() {
-		for _, o := range s.members {
-			fc.warnOfUnchanged(o, cluster)
-		}
-	}()
-	if !changes || ctx.Err() != nil {
-		return all, ctx.Err()
+	mayChange := func(o *outcome) bool {
+		mayEndHold := o.ordered && o.target != nil && o.target.Status.Hold != nil
+		return o.changes || mayEndHold || live && o.mayHaveDrifted()
 	}
+	if slices.ContainsFunc(s.members, mayChange) && ctx.Err() == nil {
+		if err := fc.diff(ctx, f, plans, s); err != nil {
+			return nil, err
+		}
+	}
+	for _, o := range s.members {
+		fc.warnOfUnchanged(o, cluster)
+	}
+	return all, ctx.Err()
+}
+
+// diff works out the steps of each Sync on a cluster.
+func (fc forecaster) diff(ctx context.Context, f *fleet, plans plans, s *site) error {
+	live := fc.spokes != nil
 	if live {
-		s.spoke = fc.spokes.connect(ctx, f, cluster)
+		s.spoke = fc.spokes.connect(ctx, f, s.cluster)
 		defer s.spoke.close()
 		s.scopes = s.spoke.scopes
 	}
@@ -122,7 +130,7 @@ func (fc forecaster) forecast(
 		if err := fc.load(ctx, f, s, o); apierrors.IsNotFound(err) && !o.changes {
 			fc.warnings.add("conflicts with Sync " + o.sync.String() + " are not looked for: " + err.Error())
 		} else if err != nil {
-			return nil, err
+			return err
 		}
 	}
 	s.arbitrate(plans)
@@ -139,7 +147,7 @@ func (fc forecaster) forecast(
 		}
 		o.trim()
 	}
-	return all, ctx.Err()
+	return nil
 }
 
 // warnOfUnchanged says why a cluster whose objects stay the same may still differ from Git.
