@@ -31,7 +31,7 @@ const (
 // maxIdleBytes is the most memory that a child keeps between jobs.
 const maxIdleBytes = 32 << 20
 
-// OneShotGCPercent is for a process that ends after one render. It saves a sixth of the CPU time, for memory that is soon free again.
+// OneShotGCPercent is for a process that ends after one render. It saves CPU time, for memory that is soon free again.
 const OneShotGCPercent = 400
 
 // canBeChild keeps a program that forgot RunIfChild from starting itself without end.
