@@ -77,6 +77,9 @@ func TestRemoteBasesAndFilesAreDeliveredFromAllowedHostsAlone(t *testing.T) {
 	web.Commit(remoteBase("moving", "blue"))
 	f.Nave("reconcile", app.Name).OK()
 	moving.WaitValue("data.colour", "blue")
+	web.Commit(remoteBase("moving", "green"))
+	f.Nave("wait", app.Name, "--revision", app.Push(harness.Files{"README.md": "The base is green."})).OK()
+	moving.WantValue("data.colour", "green")
 
 	asked = loose.Requests()
 	app.Push(listing(detour.URL + "/loose.yaml"))

@@ -12,6 +12,7 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/e2e/internal/harness"
 	"github.com/nave-gitops/nave/e2e/internal/manifest"
+	"github.com/nave-gitops/nave/e2e/local/chartserver"
 	"github.com/nave-gitops/nave/e2e/local/gitserver"
 )
 
@@ -174,6 +175,27 @@ func TestASyncIsPlannedOnlyWithTheSpecThatItsCommitGivesIt(t *testing.T) {
 	f.Nave("resume", "hub").OK()
 	f.Nave("wait", "shop", "--revision", revision).OK()
 	settings.WantValue("data.versions", "v6 v4")
+
+	t.Log("A chart's version in the spec comes together with the values file for it.")
+	charts := chartserver.StartRepository(chartserver.Options{})
+	defer charts.Close()
+	f.Expose(charts.URL())
+	cartSync := strings.ReplaceAll(strings.Replace(shopSync, "name: shop", "name: cart", 1), "apps/shop", "apps/cart")
+	for i, version := range []string{"1.0.0", "2.0.0", "3.0.0"} {
+		if _, err := charts.Publish(smallChart("cart", version, "")); err != nil {
+			t.Fatal(err)
+		}
+		revision = source.Push(harness.Files{
+			"hub/syncs/cart.yaml": cartSync + fmt.Sprintf("  helm: {chart: {url: %q, name: cart, version: %s}, valuesFiles: [values.yaml]}\n",
+				charts.URL(), version),
+			"apps/cart/values.yaml": "colour: for-" + version + "\n",
+		})
+		f.Nave("wait", "--revision", revision).OK()
+		shop.Object(spoke, "ConfigMap", "cart").WantValue("data.seen", version+" for-"+version)
+		if releases := source.App("cart").Releases(); len(releases) != i+1 {
+			t.Errorf("%d commits have made %d releases", i+1, len(releases))
+		}
+	}
 }
 
 // bootstrap runs the manual's commands for a hub that manages itself, and waits for the sample's two Syncs.

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/utils/lru"
+
 	"github.com/nave-gitops/nave/source/egress"
 	"github.com/nave-gitops/nave/source/git"
 	"github.com/nave-gitops/nave/source/internal/httpclient"
@@ -16,6 +18,7 @@ import (
 const (
 	maxCachedBytes   = 256 << 20
 	maxCachedEntries = 4096
+	maxCommits       = 1024
 
 	revalidateAfter = time.Minute
 	failureTTL      = 10 * time.Second
@@ -65,6 +68,8 @@ type entry struct {
 	size    int64
 	begun   epoch
 	expires time.Time
+	// outage says that the download met a temporary failure, whether or not an earlier answer stands in.
+	outage bool
 }
 
 // serves reports whether a caller with that policy would have had the same outcome.
@@ -90,12 +95,14 @@ type cache struct {
 	order   list.List // of entry, the latest first
 	entries map[key]*list.Element
 	flights map[key]*flight
+	// commits maps the latest ones to their epochs.
+	commits *lru.Cache
 }
 
 func newCache(maxBytes int64, maxEntries int) *cache {
 	return &cache{
 		maxBytes: maxBytes, maxEntries: maxEntries, now: time.Now,
-		entries: map[key]*list.Element{}, flights: map[key]*flight{},
+		entries: map[key]*list.Element{}, flights: map[key]*flight{}, commits: lru.New(maxCommits),
 	}
 }
 
@@ -105,6 +112,26 @@ func (c *cache) advance() epoch {
 	defer c.mu.Unlock()
 	c.epoch++
 	return c.epoch
+}
+
+// epochOf starts an epoch for a commit, unless that has one.
+func (c *cache) epochOf(commit string) epoch {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if known, ok := c.commits.Get(commit); ok {
+		return known.(epoch)
+	}
+	c.epoch++
+	c.commits.Add(commit, c.epoch)
+	return c.epoch
+}
+
+// inOutage reports whether the last download of a key met a temporary failure.
+func (c *cache) inOutage(k key) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	element, ok := c.entries[k]
+	return ok && element.Value.(entry).outage
 }
 
 // get returns an answer that is final, or is recent and was not asked for
@@ -149,7 +176,7 @@ func (c *cache) download(ctx context.Context, f *flight, have content, good bool
 		f.content, f.err = content{reached: got.reached}, err
 		ttl = failureTTL
 	}
-	f.size = f.content.size()
+	f.size, f.outage = f.content.size(), httpclient.IsTemporary(err)
 	ttl = max(ttl, min(httpclient.RetryAfter(err), maxRetryAfter))
 
 	c.mu.Lock()

@@ -11,6 +11,8 @@ import (
 	"github.com/nave-gitops/nave/source/internal/message"
 )
 
+var errUnlisted = errors.New("the repository has no such chart")
+
 // Chart returns the archive of a chart's highest version in a range, which may
 // be exact or empty, and may end in @ and a digest. The repository is an https, http or oci URL.
 func (s *Session) Chart(ctx context.Context, repository, name, version string) ([]byte, error) {
@@ -96,27 +98,38 @@ func (c *chart) fetch(ctx context.Context) (release, []byte, error) {
 }
 
 func (c *chart) best(ctx context.Context, want versions) (release, []byte, error) {
-	list := c.indexed
-	if c.repository.scheme == "oci" {
-		list = c.tagged
-		if want.exact() {
-			// The tags are listed only to find another spelling.
-			guess := c.tag(want.text)
-			if data, err := c.archive(ctx, guess); !errors.Is(err, ErrNotFound) {
-				return guess, data, err
-			}
+	if c.repository.scheme == "oci" && want.exact() {
+		// The tags are listed only to find another spelling.
+		guess := c.tag(want.text)
+		if data, err := c.archive(ctx, guess); !errors.Is(err, ErrNotFound) {
+			return guess, data, err
 		}
 	}
-	releases, err := list(ctx)
-	if err != nil {
-		return release{}, nil, err
+	chosen, absent, err := c.choose(ctx, want)
+	if absent {
+		// A pipeline publishes a chart and names it in Git moments later, so an earlier listing proves no absence.
+		c.session = c.session.notBefore(c.session.born)
+		chosen, _, err = c.choose(ctx, want)
 	}
-	chosen, err := want.choose(releases)
 	if err != nil {
 		return release{}, nil, err
 	}
 	data, err := c.archive(ctx, chosen)
 	return chosen, data, err
+}
+
+// choose picks from the listing. Absent says that the error is the lack of the chart or of the version there.
+func (c *chart) choose(ctx context.Context, want versions) (_ release, absent bool, _ error) {
+	list := c.indexed
+	if c.repository.scheme == "oci" {
+		list = c.tagged
+	}
+	releases, err := list(ctx)
+	if err != nil {
+		return release{}, errors.Is(err, errUnlisted), err
+	}
+	chosen, err := want.choose(releases)
+	return chosen, err != nil, err
 }
 
 func (c *chart) list(ctx context.Context, k key, download transferFunc) (content, error) {
@@ -142,7 +155,7 @@ func (c *chart) indexed(ctx context.Context) ([]release, error) {
 		return nil, fmt.Errorf("index.yaml: %w", err)
 	}
 	if len(got.charts[c.name]) == 0 {
-		return nil, errors.New("the repository has no such chart")
+		return nil, errUnlisted
 	}
 	return got.charts[c.name], nil
 }

@@ -46,6 +46,30 @@ func TestExactVersionIsNeverAskedForAgain(t *testing.T) {
 	})
 }
 
+func TestWhatHasJustBeenPublishedIsFoundInSpiteOfARecentListing(t *testing.T) {
+	onBoth(t, func(t *testing.T, start func(chartserver.Options) chartServer) {
+		t.Helper()
+		server, f := start(chartserver.Options{}), allowing()
+		first := publish(t, server, "shop", "1.0.0")
+		wantChart(t, f.With(nil), server.URL(), "^1", first)
+		for _, c := range []struct{ name, version, asked string }{
+			{"shop", "1.1.0", "1.1.0"}, {"shop", "2.0.0", "^2"}, {"cart", "1.0.0", "1.0.0"}, {"db", "1.0.0", ""},
+		} {
+			want := publish(t, server, c.name, c.version)
+			if got, err := f.With(nil).Chart(t.Context(), server.URL(), c.name, c.asked); err != nil || string(got) != want {
+				t.Errorf("%+v: wrong archive, or %v", c, err)
+			}
+		}
+
+		// One Session asks once for what is really missing.
+		s := f.With(nil)
+		wantError(t, errOf(s.Chart(t.Context(), server.URL(), "shop", "^9")), "no version")
+		before := server.Requests()
+		wantError(t, errOf(s.Chart(t.Context(), server.URL(), "shop", "^8")), "no version")
+		wantCount(t, "further requests", server.Requests()-before, 0)
+	})
+}
+
 func TestRangeFollowsReleasesAndOutlastsAnOutage(t *testing.T) {
 	onBoth(t, func(t *testing.T, start func(chartserver.Options) chartServer) {
 		t.Helper()

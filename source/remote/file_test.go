@@ -13,6 +13,27 @@ import (
 	"github.com/nave-gitops/nave/source/egress"
 )
 
+func TestEachCommitAsksOnceAboutWhatCanMoveUnlessTheServerIsInTrouble(t *testing.T) {
+	down := &outage{}
+	server, f := startRepository(t, chartserver.Options{Middleware: down.wrap}), allowing()
+	url := server.URL() + "/a"
+	server.Put("/a", []byte("one"))
+	wantFile(t, f.With(nil).For("first"), url, "one")
+	server.Put("/a", []byte("two"))
+	wantFile(t, f.With(nil).For("first"), url, "one")
+	wantFile(t, f.With(nil).For("second"), url, "two")
+	wantFile(t, f.With(nil).For("second"), url, "two")
+	wantCount(t, "requests", server.Requests(), 2)
+
+	server.Put("/a", []byte("three"))
+	down.status.Store(503)
+	wantFile(t, f.With(nil).For("third"), url, "two")
+	down.status.Store(0)
+	wantFile(t, f.With(nil).For("fourth"), url, "two")
+	f.pass(time.Minute)
+	wantFile(t, f.With(nil).For("fifth"), url, "three")
+}
+
 func TestFileIsRevalidatedOnceAMinuteOrOnDemand(t *testing.T) {
 	var conditional atomic.Int64
 	server := startRepository(t, chartserver.Options{Middleware: func(next http.Handler) http.Handler {

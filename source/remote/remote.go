@@ -67,7 +67,10 @@ func NewFetcher(options Options) *Fetcher {
 type Session struct {
 	fetcher     *Fetcher
 	credentials []Credential
-	since       epoch
+	// since is the first epoch whose downloads will do. Recent is a later one, for servers that are in no trouble.
+	since, recent epoch
+	// born is the first epoch that began after the Session.
+	born epoch
 	// policy holds for every fetch, besides the Fetcher's Hosts.
 	policy egress.Policy
 	// named is the chart for which the Fetcher's Hosts do not count.
@@ -79,7 +82,7 @@ type chartName struct{ repository, name string }
 // With returns a Session that opens each address with the longest of the
 // credentials that matches it, and with the first of those equally long.
 func (f *Fetcher) With(credentials []Credential) *Session {
-	return &Session{fetcher: f, credentials: credentials}
+	return &Session{fetcher: f, credentials: credentials, born: f.cache.advance()}
 }
 
 // Fresh returns a Session that asks the server again, once, about whatever
@@ -88,6 +91,16 @@ func (s *Session) Fresh() *Session {
 	fresh := *s
 	fresh.since = s.fetcher.cache.advance()
 	return &fresh
+}
+
+// For returns a Session that takes nothing which can move from before the Fetcher first heard of
+// a commit. So all renders of one commit share one look at each server.
+func (s *Session) For(commit string) *Session { return s.notBefore(s.fetcher.cache.epochOf(commit)) }
+
+func (s *Session) notBefore(e epoch) *Session {
+	later := *s
+	later.recent = max(s.recent, e)
+	return &later
 }
 
 // Within returns a Session that reaches only what policy allows too.
@@ -123,8 +136,11 @@ type transferFunc func(ctx context.Context, t *transfer, have content) (content,
 // get answers from the cache, or else runs download in one of the host's
 // slots and within the deadline.
 func (s *Session) get(ctx context.Context, l lookup, download transferFunc) (content, error) {
-	f := s.fetcher
-	return f.cache.get(ctx, l.key, s.since, l.policy, func(ctx context.Context, have content) (got content, err error) {
+	f, since := s.fetcher, s.since
+	if !f.cache.inOutage(l.key) {
+		since = max(since, s.recent)
+	}
+	return f.cache.get(ctx, l.key, since, l.policy, func(ctx context.Context, have content) (got content, err error) {
 		ctx, cancel := context.WithTimeout(ctx, f.options.Timeout)
 		defer cancel()
 		// The new answer may keep parts of the last one, and so counts as having come from its servers too.

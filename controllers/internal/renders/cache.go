@@ -122,7 +122,7 @@ func (c *Cache) get(
 	if !recheck && e.pin == pin.id() && e.current(commit, sync.Generation, allowed) {
 		return e.result()
 	}
-	remotes := pinned{Session: c.session(ctx, sync, in.Helm).Within(allowed), pin: pin}
+	remotes := pinned{Session: c.session(ctx, sync, in.Helm).Within(allowed).For(commit.ID()), pin: pin}
 	if remotes.chart, _ = chartOf(in); recheck {
 		remotes.Session = remotes.Fresh()
 	}
