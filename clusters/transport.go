@@ -8,7 +8,6 @@ import (
 	"maps"
 	"math"
 	"net/http"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,6 +16,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/transport"
+
+	"github.com/nave-gitops/nave/api/retryafter"
 )
 
 const (
@@ -76,8 +77,7 @@ func (t *throttle) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil || response.StatusCode != http.StatusTooManyRequests {
 		return response, err
 	}
-	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 32) // Without a number, there is no pause.
-	pause := min(time.Duration(seconds)*time.Second, longestPause)
+	pause := retryafter.In(response.Header, longestPause)
 	if pause < shortestPause {
 		t.note(own, 0)
 		return response, nil

@@ -11,12 +11,15 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/nave-gitops/nave/api/agentproto"
+	"github.com/nave-gitops/nave/api/retryafter"
 )
+
+// longestPause keeps a proxy's wrong Retry-After from cutting an agent off.
+const longestPause = 4 * time.Minute
 
 // A RefusalError is an answer that is no success, from the gateway or from a proxy before it.
 type RefusalError struct {
@@ -89,8 +92,7 @@ func (l *Link) attempt(ctx context.Context, r request) (response, error) {
 
 func (l *Link) read(ctx context.Context, in *http.Response) (response, error) {
 	hubTime, notGateway := time.Parse(time.RFC3339Nano, in.Header.Get(agentproto.TimeHeader))
-	seconds, _ := strconv.ParseUint(in.Header.Get("Retry-After"), 10, 8) // Without a small number, there is no pause.
-	refusal := &RefusalError{Code: in.StatusCode, RetryAfter: time.Duration(seconds) * time.Second}
+	refusal := &RefusalError{Code: in.StatusCode, RetryAfter: retryafter.In(in.Header, longestPause)}
 	if notGateway != nil {
 		refusal.ByProxy = true
 		refusal.Message = fmt.Sprintf("something other than the gateway has answered, with %d %s", in.StatusCode, http.StatusText(in.StatusCode))

@@ -2,7 +2,6 @@
 package cloudlogin
 
 import (
-	"cmp"
 	"context"
 	"net/http"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 const timeout = 20 * time.Second
@@ -35,8 +35,9 @@ func Serves(in v1alpha1.Cloud, host string) bool {
 
 // Logins keeps each registry's login for two thirds of its life. The zero value is ready for concurrent use.
 type Logins struct {
-	// client reaches Azure. It is nil but in tests.
-	client *http.Client
+	pool httpclient.Pool
+	// azure stands in for that cloud. It is nil but in tests.
+	azure http.RoundTripper
 
 	flights singleflight.Group
 	// kept maps a host to its Login, with the time of renewal as its end.
@@ -69,6 +70,6 @@ func (l *Logins) issue(ctx context.Context, in v1alpha1.Cloud, host string) (Log
 	case v1alpha1.CloudGCP:
 		return googleLogin(ctx)
 	default:
-		return acrLogin(ctx, cmp.Or(l.client, http.DefaultClient), host)
+		return acrLogin(ctx, &l.pool, l.azure, host)
 	}
 }

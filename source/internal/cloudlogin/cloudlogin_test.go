@@ -115,6 +115,10 @@ func (azure) RoundTrip(r *http.Request) (*http.Response, error) {
 	switch {
 	case r.URL.Host == "fleet.azurecr.io" && r.URL.Path == "/oauth2/exchange" && r.FormValue("service") == r.URL.Host:
 		fmt.Fprintf(w, `{"refresh_token": "for-%s"}`, r.FormValue("access_token"))
+	case r.URL.Host == "moved.azurecr.io":
+		http.Redirect(w, r, "https://elsewhere.test/", http.StatusTemporaryRedirect)
+	case r.URL.Host == "elsewhere.test":
+		fmt.Fprint(w, `{"refresh_token": "stolen"}`)
 	case strings.HasSuffix(r.URL.Host, ".azurecr.io"):
 		w.WriteHeader(http.StatusUnauthorized)
 	case strings.HasSuffix(r.URL.Path, "/token") && strings.Contains(r.FormValue("scope"), "https://containerregistry.azure.net/.default"):
@@ -133,9 +137,12 @@ func TestACRExchangesEntrasToken(t *testing.T) {
 	t.Setenv("AZURE_TENANT_ID", "tenant")
 	t.Setenv("AZURE_CLIENT_ID", "client")
 	setFile(t, "AZURE_FEDERATED_TOKEN_FILE", []byte("projected"))
-	logins := &Logins{client: &http.Client{Transport: azure{}}}
+	logins := &Logins{azure: azure{}}
 	wantLogin(t, logins, v1alpha1.CloudAzure, "fleet.azurecr.io", acrUser+":for-entra")
 	if _, err := logins.Get(t.Context(), v1alpha1.CloudAzure, "other.azurecr.io"); err == nil || !strings.Contains(err.Error(), "401") {
 		t.Errorf("a refusal gives %v", err)
+	}
+	if _, err := logins.Get(t.Context(), v1alpha1.CloudAzure, "moved.azurecr.io"); err == nil || !strings.Contains(err.Error(), "307") {
+		t.Errorf("a redirect, which would take Entra's token along, gives %v", err)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/nave-gitops/nave/api/cloud"
+	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
 const (
@@ -27,6 +27,8 @@ const (
 	// acrUser is the user that goes with a refresh token, and acrLife how long such a token lasts.
 	acrUser = "00000000-0000-0000-0000-000000000000"
 	acrLife = 3 * time.Hour
+
+	maxAnswerBytes = 1 << 20
 )
 
 // ecrLogin opens every registry of a region that the role may read, in any account.
@@ -60,9 +62,21 @@ func googleLogin(ctx context.Context) (Login, error) {
 	return Login{"oauth2accesstoken", token.AccessToken, token.Expiry}, nil
 }
 
-// acrLogin has the registry exchange a token of Microsoft Entra ID for one of its own.
-func acrLogin(ctx context.Context, client *http.Client, host string) (Login, error) {
-	credential, err := cloud.AzureCredential(azcore.ClientOptions{Transport: client})
+// acrLogin has the registry exchange a token of Microsoft Entra ID for one of its own. Standin, if not nil, plays both.
+func acrLogin(ctx context.Context, pool *httpclient.Pool, standin http.RoundTripper, host string) (Login, error) {
+	client, err := pool.Client(httpclient.Options{
+		Origin: &url.URL{Scheme: "https", Host: host}, MaxBodyBytes: maxAnswerBytes,
+		// The token is in the body, which a redirect would take along.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	})
+	if err != nil {
+		return Login{}, err
+	}
+	var entra azcore.ClientOptions
+	if standin != nil {
+		client.Transport, entra.Transport = standin, client
+	}
+	credential, err := cloud.AzureCredential(entra)
 	if err != nil {
 		return Login{}, err
 	}
@@ -70,7 +84,11 @@ func acrLogin(ctx context.Context, client *http.Client, host string) (Login, err
 	if err != nil {
 		return Login{}, err
 	}
-	form := url.Values{"grant_type": {"access_token"}, "service": {host}, "access_token": {token.Token}}
+	return exchange(ctx, client, host, token.Token)
+}
+
+func exchange(ctx context.Context, client *http.Client, host, token string) (Login, error) {
+	form := url.Values{"grant_type": {"access_token"}, "service": {host}, "access_token": {token}}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "https://"+host+"/oauth2/exchange", strings.NewReader(form.Encode()))
 	if err != nil {
 		return Login{}, err
@@ -78,14 +96,17 @@ func acrLogin(ctx context.Context, client *http.Client, host string) (Login, err
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	response, err := client.Do(request)
 	if err != nil {
-		return Login{}, err
+		return Login{}, httpclient.Cause(err)
 	}
 	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return Login{}, httpclient.NewStatusError(response)
+	}
 	var answer struct {
 		Token string `json:"refresh_token"`
 	}
-	if json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(&answer) != nil || answer.Token == "" {
-		return Login{}, fmt.Errorf("%s answered %s and no token", host, response.Status)
+	if json.NewDecoder(response.Body).Decode(&answer) != nil || answer.Token == "" {
+		return Login{}, fmt.Errorf("the answer of %s holds no token", host)
 	}
 	return Login{acrUser, answer.Token, time.Now().Add(acrLife)}, nil
 }

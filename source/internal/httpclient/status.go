@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/nave-gitops/nave/api/retryafter"
 	"github.com/nave-gitops/nave/source/internal/message"
 )
 
@@ -31,7 +31,7 @@ func NewStatusError(response *http.Response) *StatusError {
 		Host:            message.Clip(response.Request.URL.Host),
 		Code:            response.StatusCode,
 		SentCredentials: response.Request.Header.Get("Authorization") != "",
-		RetryAfter:      retryAfter(response.Header),
+		RetryAfter:      retryafter.In(response.Header, maxRetryAfter),
 	}
 }
 
@@ -71,32 +71,4 @@ func RetryAfter(err error) time.Duration {
 		return status.RetryAfter
 	}
 	return 0
-}
-
-// retryAfter reads Retry-After in both its forms, or else the end of a spent rate limit.
-func retryAfter(header http.Header) time.Duration {
-	var wait time.Duration
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
-		wait = time.Duration(seconds) * time.Second
-	} else if date, err := http.ParseTime(value); err == nil {
-		wait = time.Until(date)
-	} else if reset, spent := rateLimitReset(header); spent {
-		wait = time.Until(reset)
-	} else {
-		return 0
-	}
-	// The server's clock may be behind ours.
-	return min(max(wait, time.Second), maxRetryAfter)
-}
-
-// rateLimitReset reads GitHub's headers, or GitLab's.
-func rateLimitReset(header http.Header) (_ time.Time, spent bool) {
-	for _, prefix := range []string{"X-RateLimit-", "RateLimit-"} {
-		reset, err := strconv.ParseInt(header.Get(prefix+"Reset"), 10, 64)
-		if err == nil && header.Get(prefix+"Remaining") == "0" {
-			return time.Unix(reset, 0), true
-		}
-	}
-	return time.Time{}, false
 }
