@@ -43,7 +43,7 @@ type conn[T comparable] struct {
 }
 
 func newConn[T comparable](
-	name, revision string, config *rest.Config, opts *Options[T], allBusy *atomic.Int64,
+	name, revision string, config *rest.Config, opts *Options[T], slots *slots, allBusy *atomic.Int64,
 ) (*conn[T], error) {
 	// The dialer keeps track of sockets, so that those to a silent cluster can be closed.
 	dialer := connrotation.NewDialer((&net.Dialer{Timeout: slowProbeTimeout, KeepAlive: 30 * time.Second}).DialContext)
@@ -58,7 +58,7 @@ func newConn[T comparable](
 		probeAndNotify: make(chan struct{}, 1), probeOnly: make(chan struct{}, 1),
 		throttle: throttle{until: map[scope]time.Time{}},
 	}
-	c.lanes = newLanes(opts.Workers, c.awaitsProbe)
+	c.lanes = newLanes(name, slots, c.awaitsProbe)
 	c.token.Store(new(config.BearerToken))
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper {
 		c.throttle.next = &c.answers

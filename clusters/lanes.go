@@ -3,116 +3,116 @@ package clusters
 import (
 	"sync"
 	"time"
+
+	"github.com/nave-gitops/nave/api/limiter"
 )
 
-// slowAfter is how long a slot may be held before it counts as slow.
-const slowAfter = time.Second
+const (
+	// slowAfter is how long a slot may be held before it counts as slow.
+	slowAfter = time.Second
+	// turnLapses is how long a slot is kept for a subscriber that has been woken.
+	turnLapses = 2 * time.Second
+)
 
-// lanes hand out the slots of one cluster, each of which lets a subscriber occupy a worker. Slow ones have a lane of
-// their own, as wide as the other, so that Syncs which wait for a webhook do not keep the cluster's other Syncs waiting.
-//
-// Package limiter would reserve a free slot for a waiter. Here a waiter is only woken: a thousand Syncs
-// that are deleted as they wait would otherwise keep every slot from the cluster's repairs.
+// A lane holds some of a cluster's slots, each of which lets a subscriber occupy a worker. Slow work has a lane of
+// its own, as wide as the other, so that Syncs which wait for a webhook do not keep the cluster's other Syncs waiting.
+type lane struct {
+	cluster string
+	slow    bool
+}
+
+// slots are those of all clusters, for subscribers.
+type slots = limiter.Turns[lane, string]
+
+func newSlots(width int) *slots {
+	return &slots{Limiter: limiter.Limiter[lane]{PerKey: width}, Lapse: turnLapses}
+}
+
+// lanes choose the lane for each subscriber of one cluster.
 type lanes struct {
-	width int
+	cluster string
+	slots   *slots
 	// closed says whether the cluster must be heard from before it gets a slot.
 	closed func() bool
 
 	mu sync.Mutex
-	// fast and slow count the slots that are taken in each lane.
-	fast, slow int
 	// wasSlow holds the subscribers that held their last slot for long.
 	wasSlow map[string]bool
-	// admitted is how many slots may be taken although the lanes are closed.
-	admitted int
-	waiting  map[string]func()
+	// awaitProbe wakes those who found the lanes closed, and admitted is how many slots may be taken in spite of that.
+	awaitProbe map[string]func()
+	admitted   int
 }
 
-type slot struct {
-	subscriber string
-	began      time.Time
-	// lane is the counter that it is in, or nil once it is released. It is guarded by lanes.mu.
-	lane *int
+func newLanes(cluster string, slots *slots, closed func() bool) *lanes {
+	return &lanes{cluster: cluster, slots: slots, closed: closed, wasSlow: map[string]bool{}, awaitProbe: map[string]func(){}}
 }
 
-func newLanes(width int, closed func() bool) *lanes {
-	return &lanes{width: width, closed: closed, wasSlow: map[string]bool{}, waiting: map[string]func(){}}
-}
-
-// acquire takes a slot, or else notes retry to be called when one may be free.
+// acquire takes a slot, or else has retry called once that is worth another try.
 func (l *lanes) acquire(subscriber string, retry func()) (release func(), _ error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	s := &slot{subscriber: subscriber, began: time.Now(), lane: &l.fast}
-	if l.wasSlow[subscriber] {
-		s.lane = &l.slow
-	}
-	if *s.lane >= l.width || l.admitted == 0 && l.closed() {
-		l.waiting[subscriber] = retry
+	if l.admitted == 0 && l.closed() {
+		l.slots.Leave(subscriber)
+		l.awaitProbe[subscriber] = retry
 		return nil, ErrBusy
 	}
-	*s.lane++
+	delete(l.awaitProbe, subscriber)
+	slow := l.wasSlow[subscriber]
+	release, ok := l.slots.Take(lane{l.cluster, slow}, subscriber, retry)
+	if !ok {
+		return nil, ErrBusy
+	}
 	l.admitted = max(l.admitted-1, 0)
-	delete(l.waiting, subscriber)
-	timer := time.AfterFunc(slowAfter, func() { l.moveToSlowLane(s) })
+	s := &slot{lanes: l, subscriber: subscriber, began: time.Now(), free: release}
+	if slow {
+		return s.release, nil
+	}
+	timer := time.AfterFunc(slowAfter, s.moveToSlowLane)
 	return func() {
 		timer.Stop()
-		l.release(s)
+		s.release()
 	}, nil
 }
 
-func (l *lanes) moveToSlowLane(s *slot) {
-	l.wake(func() int {
-		if s.lane != &l.fast || l.slow >= l.width {
-			return 0
-		}
-		l.fast--
-		l.slow++
-		s.lane = &l.slow
-		return len(l.waiting)
-	})
-}
-
-// release wakes several waiters, since any one may no longer want the slot. To wake all each time would cost the
-// square of their number, so only the last release of a lane does. The next probe wakes whoever is still left.
-func (l *lanes) release(s *slot) {
-	l.wake(func() int {
-		delete(l.wasSlow, s.subscriber)
-		if time.Since(s.began) >= slowAfter {
-			l.wasSlow[s.subscriber] = true
-		}
-		lane := s.lane
-		s.lane = nil
-		*lane--
-		if *lane == 0 {
-			return len(l.waiting)
-		}
-		return l.width
-	})
-}
-
-// admitWaiters wakes all waiters after a probe has succeeded. They need no other, however late they come back.
+// admitWaiters wakes those who have waited for a probe. They need no other, however late they come back.
 func (l *lanes) admitWaiters() {
-	l.wake(func() int {
-		l.admitted = max(l.admitted, len(l.waiting))
-		return len(l.waiting)
-	})
-}
-
-// wake runs change under the lock, and then calls as many waiters as that has returned.
-func (l *lanes) wake(change func() (most int)) {
-	var woken []func()
 	l.mu.Lock()
-	most := change()
-	for subscriber, retry := range l.waiting {
-		if len(woken) == most {
-			break
-		}
-		woken = append(woken, retry)
-		delete(l.waiting, subscriber)
-	}
-	l.mu.Unlock()
-	for _, retry := range woken {
+	defer l.mu.Unlock()
+	l.admitted = max(l.admitted, len(l.awaitProbe))
+	for _, retry := range l.awaitProbe {
 		retry()
 	}
+	clear(l.awaitProbe)
+}
+
+// A slot is one that a subscriber has taken.
+type slot struct {
+	*lanes
+	subscriber string
+	began      time.Time
+	// free gives it back to its lane, and is nil afterwards. It is guarded by lanes.mu.
+	free func()
+}
+
+func (s *slot) moveToSlowLane() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.free == nil {
+		return
+	}
+	if free, ok := s.slots.TryAcquire(lane{s.cluster, true}); ok {
+		s.free()
+		s.free = free
+	}
+}
+
+func (s *slot) release() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.wasSlow, s.subscriber)
+	if time.Since(s.began) >= slowAfter {
+		s.wasSlow[s.subscriber] = true
+	}
+	s.free()
+	s.free = nil
 }

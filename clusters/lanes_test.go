@@ -8,32 +8,34 @@ import (
 	"time"
 )
 
-func TestASlotWakesAFewWaitersAndTheLastOneAll(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		const workers, waiters = 3, 100
-		c, woken := newLanes(workers, open), 0
-		var releases []func()
-		for i := range workers + waiters {
-			release, err := c.acquire(fmt.Sprint(i), func() { woken++ })
-			if errors.Is(err, ErrBusy) != (i >= workers) {
-				t.Fatalf("subscriber %d got %v", i, err)
-			}
-			releases = append(releases, release)
+func TestAClosedLaneKeepsNoSlotForItsWaiters(t *testing.T) {
+	closed, woken := false, 0
+	c := newLanes("eu", newSlots(1), func() bool { return closed })
+	release, _ := c.acquire("first", nil)
+	for i := range 3 {
+		if _, err := c.acquire(fmt.Sprint(i), func() { woken++ }); !errors.Is(err, ErrBusy) {
+			t.Fatalf("subscriber %d got %v", i, err)
 		}
-		// None of those that are woken comes back.
-		for i, want := range []int{workers, 2 * workers, waiters} {
-			if releases[i](); woken != want {
-				t.Errorf("%d have been woken, want %d", woken, want)
-			}
+	}
+	closed = true
+	release()
+	// Each passes its turn on, and so wakes the next.
+	for i := range 3 {
+		if _, err := c.acquire(fmt.Sprint(i), func() { woken++ }); !errors.Is(err, ErrBusy) || woken != min(i+2, 3) {
+			t.Fatalf("subscriber %d got %v, and %d have been woken", i, err, woken)
 		}
-	})
+	}
+	c.admitWaiters()
+	if _, err := c.acquire("2", nil); err != nil || woken != 6 {
+		t.Errorf("after a probe, %d have been woken, and one gets %v", woken, err)
+	}
 }
 
 func open() bool { return false }
 
 func TestSlowSubscribersLeaveRoomForOthers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		c := newLanes(1, open)
+		c := newLanes("eu", newSlots(1), open)
 		acquire := func(subscriber string, want error) func() {
 			t.Helper()
 			release, err := c.acquire(subscriber, func() {})
@@ -49,6 +51,7 @@ func TestSlowSubscribersLeaveRoomForOthers(t *testing.T) {
 		first := acquire("first", nil)
 		acquire("quick", ErrBusy)
 		linger()
+		acquire("quick", nil)()
 		second := acquire("second", nil)
 		linger()
 		acquire("quick", ErrBusy) // Both lanes are full, which bounds what a cluster can take.
@@ -62,7 +65,7 @@ func TestSlowSubscribersLeaveRoomForOthers(t *testing.T) {
 
 func TestAWaiterThatGetsASlotIsNotWokenForIt(t *testing.T) {
 	scarce := true
-	c := newLanes(2, func() bool { return scarce })
+	c := newLanes("eu", newSlots(2), func() bool { return scarce })
 	retry := func() { t.Error("it was woken") }
 	if _, err := c.acquire("early", retry); !errors.Is(err, ErrBusy) {
 		t.Fatalf("got %v while workers are scarce", err)
@@ -73,4 +76,5 @@ func TestAWaiterThatGetsASlotIsNotWokenForIt(t *testing.T) {
 		t.Fatal(err)
 	}
 	release()
+	c.admitWaiters()
 }

@@ -54,9 +54,10 @@ type Options[T comparable] struct {
 
 // Pool holds the connections, by cluster name.
 type Pool[T comparable] struct {
-	ctx  context.Context
-	opts Options[T]
-	busy atomic.Int64
+	ctx   context.Context
+	opts  Options[T]
+	slots *slots
+	busy  atomic.Int64
 
 	mu    sync.RWMutex
 	conns map[string]*conn[T]
@@ -64,7 +65,7 @@ type Pool[T comparable] struct {
 
 // NewPool returns a Pool whose connections end with ctx.
 func NewPool[T comparable](ctx context.Context, opts Options[T]) *Pool[T] {
-	return &Pool[T]{ctx: ctx, opts: opts, conns: map[string]*conn[T]{}}
+	return &Pool[T]{ctx: ctx, opts: opts, slots: newSlots(opts.Workers), conns: map[string]*conn[T]{}}
 }
 
 // Connect starts to probe a cluster, and returns at once. Revision stands for
@@ -77,7 +78,7 @@ func (p *Pool[T]) Connect(name, revision string, config *rest.Config) error {
 		}
 		return nil
 	}
-	next, err := newConn(name, revision, config, &p.opts, &p.busy)
+	next, err := newConn(name, revision, config, &p.opts, p.slots, &p.busy)
 	if err != nil {
 		p.Disconnect(name)
 		return err
@@ -142,12 +143,18 @@ func (p *Pool[T]) Session(name string) *Session[T] {
 	return c.session
 }
 
-// Acquire takes one of a cluster's worker slots, until release is called. It
-// never blocks: with ErrBusy, retry is called once it is worth another try.
-func (p *Pool[T]) Acquire(name, subscriber string, retry func()) (_ *Session[T], release func(), _ error) {
-	c := p.get(name)
-	if c == nil {
-		return nil, nil, ErrOffline
+// Acquire takes one of a cluster's worker slots, until release is called. It never blocks: with ErrBusy,
+// retry is called once it is worth another try, and the subscriber should then come back or Leave. Retry must not block.
+func (p *Pool[T]) Acquire(name, subscriber string, retry func()) (session *Session[T], release func(), err error) {
+	err = ErrOffline
+	if c := p.get(name); c != nil {
+		session, release, err = c.acquire(subscriber, retry)
 	}
-	return c.acquire(subscriber, retry)
+	if errors.Is(err, ErrOffline) {
+		p.Leave(subscriber)
+	}
+	return session, release, err
 }
+
+// Leave says that a subscriber no longer waits for a slot.
+func (p *Pool[T]) Leave(subscriber string) { p.slots.Leave(subscriber) }

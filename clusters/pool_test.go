@@ -88,7 +88,6 @@ func TestWhenWorkersAreScarceAClusterMustAnswerFirst(t *testing.T) {
 		silence.RLock()
 		defer silence.RUnlock()
 	}))
-	// Another cluster has the worker, since a slot wakes its own cluster's waiters when it turns slow.
 	must(t, f.Connect("other", "first", common.Config()))
 	eventually(t, "the other cluster has a worker", func() bool {
 		_, _, err := f.Acquire("other", "early", func() {})

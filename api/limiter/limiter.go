@@ -24,6 +24,9 @@ type Limiter[K comparable] struct {
 	line list.List
 }
 
+// All is the key for work that has no keys.
+type All struct{}
+
 // A queue holds the waiters of one key.
 type queue[K comparable] struct {
 	key     K
@@ -68,6 +71,10 @@ func (l *Limiter[K]) AcquireOrQueue(key K, granted func(release func())) (releas
 	return l.takeOrQueue(key, &waiter[K]{granted: granted})
 }
 
+// TryAcquire takes a slot if one is free, and never waits.
+func (l *Limiter[K]) TryAcquire(key K) (release func(), ok bool) { return l.takeOrQueue(key, nil) }
+
+// takeOrQueue queues nobody if w is nil.
 func (l *Limiter[K]) takeOrQueue(key K, w *waiter[K]) (release func(), ok bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -77,9 +84,12 @@ func (l *Limiter[K]) takeOrQueue(key K, w *waiter[K]) (release func(), ok bool) 
 	q := l.queues[key]
 	if q == nil {
 		q = &queue[K]{key: key}
-		l.queues[key] = q
 	}
-	if below(l.held, l.Total) && below(q.held, l.PerKey) {
+	free := below(l.held, l.Total) && below(q.held, l.PerKey)
+	if !free && w == nil {
+		return nil, false
+	}
+	if l.queues[key] = q; free {
 		return l.take(q), true
 	}
 	w.queue, w.place = q, q.waiters.PushBack(w)

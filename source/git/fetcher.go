@@ -15,8 +15,8 @@ import (
 	"slices"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"golang.org/x/sync/semaphore"
 
+	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/source/git/internal/pack"
 	"github.com/nave-gitops/nave/source/internal/githubapp"
 	"github.com/nave-gitops/nave/source/internal/httpclient"
@@ -33,14 +33,14 @@ const (
 // eight downloads at once; listing refs waits for none of them.
 type Fetcher struct {
 	limits    Limits
-	downloads *semaphore.Weighted
+	downloads limiter.Limiter[limiter.All]
 	pool      httpclient.Pool
 	tokens    githubapp.Tokens
 }
 
 // NewFetcher returns a Fetcher that keeps to limits.
 func NewFetcher(limits Limits) *Fetcher {
-	return &Fetcher{limits: limits.withDefaults(), downloads: semaphore.NewWeighted(maxDownloads)}
+	return &Fetcher{limits: limits.withDefaults(), downloads: limiter.Limiter[limiter.All]{Total: maxDownloads}}
 }
 
 // Fetch returns the commit that remote selects now. Only ctx bounds its time.
@@ -230,10 +230,11 @@ func (f *fetch) open(ctx context.Context, connect dialer, selector selector) (co
 }
 
 func (f *fetch) download(ctx context.Context, c conn, refs listing, r request) (*pack.Pack, error) {
-	if err := f.downloads.Acquire(ctx, 1); err != nil {
+	release, err := f.downloads.Acquire(ctx, limiter.All{})
+	if err != nil {
 		return nil, err
 	}
-	defer f.downloads.Release(1)
+	defer release()
 	objects, err := r.send(ctx, c, refs, f.left)
 	if len(r.wants) == 1 && !refs.promises(r.wants[0]) && refs.declines(err) {
 		return nil, errDeclined

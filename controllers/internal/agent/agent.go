@@ -9,7 +9,6 @@ import (
 	"errors"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/workqueue"
@@ -55,7 +54,7 @@ func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 	runner := renders.NewRunner(opts.Render, secretstore.Namespace)
 	c.inquiries = &inquiries{config: opts.Cluster, renders: runner, running: limiter.Limiter[string]{PerKey: maxInquiries}}
 	r := &reconciler{
-		contact: c, passes: passes.NewRunner(c.cluster.pool, reducer, wakes, runner), downloads: semaphore.NewWeighted(maxDownloads),
+		contact: c, passes: passes.NewRunner(c.cluster.pool, reducer, wakes, runner), downloads: limiter.Limiter[limiter.All]{Total: maxDownloads},
 	}
 	// Contact begins with the controller's queue, so that no order wakes nobody.
 	started := make(chan struct{})

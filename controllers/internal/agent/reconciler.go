@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -17,6 +16,7 @@ import (
 	"github.com/nave-gitops/nave/api/agentproto"
 	"github.com/nave-gitops/nave/api/digest"
 	"github.com/nave-gitops/nave/api/due"
+	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/deliver"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
@@ -37,7 +37,7 @@ const (
 type reconciler struct {
 	*contact
 	passes    *passes.Runner
-	downloads *semaphore.Weighted
+	downloads limiter.Limiter[limiter.All]
 	// deliveries maps a target's key to its *delivery.
 	deliveries sync.Map
 }
@@ -153,10 +153,11 @@ func (r *reconciler) begin(ctx context.Context, d *delivery, o *order) deliver.O
 
 // download leaves out the chunks that an earlier Bundle had too.
 func (r *reconciler) download(ctx context.Context, namespace, name string, earlier []v1alpha1.BundleSpec) ([]v1alpha1.BundleSpec, error) {
-	if err := r.downloads.Acquire(ctx, 1); err != nil {
+	release, err := r.downloads.Acquire(ctx, limiter.All{})
+	if err != nil {
 		return nil, err
 	}
-	defer r.downloads.Release(1)
+	defer release()
 	return bundle.Download(earlier, func(index int) (v1alpha1.BundleSpec, error) {
 		for {
 			part, err := r.link.Load().Part(ctx, namespace, name, index)

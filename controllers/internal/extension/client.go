@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 	"google.golang.org/grpc/connectivity"
@@ -19,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	pb "github.com/nave-gitops/nave/api/extension/v1alpha1"
+	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
 	"github.com/nave-gitops/nave/controllers/internal/status"
@@ -40,7 +40,7 @@ type Client struct {
 	server                  pb.ExtensionServiceClient
 	timeout                 time.Duration
 	afterRender, beforeWave hook
-	retries                 *semaphore.Weighted
+	retries                 limiter.Limiter[limiter.All]
 	now                     func() time.Time
 
 	mu    sync.Mutex
@@ -103,7 +103,7 @@ func New(opts Options) (*Client, error) {
 		conn: conn, server: pb.NewExtensionServiceClient(conn), timeout: opts.Timeout,
 		afterRender: hook{metrics.AfterRender, "--extension-after-render", opts.AfterRender},
 		beforeWave:  hook{metrics.BeforeWave, "--extension-before-wave", opts.BeforeWave},
-		retries:     semaphore.NewWeighted(maxRetries), now: time.Now, syncs: map[types.NamespacedName]*syncAnswers{},
+		retries:     limiter.Limiter[limiter.All]{Total: maxRetries}, now: time.Now, syncs: map[types.NamespacedName]*syncAnswers{},
 	}, nil
 }
 
@@ -133,10 +133,11 @@ func (c *Client) invoke(
 	ctx context.Context, h hook, last answer, call func(context.Context) (answer, error),
 ) (_ answer, waived string) {
 	if last.ruling == metrics.CallError {
-		if !c.retries.TryAcquire(1) {
+		release, ok := c.retries.TryAcquire(limiter.All{})
+		if !ok {
 			return c.backOff(last, last.message), ""
 		}
-		defer c.retries.Release(1)
+		defer release()
 	}
 	callCtx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()

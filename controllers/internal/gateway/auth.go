@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/nave-gitops/nave/api/agentproto"
+	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/mailbox"
 	"github.com/nave-gitops/nave/controllers/internal/patch"
@@ -59,10 +60,11 @@ func (s *Server) forAgent(handle func(*http.Request, agent) reply) func(*http.Re
 		if !s.Leads(shard.Of(cluster)) {
 			return s.forwarder.to(r, shard.Of(cluster), quota, s.Now)
 		}
-		if !quota.running.TryAcquire(1) {
+		release, ok := quota.running.TryAcquire(limiter.All{})
+		if !ok {
 			return tooBusy
 		}
-		defer quota.running.Release(1)
+		defer release()
 		return handle(r, agent{mailbox.Caller{Cluster: cluster.Name, Keys: agentproto.KeysOf(cluster)}, cluster.Status.ID, quota})
 	}
 }

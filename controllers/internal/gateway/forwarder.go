@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/agentproto"
+	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/shard"
 )
@@ -60,11 +61,12 @@ func (f *forwarder) to(r *http.Request, name shard.Name, q *quota, now func() ti
 		ErrorHandler: func(w http.ResponseWriter, r *http.Request, _ error) { absent.write(w, r, now()) },
 	}
 	return reply{forward: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !q.running.TryAcquire(1) {
+		release, ok := q.running.TryAcquire(limiter.All{})
+		if !ok {
 			tooBusy.write(w, r, now())
 			return
 		}
-		defer q.running.Release(1)
+		defer release()
 		proxy.ServeHTTP(w, r)
 	})}
 }

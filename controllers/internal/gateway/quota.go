@@ -9,8 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
+
+	"github.com/nave-gitops/nave/api/limiter"
 )
 
 const (
@@ -35,7 +36,7 @@ func tooMany(message string, pause time.Duration) reply {
 // A quota keeps one agent from taking the gateway, or the hub, from the others.
 type quota struct {
 	rate    *rate.Limiter
-	running *semaphore.Weighted
+	running limiter.Limiter[limiter.All]
 }
 
 func (q *quota) spend(cost int) (refusal reply, ok bool) {
@@ -62,7 +63,7 @@ func (all *quotas) of(cluster string) *quota {
 	}
 	q := cmp.Or(all.current[cluster], all.previous[cluster])
 	if q == nil {
-		q = &quota{rate.NewLimiter(perSecond, burst), semaphore.NewWeighted(maxRunning)}
+		q = &quota{rate.NewLimiter(perSecond, burst), limiter.Limiter[limiter.All]{Total: maxRunning}}
 	}
 	all.current[cluster] = q
 	return q

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/nave-gitops/nave/api/agentproto"
+	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/clusters"
@@ -23,8 +24,15 @@ import (
 	"github.com/nave-gitops/nave/source/render/answers"
 )
 
-// Workers mostly wait for a spoke, and the pool caps each cluster's share.
-const Workers = 256
+const (
+	// Workers mostly wait for a spoke, and the pool caps each cluster's share.
+	Workers = 256
+	// At most maxRendering of them are at a render or wait for its process, and maxRenderingPerSync for one
+	// Sync. So a chart that goes to a thousand clusters leaves workers for the repairs of other Syncs.
+	maxRendering, maxRenderingPerSync = Workers / 4, 16
+	// turnLapses is how long a turn to render waits for its target, which may have lost its cluster since.
+	turnLapses = 2 * time.Second
+)
 
 // A Job is an order that may be worked on now.
 type Job struct {
@@ -80,19 +88,26 @@ type Runner struct {
 	renders    *renders.Runner
 	wakes      *Wakes
 	deliveries *deliveries
-	turns      *turns
+	// turns are those of each Sync's targets to render.
+	turns limiter.Turns[types.NamespacedName, types.NamespacedName]
 }
 
 // NewRunner takes the Reducer and the Wakes that the pool uses.
 func NewRunner(pool *clusters.Pool[apply.Live], reducer *apply.Reducer, wakes *Wakes, runner *renders.Runner) *Runner {
-	return &Runner{
-		pool: pool, renders: runner, wakes: wakes, turns: newTurns(wakes.Fire),
+	r := &Runner{
+		pool: pool, renders: runner, wakes: wakes,
 		deliveries: &deliveries{reducer: reducer, byKey: map[types.NamespacedName]*delivery{}},
 	}
+	r.turns.Total, r.turns.PerKey, r.turns.Lapse = maxRendering, maxRenderingPerSync, turnLapses
+	return r
 }
 
 // End forgets a target, and ends the watches that only it needed.
-func (r *Runner) End(target types.NamespacedName) { r.deliveries.end(target) }
+func (r *Runner) End(target types.NamespacedName) {
+	r.pool.Leave(target.String())
+	r.turns.Leave(target)
+	r.deliveries.end(target)
+}
 
 // Run makes a pass, if the cluster answers and has a free slot. Otherwise the target is woken once it does.
 func (r *Runner) Run(ctx context.Context, job Job) Outcome {
@@ -162,7 +177,7 @@ func Unreadable(reason string, err error) deliver.Obstacle {
 }
 
 func (r *Runner) rendering(job Job, recipe *render.Recipe) charts.Request {
-	target := job.Target
+	target, key := job.Target, client.ObjectKeyFromObject(job.Target)
 	sync := types.NamespacedName{Namespace: target.Namespace, Name: target.Spec.SyncName}
 	return charts.Request{
 		KubeVersion: job.KubeVersion,
@@ -172,7 +187,7 @@ func (r *Runner) rendering(job Job, recipe *render.Recipe) charts.Request {
 			of := renders.Replay{Sync: sync, Bundle: target.Spec.Content.Bundle, Cluster: target.Spec.ClusterName, Recipe: recipe}
 			return r.renders.Replay(ctx, of, given, lookup)
 		},
-		Turn: func() (func(), bool) { return r.turns.take(sync, client.ObjectKeyFromObject(target)) },
+		Turn: func() (func(), bool) { return r.turns.Take(sync, key, func() { r.wakes.Fire(key) }) },
 	}
 }
 

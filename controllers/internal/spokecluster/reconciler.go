@@ -7,7 +7,6 @@ import (
 	"errors"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
+	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
@@ -67,7 +67,7 @@ type Options struct {
 type reconciler struct {
 	Options
 	spokes   *publish.Writer[v1alpha1.SpokeCluster, *v1alpha1.SpokeCluster, v1alpha1.SpokeClusterStatus]
-	writers  *semaphore.Weighted
+	writers  limiter.Limiter[limiter.All]
 	secrets  client.Reader
 	events   publish.Recorder
 	hub      client.Client
@@ -85,7 +85,7 @@ func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 	r := &reconciler{
 		Options:  opts,
 		spokes:   publish.NewWriter(mgr.GetClient(), statusOf),
-		writers:  semaphore.NewWeighted(reporters),
+		writers:  limiter.Limiter[limiter.All]{Total: reporters},
 		secrets:  mgr.GetAPIReader(),
 		events:   publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")},
 		hub:      mgr.GetClient(),
@@ -175,10 +175,11 @@ func (r *reconciler) forget(key types.NamespacedName) {
 }
 
 func (r *reconciler) report(ctx context.Context, before, spoke *v1alpha1.SpokeCluster) error {
-	if err := r.writers.Acquire(ctx, 1); err != nil {
+	release, err := r.writers.Acquire(ctx, limiter.All{})
+	if err != nil {
 		return err
 	}
-	defer r.writers.Release(1)
+	defer release()
 	if err := r.spokes.Write(ctx, before, spoke); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package tenancy
 
 import (
 	"context"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -20,54 +19,24 @@ type Share struct {
 	trigger.Trigger
 	next    reconcile.Reconciler
 	own     string
-	tenants limiter.Limiter[string]
-
-	mu sync.Mutex
-	// queued holds the keys that wait. The value is nil until a slot is reserved for the key, and then releases it.
-	queued map[types.NamespacedName]func()
+	tenants limiter.Turns[string, types.NamespacedName]
 }
 
 // NewShare returns a Share of the workers that run next. Own is Nave's namespace.
 func NewShare(next reconcile.Reconciler, own string, workers int) *Share {
-	return &Share{
-		next:    next,
-		own:     own,
-		tenants: limiter.Limiter[string]{Total: max(1, workers*3/4), PerKey: max(1, workers/8)},
-		queued:  map[types.NamespacedName]func(){},
-	}
+	s := &Share{next: next, own: own}
+	s.tenants.Total, s.tenants.PerKey = max(1, workers*3/4), max(1, workers/8)
+	return s
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (s *Share) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	if req.Namespace != s.own {
-		release := s.acquire(req.NamespacedName)
-		if release == nil {
+		release, ok := s.tenants.Take(req.Namespace, req.NamespacedName, func() { s.Fire(req.NamespacedName) })
+		if !ok {
 			return reconcile.Result{}, nil // A free slot enqueues this key.
 		}
 		defer release()
 	}
 	return s.next.Reconcile(ctx, req)
-}
-
-// acquire returns nil if the key has to wait.
-func (s *Share) acquire(key types.NamespacedName) (release func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	release, queued := s.queued[key]
-	if !queued {
-		release, _ = s.tenants.AcquireOrQueue(key.Namespace, func(release func()) { s.reserve(key, release) })
-	}
-	if release == nil {
-		s.queued[key] = nil
-	} else {
-		delete(s.queued, key)
-	}
-	return release
-}
-
-func (s *Share) reserve(key types.NamespacedName, release func()) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.queued[key] = release
-	s.Fire(key)
 }

@@ -64,8 +64,5 @@ func TestTenantsLeaveWorkersForOthersAndAllGetTheirTurn(t *testing.T) {
 		if slices.ContainsFunc(namespaces, func(namespace string) bool { return started[namespace] != keys }) {
 			t.Errorf("the keys that ran are %v, want %d of each", started, keys)
 		}
-		if len(share.queued) > 0 {
-			t.Errorf("an idle Share remembers %d keys", len(share.queued))
-		}
 	})
 }

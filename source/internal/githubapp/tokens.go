@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
 	"k8s.io/utils/lru"
 
+	"github.com/nave-gitops/nave/api/limiter"
 	"github.com/nave-gitops/nave/source/internal/httpclient"
 )
 
@@ -34,7 +34,7 @@ type Tokens struct {
 // An entry holds one App's token.
 type entry struct {
 	// lock is held during a renewal, so that many callers make one request.
-	lock             *semaphore.Weighted
+	lock             limiter.Limiter[limiter.All]
 	token            string
 	renewAt, expires time.Time
 }
@@ -49,10 +49,11 @@ func (t *Tokens) Get(ctx context.Context, app *App) (string, error) {
 // one from the cache. Many callers with the same refused token share one new one.
 func (t *Tokens) Replace(ctx context.Context, app *App, refused string) (string, error) {
 	e := t.entry(app)
-	if err := e.lock.Acquire(ctx, 1); err != nil {
+	release, err := e.lock.Acquire(ctx, limiter.All{})
+	if err != nil {
 		return "", httpclient.Cause(err)
 	}
-	defer e.lock.Release(1)
+	defer release()
 	if e.token == refused {
 		e.token = ""
 	}
@@ -93,7 +94,7 @@ func (t *Tokens) entry(app *App) *entry {
 	if e, ok := t.apps.Get(key); ok {
 		return e.(*entry)
 	}
-	e := &entry{lock: semaphore.NewWeighted(1)}
+	e := &entry{lock: limiter.Limiter[limiter.All]{Total: 1}}
 	t.apps.Add(key, e)
 	return e
 }
