@@ -42,10 +42,10 @@ func (a *actor) sendObject(
 	if err != nil || m == dryRun {
 		return result, err
 	}
-	it.sent = true
-	it.created = it.created || created
+	it.request.sent = true
+	it.request.created = it.request.created || created
 	if result.GetUID() != it.entry.UID {
-		it.entry.Adopted = !it.created
+		it.entry.Adopted = !it.request.created
 	}
 	if created {
 		it.entry.AdoptedAt = time.Time{}

@@ -15,7 +15,7 @@ import (
 // the manifest has. If so, the item's applies send those from now on.
 func (a *actor) admit(ctx context.Context, it *item) (bool, error) {
 	obj, err := it.object(a.mark)
-	if err != nil || it.admitted != nil {
+	if err != nil || it.request.admitted != nil {
 		return false, err
 	}
 	// A dry run returns a new object only under a name that is free.
@@ -33,10 +33,10 @@ func (a *actor) admit(ctx context.Context, it *item) (bool, error) {
 	values := fields.Read(result).Admitted(obj.Object)
 	for field, value := range values {
 		if !reflect.DeepEqual(value, obj.Object[field]) {
-			it.admitted = values
+			it.request.admitted = values
 		}
 	}
-	return it.admitted != nil, nil
+	return it.request.admitted != nil, nil
 }
 
 // sendAsAdmitted returns nil if the refusal of an immutable change stands.
@@ -48,7 +48,7 @@ func (a *actor) sendAsAdmitted(
 	}
 	result, err := a.send(ctx, it, live, m)
 	if err != nil {
-		it.admitted = nil
+		it.request.admitted = nil
 	}
 	if isImmutable(err) || isInvalid(err) {
 		return nil, nil

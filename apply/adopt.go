@@ -2,8 +2,6 @@ package apply
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -29,18 +27,9 @@ func (p policy) adoptionTime(it *item, live *unstructured.Unstructured) time.Tim
 	return p.started.UTC().Truncate(time.Second)
 }
 
-// adoptedAt returns the entry's time of adoption. If the first apply was never
-// recorded, the age of the object tells whether that apply created it.
-func (it *item) adoptedAt() time.Time {
-	if it.entry.UID == "" && !it.entry.Adopted && it.live.created >= it.entry.AdoptedAt.Unix() {
-		return time.Time{}
-	}
-	return it.entry.AdoptedAt
-}
-
 // annotationsForNextOwner returns the annotations that the next owner of an object needs to know of.
-func (it *item) annotationsForNextOwner() map[string]any {
-	if at := it.adoptedAt(); time.Since(at) < deletion.AdoptionGuard {
+func annotationsForNextOwner(o *threeWay) map[string]any {
+	if at := o.adoptedAt(); time.Since(at) < deletion.AdoptionGuard {
 		return map[string]any{v1alpha1.AdoptedAnnotation: at.Format(time.RFC3339)}
 	}
 	return map[string]any{}
@@ -75,14 +64,4 @@ func (it *item) leave() {
 	it.entry.Prune, it.entry.Shapes = it.manifest.Prune, it.manifest.Shapes
 	it.noteOutcome()
 	it.settle()
-}
-
-// changedFields names the fields in which live differs from the result of an apply, but for Nave's own marks.
-func (it *item) changedFields(live, result *unstructured.Unstructured) (paths []string) {
-	for _, field := range fields.Drift(it.fieldsOf(live), it.fieldsOf(result), it.ignored()) {
-		if !slices.ContainsFunc(ownMarks, func(mark fields.Pointer) bool { return field.Path == "."+strings.Join(mark, ".") }) {
-			paths = append(paths, field.Path)
-		}
-	}
-	return paths
 }

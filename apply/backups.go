@@ -29,18 +29,18 @@ type Backup struct {
 
 // mayHaveForeignValues tells from the watch whether an object has to be read before it is written.
 // One that is as the last apply left it need not be, so an ordinary commit costs no request for this.
-func (it *item) mayHaveForeignValues() bool {
-	return it.live.exists() &&
-		(!it.atBaseline() || it.live.description().ForeignValue || it.live.description().generated)
+func (o *threeWay) mayHaveForeignValues() bool {
+	return o.live.exists() &&
+		(!o.atBaseline() || o.live.description().ForeignValue || o.live.description().generated)
 }
 
 // foreignValues returns the values of live that must not be lost. Repair exists to
 // undo changes, so it spares only what nobody can look up again: those of a Secret.
-func (it *item) foreignValues(live *unstructured.Unstructured) fields.Values {
+func (o *threeWay) foreignValues(live *unstructured.Unstructured) fields.Values {
 	switch {
-	case live == nil, !it.mayHaveForeignValues():
+	case live == nil, !o.mayHaveForeignValues():
 		return fields.Values{}
-	case it.changed():
+	case o.changed():
 		return fields.Read(live).ForeignFields()
 	}
 	return fields.Read(live).ForeignSecrets()
@@ -95,7 +95,7 @@ func (b backups) store(
 		// The error is not wrapped, or a refusal of the copy would pass for one of the object.
 		return savedCopy{}, fmt.Errorf("not applied, since it would overwrite a value that is not in Git, and no backup can be made: %s", it.explain(err))
 	}
-	it.pinned = true
+	it.request.pinned = true
 	return saved, nil
 }
 
@@ -106,13 +106,13 @@ func (b backups) settle(ctx context.Context, it *item, saved savedCopy, result *
 	switch {
 	case err == nil:
 		lost = saved.values.Overwritten(result.Object)
-	case !it.sent && isRefusal(err) && !recreatable:
+	case !it.request.sent && isRefusal(err) && !recreatable:
 		lost = nil
 	}
 	switch {
 	case len(lost) == 0 && saved.created:
 		_ = backup.Delete(ctx, b.core, saved.name) // One copy too many does no harm.
-	case len(lost) > 0 && (it.sent || saved.created):
+	case len(lost) > 0 && (it.request.sent || saved.created):
 		it.entry.BackedUp = it.entry.BackedUp || it.entry.UID == ""
 		it.backup = &Backup{
 			Object: it.ref, Fields: lost, Secret: ref{Kind: "Secret", Namespace: backup.Namespace, Name: saved.name},

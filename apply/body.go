@@ -25,11 +25,12 @@ func (it *item) objectFor(live *unstructured.Unstructured, mark ownerMark) (*uns
 	if err != nil || live == nil || !it.dependsOnLive() {
 		return obj, err
 	}
-	owned, spec := it.fieldsOf(live), obj.GetAnnotations()[v1alpha1.SpecAnnotation]
+	exempt := it.exemptions()
+	owned, spec := exempt.read(live), obj.GetAnnotations()[v1alpha1.SpecAnnotation]
 	owned.YieldToExempt(obj.Object)
 	fields.KeepGenerated(obj.Object, live.Object, it.manifest.Generated)
 	owned.LeaveFilled(obj.Object, it.manifest.Blanks)
-	owned.Yield(obj.Object, it.ignored())
+	owned.Yield(obj.Object, exempt.paths)
 	obj.SetResourceVersion(live.GetResourceVersion())
 	// A rule may cover all labels or annotations.
 	setMark(obj, mark)
@@ -41,7 +42,7 @@ func (it *item) objectFor(live *unstructured.Unstructured, mark ownerMark) (*uns
 
 // dependsOnLive reports whether what is sent depends on what the cluster has.
 func (it *item) dependsOnLive() bool {
-	return it.pinned || len(it.ignored())+len(it.ignoredManagers())+len(it.manifest.Generated)+len(it.manifest.Blanks) > 0
+	return it.request.pinned || !it.exemptions().none() || len(it.manifest.Generated)+len(it.manifest.Blanks) > 0
 }
 
 // object returns the manifest as it is sent, with a mark.
@@ -50,7 +51,7 @@ func (it *item) object(mark ownerMark) (*unstructured.Unstructured, error) {
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(obj.Object, runtime.DeepCopyJSON(it.admitted))
+	maps.Copy(obj.Object, runtime.DeepCopyJSON(it.request.admitted))
 	obj.SetNamespace(it.ref.Namespace)
 	if spec := SpecDigest(obj); spec != "" {
 		obj.SetAnnotations(with(obj.GetAnnotations(), v1alpha1.SpecAnnotation, spec))

@@ -32,8 +32,6 @@ type address struct {
 	namespace, name string
 }
 
-func (it *item) address() address { return address{it.mapping.Resource, it.ref.Namespace, it.ref.Name} }
-
 func (a address) collection(r *rest.Request) *rest.Request {
 	prefix := path.Join("/apis", a.resource.Group, a.resource.Version)
 	if a.resource.Group == "" {

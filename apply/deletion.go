@@ -73,7 +73,7 @@ func (p policy) recreationOf(held []*item) deletion.Change {
 	for _, it := range held {
 		o := it.describe()
 		o.Keep, o.Confirm = cmp.Or(o.Keep, it.manifest.Marks.Keep), cmp.Or(o.Confirm, it.manifest.Marks.Confirm)
-		o.Allow, o.Reselects = it.manifest.Prune == manifest.PruneAllow, it.reselects
+		o.Allow, o.Reselects = it.manifest.Prune == manifest.PruneAllow, it.removal.reselects
 		if it.manifest.Hook {
 			// A chart's marks say what becomes of a hook's last run, and not that it must never run again.
 			o.Keep, o.Confirm = it.live.byHand().Keep, ""
@@ -90,21 +90,21 @@ func (p policy) newDeletion(purpose deletion.Purpose) deletion.Change {
 	}
 }
 
-func (it *item) describe() deletion.Object {
-	live, entry := it.live.description(), it.entry
-	o := deletion.Object{
-		Ref: it.ref, UID: it.live.uid, Traits: live.Traits, Shapes: entry.Shapes,
+func (o *threeWay) describe() deletion.Object {
+	live, entry := o.live.description(), o.entry
+	d := deletion.Object{
+		Ref: o.ref, UID: o.live.uid, Traits: live.Traits, Shapes: entry.Shapes,
 		Keep: live.marks.Keep, Confirm: live.marks.Confirm, Allow: entry.Prune == manifest.PruneAllow,
-		Terminating: it.live.terminating, Adopted: entry.Adopted, AdoptedAt: it.adoptedAt(), BackedUp: entry.BackedUp,
+		Terminating: o.live.terminating, Adopted: entry.Adopted, AdoptedAt: o.adoptedAt(), BackedUp: entry.BackedUp,
 		Added: entry.Added, Cleared: entry.Cleared, Approved: entry.Approved,
 	}
 	switch entry.Prune {
 	case manifest.PruneKeep:
-		o.Keep = cmp.Or(o.Keep, keepMark)
+		d.Keep = cmp.Or(d.Keep, keepMark)
 	case manifest.PruneConfirm:
-		o.Confirm = cmp.Or(o.Confirm, confirmMark)
+		d.Confirm = cmp.Or(d.Confirm, confirmMark)
 	}
-	return o
+	return d
 }
 
 // delivery compares the wanted objects with those that were last delivered whole.
@@ -142,9 +142,6 @@ func (p policy) delivery(stale, wanted []*item, last inventory.Header) deletion.
 	d.Overdue = d.Overdue || !deadline.IsZero() && !p.started.Before(deadline)
 	return d
 }
-
-// added reports whether the object came after the last content that was delivered whole.
-func (it *item) added() bool { return !it.listed || it.entry.Added }
 
 func countWorkloads(items []*item) (n int) {
 	for _, it := range items {

@@ -14,7 +14,7 @@ import (
 
 // deliveredItem returns an object that is as its last apply left it.
 func deliveredItem(mark ownerMark) *item {
-	it := &item{manifest: &manifest.Manifest{Digest: "one"}, listed: true, watch: unwatched{}}
+	it := &item{threeWay: threeWay{manifest: &manifest.Manifest{Digest: "one"}, listed: true}, watch: unwatched{}}
 	it.live = Live{uid: "uid", owner: string(mark), fingerprint: "applied"}
 	it.entry.UID, it.entry.Digest, it.entry.Fingerprint = "uid", "one", "applied"
 	return it

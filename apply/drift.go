@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
-	"github.com/nave-gitops/nave/apply/internal/fields"
 )
 
 const maxDriftedFields = 10
@@ -54,14 +53,14 @@ func (d driftChecker) repair(ctx context.Context, it *item, live *unstructured.U
 	}
 	if err != nil {
 		// Without a result to compare with, only kubectl's fields can be named.
-		drift, _ := it.compare(live, live)
+		drift, _ := it.drift(live, live)
 		it.retry.unrepaired = &drift
 		return fmt.Errorf("repairing drift: %w", err)
 	}
 	if result == nil {
 		return nil
 	}
-	drift, differed := it.compare(live, result)
+	drift, differed := it.drift(live, result)
 	repairs := it.retry.repairs
 	if it.retry.drift == nil && time.Since(it.retry.repairedAt) > fightCalm {
 		repairs = 0
@@ -76,7 +75,7 @@ func (d driftChecker) repair(ctx context.Context, it *item, live *unstructured.U
 
 // report names drift and leaves it.
 func (d driftChecker) report(ctx context.Context, it *item, live *unstructured.Unstructured, seen Live) error {
-	drift, _ := it.compare(nil, nil)
+	drift, _ := it.drift(nil, nil)
 	if live != nil {
 		result, err := d.send(ctx, it, live, dryRun)
 		if ctx.Err() != nil {
@@ -85,7 +84,7 @@ func (d driftChecker) report(ctx context.Context, it *item, live *unstructured.U
 		// If the dry run is refused, the fingerprint is all that there is to go by.
 		if drift.Deleted = false; err == nil {
 			var differed bool
-			if drift, differed = it.compare(live, result); !differed {
+			if drift, differed = it.drift(live, result); !differed {
 				d.markNoDrift(it, reduce(result))
 				return nil
 			}
@@ -116,13 +115,13 @@ func (d driftChecker) markNoDrift(it *item, applied Live) {
 	it.settleUntil(it.live, time.Now().Add(d.order.interval()))
 }
 
-// compare describes how live, which may be nil, differs from the result of applying to it.
-func (it *item) compare(live, result *unstructured.Unstructured) (_ v1alpha1.Drift, differed bool) {
-	drift := v1alpha1.Drift{Object: it.ref, Deleted: live == nil, Time: metav1.Now().Rfc3339Copy()}
+// drift describes how live, which may be nil, differs from the result of applying to it.
+func (o *threeWay) drift(live, result *unstructured.Unstructured) (_ v1alpha1.Drift, differed bool) {
+	drift := v1alpha1.Drift{Object: o.ref, Deleted: live == nil, Time: metav1.Now().Rfc3339Copy()}
 	if live == nil {
 		return drift, true
 	}
-	all := fields.Drift(it.fieldsOf(live), it.fieldsOf(result), it.ignored())
+	all := o.exemptions().drift(live, result)
 	drift.Fields = all[:min(len(all), maxDriftedFields)]
 	return drift, len(all) > 0
 }

@@ -118,12 +118,12 @@ func (d dryRunner) tryRepair(
 	if err != nil {
 		return nil, err
 	}
-	paths := it.changedFields(live, result)
+	paths := it.exemptions().changedFields(live, result)
 	if len(paths) == 0 {
 		return nil, nil
 	}
 	step.Action, step.Note = Update, "it was changed on the cluster at "+firstPaths(paths)
-	return it.comparison(live, result), nil
+	return comparisonOf(&it.threeWay, live, result), nil
 }
 
 func (d dryRunner) tryApply(
@@ -150,20 +150,20 @@ func (d dryRunner) tryApply(
 	case err != nil:
 		return nil, err
 	}
-	step.Note = cmp.Or(it.losses(live, result), step.Note)
+	step.Note = cmp.Or(losses(&it.threeWay, live, result), step.Note)
 	err = scaleGuard{d.actor}.judge(ctx, it)
-	if it.scaleDown != nil {
-		step.Held, step.Note = true, "it would delete "+it.scaleDown.Objects[0].String()
+	if it.removal.scaleDown != nil {
+		step.Held, step.Note = true, "it would delete "+it.removal.scaleDown.Objects[0].String()
 	}
 	// Of an object that is as the last apply left it, the manifests tell all.
 	if live == nil || it.atBaseline() {
 		return nil, err
 	}
-	comparison := it.comparison(live, result)
+	comparison := comparisonOf(&it.threeWay, live, result)
 	// No earlier manifest tells what an adoption changes.
 	if comparison == nil && step.Action == Adopt {
 		isMark := func(path string) bool { return path == ".metadata.annotations."+v1alpha1.GeneratedAnnotation }
-		if paths := slices.DeleteFunc(it.changedFields(live, result), isMark); len(paths) > 0 {
+		if paths := slices.DeleteFunc(it.exemptions().changedFields(live, result), isMark); len(paths) > 0 {
 			step.Note = strings.TrimPrefix(step.Note+"; changes "+firstPaths(paths), "; ")
 		}
 	}
@@ -185,15 +185,16 @@ func (d dryRunner) ruledOutPaths(ctx context.Context, it *item, live *unstructur
 }
 
 // losses says what an apply takes from the live object that a comparison of Nave's own fields would not show.
-func (it *item) losses(live, result *unstructured.Unstructured) string {
+func losses(o *threeWay, live, result *unstructured.Unstructured) string {
 	var notes []string
-	backedUp := it.foreignValues(live).WouldBackUp(result, it.ignored())
+	exempt := o.exemptions()
+	backedUp := o.foreignValues(live).WouldBackUp(result, exempt.paths)
 	if len(backedUp) > 0 {
 		notes = append(notes, "overwrites "+firstPaths(backedUp)+", after a backup")
 	}
-	if live != nil && it.adopts(live) {
+	if live != nil && o.adopts(live) {
 		named := func(path string) bool { return slices.Contains(backedUp, path) }
-		if dropped := slices.DeleteFunc(it.fieldsOf(result).Dropped(it.ignored()), named); len(dropped) > 0 {
+		if dropped := slices.DeleteFunc(exempt.read(result).Dropped(exempt.paths), named); len(dropped) > 0 {
 			notes = append(notes, "removes "+firstPaths(dropped))
 		}
 	}
@@ -202,8 +203,8 @@ func (it *item) losses(live, result *unstructured.Unstructured) string {
 
 func (d dryRunner) tryRecreation(ctx context.Context, it *item, step *Step, cause error) error {
 	verdict, err := recreator{d.actor}.judge(ctx, it, cause)
-	it.heldRecreation = verdict.Action == deletion.Hold
-	step.Action, step.Held = Replace, it.heldRecreation
+	it.removal.heldRecreation = verdict.Action == deletion.Hold
+	step.Action, step.Held = Replace, it.removal.heldRecreation
 	return err
 }
 
@@ -218,10 +219,10 @@ func (d dryRunner) obstacle(it *item) string {
 	return ""
 }
 
-// comparison leaves out the fields of other writers, since those may be secret.
+// comparisonOf leaves out the fields of other writers, since those may be secret.
 // It is nil for an object with values that were decrypted, or that a chart has generated.
-func (it *item) comparison(live, result *unstructured.Unstructured) *Comparison {
-	if it.live.decrypted || it.live.description().generated || len(it.manifest.Generated)+len(it.manifest.Drawn) > 0 {
+func comparisonOf(o *threeWay, live, result *unstructured.Unstructured) *Comparison {
+	if o.live.decrypted || o.live.description().generated || len(o.manifest.Generated)+len(o.manifest.Drawn) > 0 {
 		return nil
 	}
 	before, after := fields.Applied(fields.Read(live), fields.Read(result))
@@ -232,7 +233,7 @@ func (it *item) comparison(live, result *unstructured.Unstructured) *Comparison 
 		}
 		metadata, _ := obj["metadata"].(map[string]any)
 		maps.DeleteFunc(metadata, func(_ string, value any) bool { return reflect.DeepEqual(value, map[string]any{}) })
-		obj["metadata"] = with(metadata, "name", any(it.ref.Name))
+		obj["metadata"] = with(metadata, "name", any(o.ref.Name))
 	}
 	return &Comparison{before, after}
 }

@@ -37,9 +37,9 @@ func TestALiveComparisonShowsOnlyWhatTheManifestSets(t *testing.T) {
 		"a value that was decrypted":       {ours: `"f:colour": {}`, annotations: `nave.dev/decrypted: "true"`},
 	} {
 		live := configMap(tt.annotations, "green", tt.ours)
-		it := &item{ref: ref{Name: "a"}, manifest: &manifest.Manifest{Generated: tt.generated}, live: reduce(live)}
+		it := &item{threeWay: threeWay{ref: ref{Name: "a"}, manifest: &manifest.Manifest{Generated: tt.generated}, live: reduce(live)}}
 		var before []byte
-		if c := it.comparison(live, configMap("", "red", tt.ours)); c != nil {
+		if c := comparisonOf(&it.threeWay, live, configMap("", "red", tt.ours)); c != nil {
 			before, _ = json.Marshal(c.Before)
 		}
 		if string(before) != tt.before {

@@ -108,9 +108,9 @@ func causesOf(err error) []metav1.StatusCause {
 
 // explain words an error for a status: short, the same each time, and without
 // anything that a server or a webhook said about confidential content.
-func (it *item) explain(err error) string {
+func (o *threeWay) explain(err error) string {
 	message := err.Error()
-	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && it.confidential() {
+	if status, ok := errors.AsType[*apierrors.StatusError](err); ok && confidential(o) {
 		message = strings.Replace(message, status.Error(), withheld(status), 1)
 	} else if errors.Is(err, context.DeadlineExceeded) {
 		message = "the cluster did not answer in time"
@@ -126,11 +126,11 @@ func (it *item) explain(err error) string {
 
 // confidential reports whether an object is a Secret, or has decrypted values. A
 // webhook also sees the live object, which may have some that the manifest lacks.
-func (it *item) confidential() bool {
-	if secret := manifest.KindOf(it.ref) == manifest.Secret || it.live.decrypted; secret || it.manifest == nil {
+func confidential(o *threeWay) bool {
+	if secret := manifest.KindOf(o.ref) == manifest.Secret || o.live.decrypted; secret || o.manifest == nil {
 		return secret
 	}
-	obj, err := it.manifest.Object()
+	obj, err := o.manifest.Object()
 	return err != nil || obj.GetAnnotations()[v1alpha1.DecryptedAnnotation] != ""
 }
 

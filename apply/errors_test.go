@@ -29,9 +29,9 @@ func TestARefusalQuotesNoDecryptedValue(t *testing.T) {
 		"an update without any":       {live: plain, wanted: plain, quoted: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			it := &item{ref: ref{Kind: "ConfigMap", Name: "a"}, live: reduce(test.live)}
+			it := &item{threeWay: threeWay{ref: ref{Kind: "ConfigMap", Name: "a"}, live: reduce(test.live)}}
 			if test.wanted != nil {
-				manifests, err := manifest.Prepare([]*unstructured.Unstructured{test.wanted.DeepCopy()}, nil)
+				manifests, err := manifest.Prepare([]*unstructured.Unstructured{test.wanted.DeepCopy()}, nil, nil)
 				if err != nil {
 					t.Fatal(err)
 				}

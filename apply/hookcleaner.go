@@ -50,7 +50,7 @@ func (c hookCleaner) cleanUp(ctx context.Context) error {
 // judge looks at a hook, and reports whether it is to go. One that another operation has overtaken
 // before it got to run goes whatever its policy, or it might still start.
 func (c hookCleaner) judge(ctx context.Context, started inventory.Hook) (_ *item, goes bool) {
-	it := &item{ref: started.ObjectRef, entry: started.Entry, listed: true, retry: c.memory.retries[started.ObjectRef]}
+	it := staleItem(started.ObjectRef, started.Entry, c.memory.retries)
 	if !started.Runs && !started.DeleteOnSuccess {
 		return it, false
 	}

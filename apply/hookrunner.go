@@ -85,7 +85,7 @@ func (h hookRunner) itemFor(ctx context.Context, run *releaseRun, step hookStep)
 		return run.touched[i]
 	}
 	mapping, err := mapper(ctx, h.cluster, time.Now())(m)
-	it := &item{manifest: m, mapping: mapping, ref: refOf(m, mapping, nil), rule: h.order.Set.rules.For(m.GVK.GroupKind())}
+	it := wantedItem(h.order.Set, m, mapping, nil)
 	it.retry, run.touched = h.memory.retries[it.ref], append(run.touched, it)
 	if started := run.started(it.ref); started != nil && started.Run == run.runOf(step.event) {
 		it.entry = started.Entry

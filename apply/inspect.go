@@ -70,5 +70,5 @@ func (a *actor) compare(ctx context.Context, it *item) (_ *Comparison, err error
 	if err != nil {
 		return nil, err
 	}
-	return it.comparison(live, result), nil
+	return comparisonOf(&it.threeWay, live, result), nil
 }

@@ -108,7 +108,7 @@ func (a *actor) leavesAsItIs(ctx context.Context, it *item) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return !slices.ContainsFunc(it.changedFields(live, result), func(path string) bool {
+	return !slices.ContainsFunc(it.exemptions().changedFields(live, result), func(path string) bool {
 		return !strings.HasPrefix(path, ".metadata.annotations.nave.dev/")
 	}), nil
 }

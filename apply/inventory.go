@@ -114,7 +114,9 @@ func (t *transaction) writeAhead(it *item, now time.Time) {
 // advance makes the wanted content the measure of later prunes, once its own has been decided.
 func (t *transaction) advance(all items) {
 	// One that cannot be reached may stay so for weeks, and the measure must not age with it.
-	undecided := func(it *item) bool { return it.listed && !it.decided && !it.entry.Cleared && it.state != failed }
+	undecided := func(it *item) bool {
+		return it.listed && !it.removal.decided && !it.entry.Cleared && it.state != failed
+	}
 	if t.order.Spec.Remove != "" || slices.ContainsFunc(all.stale, undecided) {
 		return
 	}

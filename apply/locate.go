@@ -25,9 +25,7 @@ func locate(ctx context.Context, a *actor, stored inventory.Inventory, retries m
 	mappingOf := mapper(ctx, a.cluster, discoveredSince(a.started, retries))
 	for _, m := range set.manifests {
 		mapping, err := mappingOf(m)
-		it := &item{
-			manifest: m, mapping: mapping, ref: refOf(m, mapping, unclaimed), rule: set.rules.For(m.GVK.GroupKind()),
-		}
+		it := wantedItem(set, m, mapping, unclaimed)
 		if twin := byRef[it.ref]; twin != nil {
 			twin.reject(invalid(errors.New("the render holds it twice")))
 			all.byManifest[m] = twin
@@ -56,10 +54,22 @@ func locate(ctx context.Context, a *actor, stored inventory.Inventory, retries m
 		}
 	}
 	for r, entry := range unclaimed {
-		all.stale = append(all.stale, &item{ref: r, entry: entry, listed: true, retry: retries[r]})
+		all.stale = append(all.stale, staleItem(r, entry, retries))
 	}
 	sortItems(all.stale)
 	return all
+}
+
+// wantedItem returns the item for a manifest of a Set. Mapping and entries are as for refOf.
+func wantedItem(set *Set, m *manifest.Manifest, mapping *meta.RESTMapping, entries map[ref]inventory.Entry) *item {
+	return &item{threeWay: threeWay{
+		ref: refOf(m, mapping, entries), mapping: mapping, manifest: m, rule: set.rules.For(m.GVK.GroupKind()),
+	}}
+}
+
+// staleItem returns the item for an entry without a manifest.
+func staleItem(r ref, entry inventory.Entry, retries map[ref]retryState) *item {
+	return &item{threeWay: threeWay{ref: r, entry: entry, listed: true}, outcome: outcome{retry: retries[r]}}
 }
 
 // refOf returns a manifest's reference. Without a mapping, the inventory may remember the scope of its kind.

@@ -49,14 +49,10 @@ func (f fieldManagers) ownAlone(
 	return cmp.Or(result, applied), err
 }
 
-func (it *item) adopts(live *unstructured.Unstructured) bool {
-	return it.entry.UID != live.GetUID() || it.entry.Shared
-}
-
 // takeOver returns the remedy that takes as much as the object and the drift mode allow.
 func (f fieldManagers) takeOver(t fields.Takeover) remedy {
 	return func(ctx context.Context, it *item, live *unstructured.Unstructured) (*unstructured.Unstructured, error) {
-		t.Adopt, t.Ignored = it.adopts(live), it.ignored()
+		t.Adopt, t.Ignored = it.adopts(live), it.exemptions().paths
 		t.SharedOnly = !t.Adopt && !f.repairsDrift(it) || reduce(live).byHand().IgnoreDrift != ""
 		return f.take(ctx, it, live, t)
 	}
@@ -65,7 +61,7 @@ func (f fieldManagers) takeOver(t fields.Takeover) remedy {
 func (f fieldManagers) take(
 	ctx context.Context, it *item, live *unstructured.Unstructured, t fields.Takeover,
 ) (*unstructured.Unstructured, error) {
-	owned := it.fieldsOf(live)
+	owned := it.exemptions().read(live)
 	entries, err := owned.Take(t)
 	if err != nil || entries == nil {
 		return nil, err

@@ -3,92 +3,74 @@ package apply
 import (
 	"time"
 
-	"github.com/nave-gitops/nave/apply/internal/health"
-	"github.com/nave-gitops/nave/apply/internal/inventory"
-	"github.com/nave-gitops/nave/apply/internal/manifest"
+	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
-// statusPatience is how long a controller has to react to a change, if its status names no generation.
-const statusPatience = 30 * time.Second
+// An outcome is what one pass has come to with one object. The Report is made of them.
+type outcome struct {
+	state state
+	// note says why the object is pending, or was released.
+	note string
+	// retry, reading and diagnosis are left to the next pass.
+	retry     retryState
+	reading   reading
+	diagnosis diagnosis
 
-func (it *item) health() health.Verdict {
-	switch {
-	case !it.statusDeadline().IsZero():
-		return health.Verdict{
-			Message: "has changed, and its status, which names no generation, is still that from before",
-		}
-	case it.live.exists() && it.rule != nil:
-		return it.live.ruling.verdict
-	case it.live.exists() && !it.scaling.until.IsZero():
-		return health.Verdict{State: health.Healthy}
-	case it.live.exists():
-		return it.live.health
-	case it.entry.Outcome == inventory.Failed:
-		return health.Verdict{State: health.Failed, Message: "failed, and has been deleted"}
-	case it.entry.Outcome == inventory.Running:
-		return health.Verdict{
-			State: health.Failed, Message: "was deleted before its outcome was seen; to run it again, run nave reconcile",
-		}
-	case it.collected():
-		return health.Verdict{State: health.Healthy}
-	}
-	return health.Verdict{State: health.Failed, Message: "has been deleted"}
+	did    deed
+	repair v1alpha1.Drift
+	// formerTool is the field manager from which this pass adopted the object.
+	formerTool string
+	// changedOnAdoption are the paths of the fields that its first apply changed.
+	changedOnAdoption []string
+	// backup is the copy that this pass made of it, or nil.
+	backup *Backup
 }
 
-// statusDeadline returns until when the status of a changed object is taken for that of its earlier spec, or the zero time.
-func (it *item) statusDeadline() time.Time {
-	deadline := it.entry.ChangedAt.Add(statusPatience)
-	if it.entry.StatusBefore == "" || it.entry.StatusBefore != it.live.undated.Digest || !time.Now().Before(deadline) {
-		return time.Time{}
-	}
-	return deadline
+type state uint8
+
+const (
+	pending state = iota
+	settled
+	drifted
+	failed
+)
+
+type deed uint8
+
+const (
+	nothing deed = iota
+	applied
+	recreated
+	repaired
+	deleted
+	released
+)
+
+// delivered reports whether the object has had its manifest, so that its health counts.
+func (o *outcome) delivered() bool { return o.state == settled || o.state == drifted }
+
+// wait leaves an object to a watch event. A retry that was due has lost its point.
+func (o *outcome) wait(note string) {
+	o.state, o.note, o.retry.retryAt = pending, note, time.Time{}
 }
 
-// noteChange remembers the status of an object whose spec an apply has changed from what it was in before.
-func (it *item) noteChange(before Live) {
-	if now := it.live.undated; before.uid == it.live.uid && now.Digest != "" && now.Generation != before.undated.Generation {
-		it.entry.StatusBefore, it.entry.ChangedAt = now.Digest, time.Now().UTC().Truncate(time.Second)
-	}
+// postponeDeletion leaves an object to the next pass.
+func (o *outcome) postponeDeletion() {
+	o.wait("is not deleted, since the order has been suspended or replaced")
+	o.retry.retryAt = time.Now().Add(time.Second) // A pause may end before any event tells of it.
 }
 
-// finishes reports whether the object runs to an end: it is a Job, or a hook.
-func (it *item) finishes() bool { return manifest.KindOf(it.ref) == health.Job || it.manifest.Hook }
-
-// collected reports whether an absent object has had its run, so that it is not created again.
-func (it *item) collected() bool {
-	return !it.live.exists() && it.finishes() && (it.entry.Outcome != "" || it.manifest.SelfDeleting)
-}
-
-// noteOutcome enters how a run has ended.
-func (it *item) noteOutcome() {
-	if !it.finishes() {
-		return
-	}
-	var state health.State
-	switch last := it.watch.LastSeen(it.ref.Namespace, it.ref.Name); {
-	// A Job that deletes itself can end and go between two passes.
-	case !it.live.exists() && last.uid == it.entry.UID && it.entry.Outcome == inventory.Running:
-		state = last.ended
-	case !it.live.exists(), it.live.uid != it.entry.UID:
-	case it.live.terminating && it.entry.Outcome == inventory.Running:
-		state = it.live.ended
-	case it.rule == nil && manifest.KindOf(it.ref) == health.Job:
-		state = it.live.ended // One that Git suspends is healthy, but has not run.
-	case it.judged():
-		state = it.health().State
-	}
-	switch state {
-	case health.Healthy:
-		it.entry.Outcome = inventory.Complete
-	case health.Failed:
-		it.entry.Outcome = inventory.Failed
-	case health.Progressing:
+// settle forgets an object's failure or drift, but for the repairs that may become a fight.
+func (o *outcome) settle() {
+	t := o.retry
+	o.state, o.retry = settled, retryState{}
+	if time.Since(t.repairedAt) < fightCalm {
+		o.retry = retryState{repairs: t.repairs, repairedAt: t.repairedAt}
 	}
 }
 
-// reruns reports whether a run that has gone without success is made again: that of a hook which failed,
-// or of a Job whose end was not seen. One that deletes itself would run for ever, so it waits to be asked.
-func (p policy) reruns(it *item) bool {
-	unsuccessful := it.manifest.Hook && it.entry.Outcome == inventory.Failed || it.entry.Outcome == inventory.Running
-	return unsuccessful && !it.live.exists() && (p.order.Now || !it.manifest.SelfDeleting)
+// settleUntil settles an object that is off its baseline, until it changes or is due for another look.
+func (o *outcome) settleUntil(seen Live, due time.Time) {
+	o.settle()
+	o.retry.seen, o.retry.retryAt, o.retry.harmless = seen, due, true
 }

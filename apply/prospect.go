@@ -91,7 +91,7 @@ func (p Prospect) items(mark ownerMark) (all items) {
 
 // item takes a nil manifest for a stale object.
 func (p Prospect) item(r ref, wanted *manifest.Manifest, mark ownerMark) *item {
-	it := &item{ref: r, manifest: wanted, listed: true, watch: unwatched{}}
+	it := &item{threeWay: threeWay{ref: r, manifest: wanted, listed: true}, watch: unwatched{}}
 	it.entry.Cleared = p.Cleared.Has(r)
 	it.entry.Added = !it.entry.Cleared && !p.Whole.Objects[r].applied()
 	if wanted != nil {

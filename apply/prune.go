@@ -104,7 +104,7 @@ func (it *item) accept(v deletion.Verdict, now time.Time) {
 	}
 	it.note = v.Cause
 	it.entry.Cleared, it.entry.Approved = v.Cleared, v.Approved
-	it.decided = v.Action == deletion.Orphan || v.Action == deletion.Offer || v.Approved
+	it.removal.decided = v.Action == deletion.Orphan || v.Action == deletion.Offer || v.Approved
 	switch v.Action {
 	case deletion.Delete:
 		it.entry.Digest, it.entry.Cleared = "", true

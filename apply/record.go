@@ -1,6 +1,8 @@
 package apply
 
 import (
+	"time"
+
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/nave-gitops/nave/apply/internal/inventory"
@@ -32,7 +34,14 @@ func (p policy) record(it *item, result *unstructured.Unstructured) {
 	if it.live.terminating {
 		it.entry.Digest = "" // It has to be created again.
 		it.wait(it.live.health.Message)
-	} else if !p.repairsDrift(it) && it.fieldsOf(result).HasAdditions(it.ignored()) {
+	} else if exempt := it.exemptions(); !p.repairsDrift(it) && exempt.read(result).HasAdditions(exempt.paths) {
 		it.entry.Fingerprint = "" // The baseline must not hide drift that was left in place.
+	}
+}
+
+// noteChange remembers the status of an object whose spec an apply has changed from what it was in before.
+func (it *item) noteChange(before Live) {
+	if now := it.live.undated; before.uid == it.live.uid && now.Digest != "" && now.Generation != before.undated.Generation {
+		it.entry.StatusBefore, it.entry.ChangedAt = now.Digest, time.Now().UTC().Truncate(time.Second)
 	}
 }

@@ -27,11 +27,11 @@ func (r recreator) recreate(ctx context.Context, it *item, cause error) (*unstru
 }
 
 // irreplaceable returns cause, unless the object may be recreated.
-func (it *item) irreplaceable(cause error) error {
+func (o *threeWay) irreplaceable(cause error) error {
 	switch {
-	case manifest.Precious(manifest.KindOf(it.ref)):
+	case manifest.Precious(manifest.KindOf(o.ref)):
 		return cause
-	case !it.manifest.Recreate:
+	case !o.manifest.Recreate:
 		return fmt.Errorf("%w (annotate the manifest with %s: \"true\" to replace the object)",
 			cause, v1alpha1.RecreateAnnotation)
 	}
@@ -44,8 +44,8 @@ func (r recreator) recreateIfAllowed(ctx context.Context, it *item, cause error)
 	if err != nil {
 		return nil, err
 	}
-	it.heldRecreation = verdict.Action == deletion.Hold
-	if it.heldRecreation {
+	it.removal.heldRecreation = verdict.Action == deletion.Hold
+	if it.removal.heldRecreation {
 		it.wait("is replaced only with an approval")
 		return nil, nil
 	}
@@ -65,7 +65,7 @@ func (r recreator) judge(ctx context.Context, it *item, cause error) (deletion.V
 	if live == nil {
 		return deletion.Verdict{Action: deletion.Delete}, nil
 	}
-	it.reselects = !selectsPodsOf(next, live)
+	it.removal.reselects = !selectsPodsOf(next, live)
 	change := r.recreationOf([]*item{it})
 	change.Approved = "" // An approval is for all that are held together.
 	if err := new(survey).fill(ctx, r.cluster, &change, dependents.ToDecide); err != nil {
@@ -87,7 +87,7 @@ func selectsPodsOf(next, live *unstructured.Unstructured) bool {
 
 // hold gathers the recreations that need a person into one hold, and carries them out once that is approved.
 func (r recreator) hold(ctx context.Context, wanted []*item, known *survey) (*v1alpha1.Hold, error) {
-	held := slices.DeleteFunc(slices.Clone(wanted), func(it *item) bool { return !it.heldRecreation })
+	held := slices.DeleteFunc(slices.Clone(wanted), func(it *item) bool { return !it.removal.heldRecreation })
 	if len(held) == 0 {
 		return nil, nil
 	}

@@ -62,7 +62,7 @@ func (r remover) blockers(earlier []*item) func(*item) *item {
 		case it.state == failed:
 			broken = cmp.Or(broken, it)
 		// Its finalizer may need an operator. That of a claim needs only its Pods gone.
-		case it.outdated, it.live.terminating && manifest.PhaseOf(manifest.KindOf(it.ref)) != manifest.Configuration:
+		case it.removal.outdated, it.live.terminating && manifest.PhaseOf(manifest.KindOf(it.ref)) != manifest.Configuration:
 			finalizing = cmp.Or(finalizing, it)
 		}
 		// A claim that is terminating waits for the Pods of an earlier stage.
@@ -129,7 +129,7 @@ func (it *item) isContainer() bool {
 
 // orphan takes our label and mark off an object, and leaves it as it is.
 func (r remover) orphan(ctx context.Context, it *item) error {
-	annotations := it.annotationsForNextOwner()
+	annotations := annotationsForNextOwner(&it.threeWay)
 	annotations[v1alpha1.OwnerAnnotation] = nil
 	// Only a live mark would protect it from a later deletion of its Namespace or its owner.
 	if it.entry.Prune == manifest.PruneKeep && it.live.description().marks.Keep == "" {
@@ -148,7 +148,7 @@ func (r remover) orphan(ctx context.Context, it *item) error {
 // offer lets another Sync take an object. Only a removal waits for that.
 func (r remover) offer(ctx context.Context, it *item) error {
 	if it.live.owner != r.mark.offered() {
-		annotations := it.annotationsForNextOwner()
+		annotations := annotationsForNextOwner(&it.threeWay)
 		annotations[v1alpha1.OwnerAnnotation] = r.mark.offered()
 		live, err := r.client.patchMetadata(ctx, it.address(), it.version, map[string]any{"annotations": annotations})
 		if err != nil {
@@ -193,7 +193,7 @@ func (r remover) whileOurs(ctx context.Context, it *item, write func() error) (e
 		}
 		if it.live.described != before.described {
 			it.wait("has just changed") // The watch event for that brings a new decision.
-			it.outdated = true
+			it.removal.outdated = true
 			return nil
 		}
 	}

@@ -8,13 +8,13 @@ func TestWhatADeletionWaitsFor(t *testing.T) {
 		waits   bool
 	}{
 		"one that only waits itself":    {item{}, false},
-		"one that is terminating":       {item{live: Live{terminating: true}}, true},
-		"one that may have a finalizer": {item{outdated: true}, true},
-		"one whose deletion has failed": {item{state: failed}, false},
+		"one that is terminating":       {item{threeWay: threeWay{live: Live{terminating: true}}}, true},
+		"one that may have a finalizer": {item{removal: removalState{outdated: true}}, true},
+		"one whose deletion has failed": {item{outcome: outcome{state: failed}}, false},
 	} {
 		r := remover{actor: &actor{policy: policy{order: &Order{}}}}
 		c.earlier.ref = ref{Group: "example.com", Kind: "Database", Name: "shop"}
-		operator := &item{ref: ref{Group: "apps", Kind: "Deployment", Name: "operator"}}
+		operator := &item{threeWay: threeWay{ref: ref{Group: "apps", Kind: "Deployment", Name: "operator"}}}
 		if got := r.blockers([]*item{&c.earlier})(operator) != nil; got != c.waits {
 			t.Errorf("%s: the operator waits: %t", name, got)
 		}

@@ -97,7 +97,7 @@ func reportOn(all items, p policy) Report {
 	}
 	for _, it := range all.behindFailedHook() {
 		if !it.live.exists() && p.detectsDrift(it) {
-			drift, _ := it.compare(nil, nil)
+			drift, _ := it.drift(nil, nil)
 			report.Drift = append(report.Drift, drift)
 		}
 	}
@@ -117,8 +117,8 @@ func (r *Report) add(it *item) {
 	}
 	r.Delivered++
 	r.addHealth(it)
-	if protection := it.protection(); protection != "" {
-		r.Protected = append(r.Protected, it.say(protection))
+	if why := protection(&it.threeWay); why != "" {
+		r.Protected = append(r.Protected, it.say(why))
 	}
 }
 
@@ -188,12 +188,12 @@ func (it *item) diagnosed() health.Verdict {
 }
 
 // protection says how a mark restrains Nave in a way that Git does not show, if one does.
-func (it *item) protection() string {
-	byHand := it.live.byHand()
+func protection(o *threeWay) string {
+	byHand := o.live.byHand()
 	switch {
-	case it.frozen() != "":
-		return "has " + it.frozen() + ", so it is left as it is"
-	case byHand.IgnoreDrift != "" && it.manifest.Marks.IgnoreDrift == "":
+	case o.frozen() != "":
+		return "has " + o.frozen() + ", so it is left as it is"
+	case byHand.IgnoreDrift != "" && o.manifest.Marks.IgnoreDrift == "":
 		return "has " + byHand.IgnoreDrift + ", so its drift is not repaired"
 	case byHand.Keep != "":
 		return "has " + byHand.Keep + ", so it will not be deleted"

@@ -90,21 +90,6 @@ func (it *item) reject(err error) {
 	it.fail(v1alpha1.ReasonApplyFailed, err)
 }
 
-// settle forgets an object's failure or drift, but for the repairs that may become a fight.
-func (it *item) settle() {
-	t := it.retry
-	it.state, it.retry = settled, retryState{}
-	if time.Since(t.repairedAt) < fightCalm {
-		it.retry = retryState{repairs: t.repairs, repairedAt: t.repairedAt}
-	}
-}
-
-// settleUntil settles an object that is off its baseline, until it changes or is due for another look.
-func (it *item) settleUntil(seen Live, due time.Time) {
-	it.settle()
-	it.retry.seen, it.retry.retryAt, it.retry.harmless = seen, due, true
-}
-
 // backingOff reports whether the outcome of an earlier pass still stands.
 func (it *item) backingOff(now time.Time) bool {
 	switch t := it.retry; {
@@ -130,12 +115,6 @@ func (it *item) restoreOutcome() {
 	default:
 		it.state = settled
 	}
-}
-
-// postponeDeletion leaves an object to the next pass.
-func (it *item) postponeDeletion() {
-	it.wait("is not deleted, since the order has been suspended or replaced")
-	it.retry.retryAt = time.Now().Add(time.Second) // A pause may end before any event tells of it.
 }
 
 func (t retryState) fighting() bool { return t.repairs >= fightRepairs }

@@ -23,7 +23,7 @@ func NewSetOf(inputs []Input, settings v1alpha1.Settings) (*Set, []Prepared, err
 	for i, in := range inputs {
 		objects[i], unchanged[i] = in.Object, in.Prepared.manifest
 	}
-	manifests, err := manifest.PrepareChanged(objects, unchanged, settings.Drift.Ignore)
+	manifests, err := manifest.Prepare(objects, unchanged, settings.Drift.Ignore)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -28,7 +28,8 @@ func (a *actor) ruledOut(
 		return nil
 	}
 	causes := causesOf(refusal)
-	suspects := slices.DeleteFunc(it.fieldsOf(live).ExtraFields(obj.Object, it.ignored()), func(l fields.ExtraField) bool {
+	exempt := it.exemptions()
+	suspects := slices.DeleteFunc(exempt.read(live).ExtraFields(obj.Object, exempt.paths), func(l fields.ExtraField) bool {
 		return !slices.ContainsFunc(causes, func(c metav1.StatusCause) bool { return l.Near(c.Field) })
 	})
 	recurs := func(content map[string]any) bool {

@@ -66,9 +66,6 @@ type reading struct {
 	retryAt time.Time
 }
 
-// judged reports whether the live object has the verdict that counts.
-func (it *item) judged() bool { return it.rule == nil || it.live.ruling.rule == it.rule.ID }
-
 // applyRules gives a verdict to the objects that the watch saw before their rule was
 // in use, or that bear another's mark. Earlier holds the readings of the last pass.
 func applyRules(ctx context.Context, a *actor, batch []*item, earlier map[ref]reading) {

@@ -63,14 +63,14 @@ func (g scaleGuard) judge(ctx context.Context, it *item) error {
 		return fmt.Errorf("not scaled down, since that would delete %s, and %s",
 			change.Objects[i].Ref, decision.Verdicts[i].Cause)
 	}
-	it.scaleDown = decision.Hold
+	it.removal.scaleDown = decision.Hold
 	return nil
 }
 
 // heldScaleDown returns the hold on the first scale-down that has one, or nil. Each has an approval of its own.
 func heldScaleDown(wanted []*item) (hold *v1alpha1.Hold) {
 	for _, it := range wanted {
-		hold = cmp.Or(hold, it.scaleDown)
+		hold = cmp.Or(hold, it.removal.scaleDown)
 	}
 	return hold
 }

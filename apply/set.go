@@ -37,11 +37,12 @@ func CheckSettings(settings v1alpha1.Settings) error {
 
 // NewSet prepares objects, and changes them in doing so.
 func NewSet(objects []*unstructured.Unstructured, settings v1alpha1.Settings) (*Set, error) {
-	manifests, err := manifest.Prepare(objects, settings.Drift.Ignore)
-	if err != nil {
-		return nil, err
+	inputs := make([]Input, len(objects))
+	for i, obj := range objects {
+		inputs[i].Object = obj
 	}
-	return newSet(manifests, settings, digestOf(manifests))
+	set, _, err := NewSetOf(inputs, settings)
+	return set, err
 }
 
 func digestOf(manifests []*manifest.Manifest) string {

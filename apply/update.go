@@ -97,7 +97,7 @@ func (u updater) apply(ctx context.Context, it *item) error {
 		result, err = u.recreator.recreate(ctx, it, err)
 	} else if adopted != nil && result != nil {
 		overwritten := it.foreignValues(adopted).Overwritten(result.Object)
-		it.changedOnAdoption = sets.List(sets.New(it.changedFields(adopted, result)...).Insert(overwritten...))
+		it.changedOnAdoption = sets.List(sets.New(it.exemptions().changedFields(adopted, result)...).Insert(overwritten...))
 	}
 	return u.conclude(it, result, err)
 }

@@ -32,14 +32,14 @@ func (w writer) write(
 	if err := w.scaling.judge(ctx, it); err != nil {
 		return nil, err
 	}
-	if it.scaleDown != nil {
+	if it.removal.scaleDown != nil {
 		it.wait("is scaled down only with an approval")
 		return nil, nil
 	}
 	var saved savedCopy
 	for attempt := range conflictAttempts {
 		// Once an apply has gone through, the copy from before it is the one that counts.
-		if attempt > 0 && !it.sent {
+		if attempt > 0 && !it.request.sent {
 			w.backups.settle(ctx, it, saved, nil, err)
 			saved = savedCopy{}
 		}
@@ -48,7 +48,7 @@ func (w writer) write(
 				break
 			}
 		}
-		if !it.sent {
+		if !it.request.sent {
 			if saved, err = w.backups.save(ctx, it, live); err != nil {
 				break
 			}
@@ -94,7 +94,7 @@ func (w writer) writeOnce(
 func (w writer) restoreEmpty(
 	ctx context.Context, it *item, result *unstructured.Unstructured,
 ) (*unstructured.Unstructured, error) {
-	if it.created || !manifest.Custom(manifest.KindOf(it.ref)) {
+	if it.request.created || !manifest.Custom(manifest.KindOf(it.ref)) {
 		return result, nil
 	}
 	obj, err := it.objectFor(result, w.mark)

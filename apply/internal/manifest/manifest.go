@@ -82,14 +82,9 @@ type Manifest struct {
 	body unique.Handle[string]
 }
 
-// Prepare returns the manifests of objects, which it changes in doing so.
-func Prepare(objects []*unstructured.Unstructured, rules []v1alpha1.IgnoreRule) ([]*Manifest, error) {
-	return prepareAll(objects, nil, rules, false)
-}
-
-// PrepareChanged is Prepare for objects of which some are nil. Each of those has in its place, in
-// unchanged, a manifest that is SelfContained and was prepared under the same rules.
-func PrepareChanged(objects []*unstructured.Unstructured, unchanged []*Manifest, rules []v1alpha1.IgnoreRule) ([]*Manifest, error) {
+// Prepare returns the manifests of objects, which it changes in doing so. An object that is nil has in its
+// place, in unchanged, a manifest that is SelfContained and was prepared under the same rules.
+func Prepare(objects []*unstructured.Unstructured, unchanged []*Manifest, rules []v1alpha1.IgnoreRule) ([]*Manifest, error) {
 	return prepareAll(objects, unchanged, rules, false)
 }
 

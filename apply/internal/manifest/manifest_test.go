@@ -37,7 +37,7 @@ func decode(t *testing.T, texts ...string) []*unstructured.Unstructured {
 
 func prepare(t *testing.T, rules []v1alpha1.IgnoreRule, texts ...string) []*Manifest {
 	t.Helper()
-	manifests, err := Prepare(decode(t, texts...), rules)
+	manifests, err := Prepare(decode(t, texts...), nil, rules)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -168,7 +168,7 @@ func TestIgnoreRulesSelect(t *testing.T) {
 		}
 	}
 	for _, target := range []*v1alpha1.Selector{{Name: "("}, {LabelSelector: "a in"}} {
-		if _, err := Prepare(nil, []v1alpha1.IgnoreRule{{Target: target}}); !strings.Contains(fmt.Sprint(err), "drift.ignore[0].target") {
+		if _, err := Prepare(nil, nil, []v1alpha1.IgnoreRule{{Target: target}}); !strings.Contains(fmt.Sprint(err), "drift.ignore[0].target") {
 			t.Errorf("%+v: got %v", target, err)
 		}
 	}

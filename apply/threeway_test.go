@@ -13,7 +13,7 @@ func TestAnUnchangedStatusCountsAgainThirtySecondsAfterAChange(t *testing.T) {
 		ready := func(generation int64) Live {
 			return Live{uid: "one", health: health.Verdict{State: health.Healthy}, undated: health.Undated{Digest: "ready", Generation: generation}}
 		}
-		it, lapse := &item{live: ready(2)}, time.Now().Add(30*time.Second)
+		it, lapse := &item{threeWay: threeWay{live: ready(2)}}, time.Now().Add(30*time.Second)
 		it.noteChange(ready(1))
 		reportAt := func(when time.Time) (r Report) {
 			time.Sleep(time.Until(when)) // The clock is fake.
