@@ -265,6 +265,24 @@ func TestALiveDiffForeseesWhatOnlyTheClusterKnows(t *testing.T) {
 	p.fulfil(2, func() { app.Wait(harness.Is(v1alpha1.ConditionHeld)) }, "Fail", "Hold")
 }
 
+func TestADiffWarnsOfFailingObjectsThatItDoesNotMend(t *testing.T) {
+	f := harness.Shared(t)
+	const warning = "cannot be applied now"
+	source := previewable(t, f, mapFiles("from/a", "from/x", "to/b"))
+	from := source.NewApp(harness.Only(f.Spokes[0]), harness.Path("from"))
+	from.WaitReady()
+	to := source.NewApp(harness.Only(f.Spokes[0]), harness.Path("to"), intoNamespaceOf(from))
+	to.Push(mapFiles("to/x"))
+	to.Wait(conflictsWith(from))
+	from.WaitReady()
+	source.Nave("diff").OK(warning)
+
+	source.Draft(nil, "from/x.yaml")
+	if moved := source.Nave("diff").Exits(1, "moved from Sync "+from.Name); strings.Contains(moved.Stdout+moved.Stderr, warning) {
+		t.Errorf("the move ends the conflict, but:\n%s", moved)
+	}
+}
+
 func TestALiveDiffNamesWhatAnAdoptionRemoves(t *testing.T) {
 	f := harness.Shared(t)
 	spoke := f.Spokes[0]

@@ -191,6 +191,9 @@ type WaveStatus struct {
 	Checks []CheckResult `json:"checks,omitempty"`
 }
 
+// Failures counts the clusters on which the release has failed, or fails now.
+func (w WaveStatus) Failures() int32 { return max(w.Failed, w.Failing) }
+
 // Arrived reports whether the wave has passed, and no cluster that can be reached is still catching up.
 func (w WaveStatus) Arrived() bool {
 	return w.State == WavePassed && w.Verified > 0 && w.Updated+w.Skipped >= w.Total && w.Verified+w.Failed+w.Skipped >= w.Total

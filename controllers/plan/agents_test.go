@@ -113,7 +113,7 @@ func TestAPauseEndsWithTheLastOfItsInterventions(t *testing.T) {
 			}
 			w.Interventions = append(w.Interventions, iv)
 		}
-		if got := w.SuspensionEnd(w.Clusters["edge"]); got.IsZero() != (c.want == never) || c.want != never && !got.Equal(noon.Add(c.want)) {
+		if _, got := w.Suspension(w.Clusters["edge"]); got.IsZero() != (c.want == never) || c.want != never && !got.Equal(noon.Add(c.want)) {
 			t.Errorf("%v end at %s", c.pauses, got)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nave-gitops/nave/api/digest"
+	"github.com/nave-gitops/nave/api/due"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
@@ -34,29 +35,40 @@ func (k checking) pending() bool {
 	return k.record != nil && k.record.Outcome == v1alpha1.ChecksPending
 }
 
-// beginChecks returns the record for objects that have yet to face a wave's checks, or nil if that has none.
-func (w Snapshot) beginChecks(v *wave) *v1alpha1.CheckRecord {
-	if len(v.Checks) == 0 {
-		return nil
-	}
-	return &v1alpha1.CheckRecord{
-		Outcome: v1alpha1.ChecksPending, Checks: digest.Of(v.Checks), Request: w.Sync.Annotations[v1alpha1.ReconcileAnnotation],
-	}
+// A checker takes the clusters of one wave through its checks.
+type checker struct {
+	wave     *wave
+	now      time.Time
+	readings map[string]Reading
+	// request is the Sync's last reconcile request. A new one has failed checks run again.
+	request string
 }
 
-// checksOf takes a cluster's record further, by the readings that there are.
-func (w Snapshot) checksOf(c *candidate, v *wave) checking {
-	record, fresh := c.checks.record, w.beginChecks(v)
+func checkerFor(w Snapshot, v *wave) checker {
+	return checker{v, w.Now, w.Readings, w.Sync.Annotations[v1alpha1.ReconcileAnnotation]}
+}
+
+// begin returns the record for objects that have yet to face the checks, or nil if there are none.
+func (ch checker) begin() *v1alpha1.CheckRecord {
+	if len(ch.wave.Checks) == 0 {
+		return nil
+	}
+	return &v1alpha1.CheckRecord{Outcome: v1alpha1.ChecksPending, Checks: digest.Of(ch.wave.Checks), Request: ch.request}
+}
+
+// advance takes a cluster's record further, by the readings that there are.
+func (ch checker) advance(c *candidate) checking {
+	record, fresh := c.checks.record, ch.begin()
 	switch {
 	case record != nil && record.Outcome == v1alpha1.ChecksPassed:
 		return checking{record: record, results: record.Results}
-	case fresh == nil, c.updated() && w.urgent(c):
+	case fresh == nil, c.updated() && c.urgent:
 		return checking{}
 	// What a later release has superseded is not measured any more, and stays unproven.
 	case !c.updated() || c.rollback != nil:
 		return checking{record: record}
 	// Checks that are added to a wave concern only a release that has yet to pass it.
-	case record == nil && (v.passed || !c.moved):
+	case record == nil && (ch.wave.passed || !c.moved):
 		return checking{}
 	case record == nil, record.Checks != fresh.Checks, record.Outcome == v1alpha1.ChecksFailed && record.Request != fresh.Request:
 		record = fresh
@@ -64,42 +76,42 @@ func (w Snapshot) checksOf(c *candidate, v *wave) checking {
 		return checking{record: record, results: record.Results}
 	}
 	healthySince := c.reportedHealth().HealthySince
-	if healthySince == nil || w.away(c) != (status.Verdict{}) {
+	if healthySince == nil || c.away != (status.Verdict{}) {
 		return checking{record: record}
 	}
 	var probes []Probe
-	in, _ := InputFor(w.Release.Template, c.cluster) // The cluster has content, so this has succeeded before.
-	for _, check := range v.Checks {
+	in, _ := InputFor(c.releases.newest().Template, c.cluster) // The cluster has content, so this has succeeded before.
+	for _, check := range ch.wave.Checks {
 		p := Probe{Soak: c.soak}
 		p.Check, p.Err = resolveCheck(check, in.Values)
 		p.ID = digest.Of([]string{c.Cluster, c.given, digest.Of(p.Check), record.Request, healthySince.String(), c.soak.String()})
 		probes = append(probes, p)
 	}
-	return w.read(c, v, checking{record: record, probes: probes})
+	return ch.read(c, checking{record: record, probes: probes})
 }
 
 // read enters the readings of a cluster's probes.
-func (w Snapshot) read(c *candidate, v *wave, k checking) checking {
-	passed, settled := true, *w.beginChecks(v)
+func (ch checker) read(c *candidate, k checking) checking {
+	passed, settled := true, *ch.begin()
 	k.holding = true
 	for i, p := range k.probes {
-		reading := w.Readings[p.ID]
+		reading := ch.readings[p.ID]
 		result := reading.Last
-		if !ofWholeWave(v.Checks[i]) {
+		if !ofWholeWave(ch.wave.Checks[i]) {
 			result.Cluster = c.Cluster
 		}
 		passed, k.holding = passed && reading.Passed, k.holding && result.Verdict == v1alpha1.CheckHolds
 		switch patienceEnd := reading.patienceEnd(c.Spec.Content.Health.TimeoutOrDefault(), p.Soak); {
 		case reading.Failed:
 			settled.Outcome, settled.Results = v1alpha1.ChecksFailed, []v1alpha1.CheckResult{result}
-			settled.FailedAt = new(metav1.NewTime(w.Now).Rfc3339Copy())
+			settled.FailedAt = new(metav1.NewTime(ch.now).Rfc3339Copy())
 			return checking{record: &settled, probes: k.probes, results: settled.Results}
 		case result.Verdict == "":
 			continue
 		case result.Verdict == v1alpha1.CheckHolds && reading.Since.Add(p.Soak).After(k.until):
 			k.until = reading.Since.Add(p.Soak)
-		case result.Verdict == v1alpha1.CheckUnknown && patienceEnd.After(w.Now):
-			k.due = w.sooner(k.due, patienceEnd)
+		case result.Verdict == v1alpha1.CheckUnknown && patienceEnd.After(ch.now):
+			k.due = due.Earliest(k.due, patienceEnd)
 		case result.Verdict == v1alpha1.CheckUnknown:
 			k.overdue = cmp.Or(k.overdue, &result)
 		}

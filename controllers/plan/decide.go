@@ -7,11 +7,12 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/internal/status"
 )
 
 // Decide gives every selected cluster the content that it is cleared for, and winds down the others.
 func Decide(w Snapshot) (p Plan) {
-	fleet := w.candidates(w.Selected())
+	fleet := candidatesOf(w, w.Selected())
 	back := rollbacks{w, fleet}.run()
 	if w.Sync.Spec.Rollout != nil && w.Release != nil {
 		p = rollout{w, fleet}.run(back.restarted)
@@ -23,14 +24,38 @@ func Decide(w Snapshot) (p Plan) {
 
 	p.Steps = slices.Grow(p.Steps, len(fleet))
 	for _, c := range fleet {
-		w.expire(c)
-		w.noteOrigin(c)
+		c.expire(w.Now)
+		c.noteOrigin()
 		p.Steps = append(p.Steps, recorder{w}.step(c))
 	}
 	removals, removalsDue := windDown(w, len(fleet))
 	p.Steps = append(p.Steps, removals...)
 	p.Next = w.sooner(w.sooner(p.Next, approvalsDue), removalsDue)
 	return finish(w, p)
+}
+
+// Outlook returns the steps that Decide comes to in the end, if nothing fails. It
+// looks past what only takes time: waves, dependencies and grace periods.
+func Outlook(w Snapshot) (steps []Step) {
+	fleet := candidatesOf(w, w.Selected())
+	rollbacks{w, fleet}.run()
+	for _, c := range fleet {
+		if unmet := w.dependencies().unmet(c); c.rollback == nil && unmet.Reason != v1alpha1.ReasonDependencyNotReady {
+			c.Waiting = unmet
+		}
+		if c.due() {
+			c.update()
+		}
+		c.noteOrigin()
+		steps = append(steps, c.Step)
+	}
+	removals, _ := windDown(w, len(fleet))
+	for _, step := range removals {
+		if step.Spec != nil {
+			step.Spec.Remove = cmp.Or(step.Spec.Remove, w.DeletionPolicy())
+		}
+	}
+	return append(steps, removals...)
 }
 
 // Keep is the plan for a Sync that cannot be read: every cluster keeps its order,
@@ -41,10 +66,10 @@ func Keep(w Snapshot) (p Plan) {
 		if cluster := w.Clusters[name]; w.Access.Reaches(cluster) && target.Spec.Leaving == nil && target.Spec.Remove == "" {
 			staying = append(staying, cluster)
 		} else if cluster != nil {
-			p.Steps = append(p.Steps, Step{Cluster: name, Target: target, Spec: w.carryOver(cluster, target)})
+			p.Steps = append(p.Steps, Step{Cluster: name, Target: target, Spec: carryOver(w, cluster, target)})
 		}
 	}
-	fleet := w.candidates(staying)
+	fleet := candidatesOf(w, staying)
 	back := rollbacks{w, fleet}.run()
 	p.Unpinned = back.unpinned // It takes a selector to tell which are spent.
 	unstarted := &v1alpha1.ReleaseProgress{}
@@ -64,5 +89,25 @@ func finish(w Snapshot, p Plan) Plan {
 		}
 	}
 	slices.SortFunc(p.Steps, func(a, b Step) int { return cmp.Compare(a.Cluster, b.Cluster) })
+	return p
+}
+
+// deliverAll decides for a Sync without a rollout, where only dependencies make a cluster wait.
+func deliverAll(w Snapshot, fleet []*candidate) (p Plan) {
+	for _, c := range fleet {
+		if c.rollback != nil {
+			continue
+		}
+		// A dependency that cannot be met is reported even if no content waits for it.
+		switch unmet := w.dependencies().unmet(c); {
+		case c.due() && unmet == status.Verdict{}:
+			c.update()
+		case c.due(), unmet.Reason != v1alpha1.ReasonDependencyNotReady:
+			c.Waiting = unmet
+		}
+	}
+	if w.Release != nil && !complete(w.Release) && w.Sync.DeletionTimestamp == nil {
+		p.Progress = &v1alpha1.ReleaseProgress{Complete: true} // The Sync has lost its rollout halfway.
+	}
 	return p
 }

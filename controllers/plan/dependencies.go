@@ -38,21 +38,28 @@ const (
 	anyContent    = false
 )
 
-// unmetDependency says why a cluster may not have new content, if a dependency is the cause.
-func (w Snapshot) unmetDependency(c *candidate) status.Verdict {
-	unmet := w.awaited(c, newestContent)
-	if unmet.Reason == v1alpha1.ReasonDependencyNotReady && w.urgent(c) {
+// dependencies decide whether the Syncs that one depends on let a cluster have content.
+type dependencies struct {
+	sync  *v1alpha1.Sync
+	all   []Dependency
+	cycle []string
+}
+
+// unmet says why a cluster may not have new content, if a dependency is the cause.
+func (d dependencies) unmet(c *candidate) status.Verdict {
+	unmet := d.awaited(c, newestContent)
+	if unmet.Reason == v1alpha1.ReasonDependencyNotReady && c.urgent {
 		return status.Verdict{}
 	}
 	return unmet
 }
 
 // awaited says which dependency a cluster waits for, if any.
-func (w Snapshot) awaited(c *candidate, newest bool) (first status.Verdict) {
-	if len(w.Cycle) > 0 {
-		return status.False(v1alpha1.ReasonDependencyCycle, "dependsOn has a cycle: "+strings.Join(w.Cycle, " -> "))
+func (d dependencies) awaited(c *candidate, newest bool) (first status.Verdict) {
+	if len(d.cycle) > 0 {
+		return status.False(v1alpha1.ReasonDependencyCycle, "dependsOn has a cycle: "+strings.Join(d.cycle, " -> "))
 	}
-	for _, dep := range w.Dependencies {
+	for _, dep := range d.all {
 		missing := func(why string) status.Verdict {
 			return status.False(v1alpha1.ReasonDependencyMissing, fmt.Sprintf("depends on Sync %s, which %s", dep.Name, why))
 		}
@@ -69,7 +76,7 @@ func (w Snapshot) awaited(c *candidate, newest bool) (first status.Verdict) {
 				first.Message += " at " + status.Short(dep.Revision)
 			}
 			if stalled := Condition(dep.Targets[c.Cluster], v1alpha1.ConditionStalled); stalled.IsTrue() {
-				first.Message += ", but it is stalled (" + stalled.Reason + ")" + w.urgentHint()
+				first.Message += ", but it is stalled (" + stalled.Reason + ")" + urgentHint(d.sync)
 			}
 		}
 	}

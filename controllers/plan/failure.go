@@ -25,7 +25,7 @@ func rollbacksFor(w Snapshot, fleet []*candidate, v *wave) (orders []v1alpha1.In
 	if v.complete {
 		for _, c := range failed {
 			if c.Spec.LastHealthy != nil && c.Spec.LastHealthy.ID() != c.id {
-				order.ClusterName, order.Reason = c.Cluster, blame(w, c)
+				order.ClusterName, order.Reason = c.Cluster, blame(c)
 				order.Failed = map[string]string{c.Cluster: c.id}
 				orders = append(orders, order)
 			}
@@ -33,14 +33,14 @@ func rollbacksFor(w Snapshot, fleet []*candidate, v *wave) (orders []v1alpha1.In
 		return orders, next
 	}
 	canReturn := func(c *candidate) bool {
-		return c.rollback == nil && c.updated() && c.moved && w.rollbackTarget(c) != nil
+		return c.rollback == nil && c.updated() && c.moved && rollbackTarget(c) != nil
 	}
 	if len(failed) == 0 && v.veto == "" || !slices.ContainsFunc(fleet, canReturn) {
 		return nil, next
 	}
 	order.Reason = status.Clip(v.veto, maxReason)
 	if len(failed) > 0 {
-		order.Reason, order.Failed = blame(w, failed[0]), map[string]string{}
+		order.Reason, order.Failed = blame(failed[0]), map[string]string{}
 	}
 	for _, c := range failed {
 		order.Failed[c.Cluster] = c.id
@@ -51,7 +51,7 @@ func rollbacksFor(w Snapshot, fleet []*candidate, v *wave) (orders []v1alpha1.In
 // failedByRelease returns the failed clusters whose failure may be the release's doing, and when another's will count.
 func failedByRelease(w Snapshot, v *wave) (failed []*candidate, next time.Time) {
 	for _, c := range v.failed {
-		fault := w.faultOf(c)
+		fault := c.fault()
 		if c.rollback != nil || !fault.byRelease || !c.updated() || v.complete && !c.failedToArrive() ||
 			!v.complete && !c.moved {
 			continue
@@ -68,6 +68,6 @@ func failedByRelease(w Snapshot, v *wave) (failed []*candidate, next time.Time) 
 // maxReason is the limit of an Intervention's reason.
 const maxReason = 256
 
-func blame(w Snapshot, c *candidate) string {
-	return status.Clip("on "+c.Cluster+", "+w.faultOf(c).cause, maxReason)
+func blame(c *candidate) string {
+	return status.Clip("on "+c.Cluster+", "+c.fault().cause, maxReason)
 }

@@ -56,20 +56,13 @@ func admit(w Snapshot, v *wave) {
 		case len(v.arriving) >= limit:
 			v.pending, c.Waiting = append(v.pending, c), turn(v)
 		default:
-			w.update(c)
-			w.limitToWindow(c, v)
-			if !w.urgent(c) && (c.Target != nil || !v.passed) {
-				c.checks.record = w.beginChecks(v)
+			c.update()
+			c.limitToWindow(v, w.Now)
+			if !c.urgent && (c.Target != nil || !v.passed) {
+				c.checks.record = checkerFor(w, v).begin()
 			}
 			v.arriving = append(v.arriving, c)
 		}
-	}
-}
-
-// limitToWindow has an order lapse with the window in which it is given. An agent may get it much later.
-func (w Snapshot) limitToWindow(c *candidate, v *wave) {
-	if c.cluster.Spec.Agent != nil && !w.urgent(c) {
-		c.Spec.NotAfter = closing(v.Windows, w.Now)
 	}
 }
 
@@ -92,19 +85,19 @@ func gateFor(w Snapshot, c *candidate, v *wave, opens time.Time) (g gate) {
 		return gate{state: state, message: message, waiting: status.False(reason, "the wave "+v.Name+" "+message)}
 	}
 	answer, answered := w.Answers[v.Name]
-	switch urgent, unmet := w.urgent(c), w.unmetDependency(c); {
+	switch unmet := w.dependencies().unmet(c); {
 	case c.Failure.IsFalse():
 		g = closed(v1alpha1.WaveProgressing, v1alpha1.ReasonWaitingForWave, "has nothing for "+c.Cluster+" yet")
-	case v.Approval && !w.releaseApproved(c, v.Name):
+	case v.Approval && !c.approved:
 		g = closed(v1alpha1.WaveAwaitingApproval, v1alpha1.ReasonAwaitingApproval,
 			fmt.Sprintf("waits for approval of %s; run: nave approve %s -n %s",
 				ReleaseName(w.Release), w.Sync.Name, w.Sync.Namespace))
-	case !urgent && opens.After(w.Now):
+	case !c.urgent && opens.After(w.Now):
 		g = closed(v1alpha1.WaveOutsideWindow, v1alpha1.ReasonOutsideWindow, "waits for its window, which opens at "+clock(opens))
 		g.until = opens
 	case unmet != status.Verdict{}:
 		g = gate{state: v1alpha1.WaveProgressing, message: "waits for a dependency on " + c.Cluster, waiting: unmet}
-	case urgent, v.passed, w.Answers == nil:
+	case c.urgent, v.passed, w.Answers == nil:
 	case !answered:
 		g = closed(v1alpha1.WaveDelayed, v1alpha1.ReasonWaitingForWave, "waits for the extension")
 		g.asks = true

@@ -9,19 +9,20 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
-// concerns reports whether an Intervention holds now, for this Sync on some cluster.
-func (w Snapshot) concerns(iv v1alpha1.Intervention) bool {
-	spec := iv.Spec
-	return iv.DeletionTimestamp == nil && (spec.Until == nil || w.Now.Before(spec.Until.Time)) &&
-		(spec.SyncRef == nil || spec.SyncRef.Name == w.Sync.Name && iv.Namespace == w.Sync.Namespace)
+// interventions are those that hold now for one Sync.
+type interventions []*v1alpha1.Intervention
+
+// concerns reports whether an Intervention holds at some time, for a Sync on some cluster.
+func concerns(iv *v1alpha1.Intervention, sync *v1alpha1.Sync, now time.Time) bool {
+	spec := &iv.Spec
+	return iv.DeletionTimestamp == nil && (spec.Until == nil || now.Before(spec.Until.Time)) &&
+		(spec.SyncRef == nil || spec.SyncRef.Name == sync.Name && iv.Namespace == sync.Namespace)
 }
 
-// inForce reports whether an Intervention holds now, for this Sync on a cluster.
-func (w Snapshot) inForce(iv v1alpha1.Intervention, action v1alpha1.Action, cluster *v1alpha1.SpokeCluster) bool {
-	spec := iv.Spec
+// includes reports whether a cluster is among those that an Intervention names.
+func includes(iv *v1alpha1.Intervention, cluster *v1alpha1.SpokeCluster) bool {
+	spec := &iv.Spec
 	switch {
-	case spec.Action != action, !w.concerns(iv):
-		return false
 	case spec.ClusterName != "" && spec.ClusterName != cluster.Name:
 		return false
 	case spec.ClusterSelector == nil:
@@ -29,65 +30,64 @@ func (w Snapshot) inForce(iv v1alpha1.Intervention, action v1alpha1.Action, clus
 	}
 	// A malformed selector errs toward doing nothing to a cluster.
 	if _, err := metav1.LabelSelectorAsSelector(spec.ClusterSelector); err != nil {
-		return action == v1alpha1.ActionSuspend
+		return spec.Action == v1alpha1.ActionSuspend
 	}
 	return matches(spec.ClusterSelector, cluster)
 }
 
-func (w Snapshot) approved(cluster *v1alpha1.SpokeCluster, hold string) bool {
-	return hold != "" && slices.ContainsFunc(w.Interventions, func(iv v1alpha1.Intervention) bool {
-		return slices.Contains(iv.Spec.Holds, hold) && w.inForce(iv, v1alpha1.ActionApprove, cluster)
+func fleetWide(iv *v1alpha1.Intervention) bool {
+	return iv.Spec.ClusterName == "" && iv.Spec.ClusterSelector == nil
+}
+
+// on returns those that include a cluster.
+func (all interventions) on(cluster *v1alpha1.SpokeCluster) interventions {
+	return slices.DeleteFunc(slices.Clone(all), func(iv *v1alpha1.Intervention) bool { return !includes(iv, cluster) })
+}
+
+// with returns those that have an action.
+func (all interventions) with(action v1alpha1.Action) interventions {
+	return slices.DeleteFunc(slices.Clone(all), func(iv *v1alpha1.Intervention) bool { return iv.Spec.Action != action })
+}
+
+// approves reports whether one of them approves the hold with an ID.
+func (all interventions) approves(hold string) bool {
+	return hold != "" && slices.ContainsFunc(all.with(v1alpha1.ActionApprove), func(iv *v1alpha1.Intervention) bool {
+		return slices.Contains(iv.Spec.Holds, hold)
 	})
 }
 
-// preview names the newest Intervention that asks what deleting the Sync would delete on a cluster.
-func (w Snapshot) preview(cluster *v1alpha1.SpokeCluster) string {
-	var newest v1alpha1.Intervention
-	for _, iv := range w.Interventions {
-		if w.inForce(iv, v1alpha1.ActionPreview, cluster) && !iv.CreationTimestamp.Before(&newest.CreationTimestamp) {
+// preview names the newest that asks what deleting the Sync would delete.
+func (all interventions) preview() string {
+	newest := &v1alpha1.Intervention{}
+	for _, iv := range all.with(v1alpha1.ActionPreview) {
+		if !iv.CreationTimestamp.Before(&newest.CreationTimestamp) {
 			newest = iv
 		}
 	}
 	return newest.Name
 }
 
-// Suspension says why nothing may be written to a cluster, if so.
-func (w Snapshot) Suspension(cluster *v1alpha1.SpokeCluster) string {
-	switch {
-	case w.Sync.Spec.Suspend:
-		return "suspended by the Sync's spec.suspend"
-	case cluster.Spec.Suspend:
-		return "suspended by the SpokeCluster's spec.suspend"
+// suspension words the first Suspend among them, and says when the last ends. That is zero if one never does.
+func (all interventions) suspension() (why string, end time.Time) {
+	pauses := all.with(v1alpha1.ActionSuspend)
+	if len(pauses) == 0 {
+		return "", time.Time{}
 	}
-	for _, iv := range w.Interventions {
-		if !w.inForce(iv, v1alpha1.ActionSuspend, cluster) {
-			continue
-		}
-		why := "suspended"
-		if iv.Spec.Until != nil {
-			why += " until " + iv.Spec.Until.UTC().Format(time.RFC3339)
-		}
-		if iv.Spec.Reason != "" {
-			why += ": " + iv.Spec.Reason
-		}
-		return why
+	first := pauses[0].Spec
+	why = "suspended"
+	if first.Until != nil {
+		why += " until " + clock(first.Until.Time)
 	}
-	return ""
-}
-
-// SuspensionEnd returns when time alone ends a cluster's Suspension, or the zero time.
-func (w Snapshot) SuspensionEnd(cluster *v1alpha1.SpokeCluster) (end time.Time) {
-	if w.Sync.Spec.Suspend || cluster.Spec.Suspend {
-		return time.Time{}
+	if first.Reason != "" {
+		why += ": " + first.Reason
 	}
-	for _, iv := range w.Interventions {
+	for _, iv := range pauses {
 		switch until := iv.Spec.Until; {
-		case !w.inForce(iv, v1alpha1.ActionSuspend, cluster):
 		case until == nil:
-			return time.Time{}
+			return why, time.Time{}
 		case until.After(end):
 			end = until.Time
 		}
 	}
-	return end
+	return why, end
 }

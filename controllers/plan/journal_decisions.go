@@ -26,9 +26,9 @@ func RollbackName(spec v1alpha1.InterventionSpec) string {
 }
 
 // Recorded returns the Interventions of a Sync that have done their work once its history is stored.
-func (w Snapshot) Recorded() []v1alpha1.Intervention {
+func Recorded(w Snapshot) []v1alpha1.Intervention {
 	return slices.DeleteFunc(slices.Clone(w.Interventions), func(iv v1alpha1.Intervention) bool {
-		return !iv.Spec.Action.OnlyRecords() || iv.Spec.SyncRef == nil || !w.concerns(iv)
+		return !iv.Spec.Action.OnlyRecords() || iv.Spec.SyncRef == nil || !concerns(&iv, w.Sync, w.Now)
 	})
 }
 
@@ -58,12 +58,12 @@ func (j Journal) decided(h entries) (found entries) {
 
 // touches reports whether an Intervention names this Sync, or else holds on one of its clusters.
 func (j Journal) touches(iv v1alpha1.Intervention) bool {
-	if iv.Spec.SyncRef != nil {
-		return j.concerns(iv)
+	if !concerns(&iv, j.Sync, j.Now) {
+		return false
 	}
-	return slices.ContainsFunc(j.Steps, func(step Step) bool {
+	return iv.Spec.SyncRef != nil || slices.ContainsFunc(j.Steps, func(step Step) bool {
 		cluster := j.Clusters[step.Cluster]
-		return cluster != nil && j.inForce(iv, iv.Spec.Action, cluster)
+		return cluster != nil && includes(&iv, cluster)
 	})
 }
 
@@ -80,7 +80,7 @@ func (j Journal) entryFor(iv v1alpha1.Intervention) v1alpha1.HistoryEntry {
 	}
 	switch {
 	case spec.Action == v1alpha1.ActionRollback:
-		from := cmp.Or(j.named(spec.From), j.Release, &release{})
+		from := cmp.Or(j.history().named(spec.From), j.Release, &release{})
 		e.Release, e.Commit = from.Number, commitOf(from)
 		e.Automatic = j.Self != "" && spec.Author == j.Self && iv.Name == RollbackName(spec)
 		if spec.Release != "" {
@@ -96,7 +96,7 @@ func (j Journal) entryFor(iv v1alpha1.Intervention) v1alpha1.HistoryEntry {
 	if failed := slices.Sorted(maps.Keys(spec.Failed)); e.Automatic && len(failed) > 0 {
 		e = withClusters(e, failed)
 		if cluster := j.Clusters[failed[0]]; cluster != nil {
-			e.Wave = j.waveOf(cluster)
+			e.Wave = j.historyOf(cluster).wave(j.Sync.Spec.Rollout)
 		}
 	}
 	if spec.Reason != "" {

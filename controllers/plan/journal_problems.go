@@ -141,7 +141,7 @@ func (p problemFinder) failureOn(failed []member, release string) failure {
 		Event: v1alpha1.EventFailed, Reason: first.ready.Reason, Message: first.ready.Message, Wave: first.Decision.Wave, Commit: j.fetched(),
 	}, clusterNames(failed))}
 	if release != "" {
-		f.Release, f.Commit = v1alpha1.ReleaseNumber(release), commitOf(j.named(release))
+		f.Release, f.Commit = v1alpha1.ReleaseNumber(release), commitOf(j.history().named(release))
 	}
 	rollout := j.Sync.Spec.Rollout
 	switch final := reasons.Of(f.Reason).Final; {

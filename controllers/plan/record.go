@@ -3,7 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/status"
@@ -32,10 +31,10 @@ func (r recorder) record(c *candidate) v1alpha1.Decision {
 	next := v1alpha1.Decision{History: last.History, RollbackTo: last.RollbackTo, Checks: c.checks.record}
 	outdated := !r.covered(last, c)
 	if outdated {
-		next.History = r.releasedTo(c.cluster)
+		next.History = c.releases.changes()
 	}
 	if r.Sync.Spec.Rollout != nil {
-		next.Wave = r.waveOf(c.cluster)
+		next.Wave = c.wave
 	}
 	switch {
 	case c.updated():
@@ -46,7 +45,7 @@ func (r recorder) record(c *candidate) v1alpha1.Decision {
 	if !c.updated() {
 		next.RollbackTo = ""
 	} else if outdated || c.ChangesObjects() {
-		next.RollbackTo = cmp.Or(r.rollbackTarget(c), &v1alpha1.PastContent{}).Release
+		next.RollbackTo = cmp.Or(rollbackTarget(c), &v1alpha1.PastContent{}).Release
 	}
 	wasRolledBack := last.Reason == v1alpha1.ReasonRolledBack && !outdated || last.History == nil && c.reached()
 	why := r.obstacle(c, next.Release, wasRolledBack)
@@ -87,27 +86,6 @@ func (r recorder) covered(record v1alpha1.Decision, c *candidate) bool {
 	return idOf(record.Wanted()) == c.id
 }
 
-// releasedTo returns the releases at which a cluster's objects change.
-func (w Snapshot) releasedTo(cluster *v1alpha1.SpokeCluster) (history []v1alpha1.ReleasedObjects) {
-	for _, r := range slices.Backward(w.history()) {
-		entry := v1alpha1.ReleasedObjects{Release: r.Number}
-		if content, err := w.contentIn(r, cluster); err == nil {
-			entry.Objects = &content.Objects
-		}
-		if len(history) == 0 || idOf(history[len(history)-1].Objects) != idOf(entry.Objects) {
-			history = append(history, entry)
-		}
-	}
-	return history
-}
-
-func idOf(objects *v1alpha1.Objects) string {
-	if objects == nil {
-		return ""
-	}
-	return objects.ID()
-}
-
 // obstacle says why a cluster lacks the objects of the release wanted. It leaves out how other clusters stand.
 func (r recorder) obstacle(c *candidate, wanted string, wasRolledBack bool) status.Verdict {
 	why := cmp.Or(c.Failure, c.Waiting)
@@ -117,7 +95,7 @@ func (r recorder) obstacle(c *candidate, wanted string, wasRolledBack bool) stat
 			return status.Verdict{} // That Git is out of reach is news of the Sync, and not of each of its clusters.
 		}
 	case v1alpha1.ReasonWaitingForWave:
-		why.Message = fmt.Sprintf("gets %s in its turn, with the wave %s", wanted, r.waveOf(c.cluster))
+		why.Message = fmt.Sprintf("gets %s in its turn, with the wave %s", wanted, c.wave)
 	case v1alpha1.ReasonRolloutHalted:
 		why.Message = fmt.Sprintf("has not been given %s, since the rollout has stopped at the wave %s",
 			wanted, c.haltedAt)

@@ -178,6 +178,26 @@ func (r *referee) checkRollbackPreview() {
 	}
 }
 
+func TestTheOutlookIsWhereARolloutEnds(t *testing.T) {
+	s := settled(t)
+	s.Sync.Spec.Rollout.Waves[0].Soak.Duration = 10 * time.Minute
+	s.push("good", "canary", "prod")
+	outlook := Outlook(s.Snapshot)
+	for range 3 {
+		s.run()
+		s.Now = s.Now.Add(time.Hour)
+	}
+	if len(outlook) != len(s.Clusters) || s.has(prod) != s.bundles["prod"] {
+		s.fail("the outlook has %d steps, and production has %s", len(outlook), s.has(prod))
+	}
+	for _, step := range outlook {
+		got := s.Targets[step.Cluster].Spec
+		if diff := cmp.Diff(got.Content, step.Spec.Content); diff != "" || got.Origin != step.Spec.Origin {
+			t.Errorf("%s comes to the origin %s, not %s, or to other content:\n%s", step.Cluster, got.Origin, step.Spec.Origin, diff)
+		}
+	}
+}
+
 func TestFailuresAfterAWaveHasPassedCountAgainstItsBudget(t *testing.T) {
 	s := settled(t)
 	s.Sync.Spec.Rollout.Waves[1].MaxFailures = new(intstr.FromInt32(1))
@@ -250,7 +270,7 @@ func TestAReleaseWithTheObjectsOfAClusterThatIsBehindIsKept(t *testing.T) {
 		s.run()
 	}
 	spec := s.Targets[prod].Spec
-	if s.find(func(r *release) bool { return spec.HasObjectsOf(r.Number) }) == nil || !spec.Behind() {
+	if s.history().find(func(r *release) bool { return spec.HasObjectsOf(r.Number) }) == nil || !spec.Behind() {
 		t.Errorf("no release has the objects of %+v", spec)
 	}
 }

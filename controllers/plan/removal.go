@@ -15,9 +15,8 @@ import (
 )
 
 const (
-	departureWindow = 24 * time.Hour
-	defaultGrace    = 5 * time.Minute
-	tenantPatience  = 10 * time.Minute
+	defaultGrace   = 5 * time.Minute
+	tenantPatience = 10 * time.Minute
 )
 
 // windDown decides for the targets of clusters that the Sync does not select, and says when to look again.
@@ -60,9 +59,10 @@ func (r removal) emptyingCause(leaving map[string]*v1alpha1.SyncTarget, selected
 	case unlisted != "":
 		return "SyncSet " + set + " no longer lists the Sync"
 	}
-	count := r.departures()
+	departed := departuresOf(r.Snapshot)
+	count := departed.Count
 	for name, target := range leaving {
-		if r.Access.Reaches(r.Clusters[name]) && target.Spec.Remove == "" && !r.counted(name) {
+		if r.Access.Reaches(r.Clusters[name]) && target.Spec.Remove == "" && !slices.Contains(departed.Pending, name) {
 			count++
 		}
 	}
@@ -74,14 +74,6 @@ func (r removal) emptyingCause(leaving map[string]*v1alpha1.SyncTarget, selected
 			limit)
 	}
 	return ""
-}
-
-// DeletionPolicy returns what becomes of the objects on a cluster that the Sync leaves.
-func (w Snapshot) DeletionPolicy() v1alpha1.DeletionPolicy {
-	if w.Sync.Spec.Orphans() || w.Uninstalling {
-		return v1alpha1.DeletionOrphan
-	}
-	return v1alpha1.DeletionDelete
 }
 
 // remove decides for one such cluster. Cause is that of emptyingCause.
@@ -134,7 +126,7 @@ func (r removal) remove(name string, target *v1alpha1.SyncTarget, cause string) 
 
 // departing returns the spec of a target whose cluster the Sync leaves.
 func (r removal) departing(cluster *v1alpha1.SpokeCluster, target *v1alpha1.SyncTarget) *v1alpha1.SyncTargetSpec {
-	spec := r.carryOver(cluster, target)
+	spec := carryOver(r.Snapshot, cluster, target)
 	spec.RollingBack, spec.Decision = false, v1alpha1.Decision{}
 	if spec.Leaving == nil {
 		spec.Leaving = &v1alpha1.Leaving{Since: metav1.NewTime(r.Now).Rfc3339Copy()}
@@ -165,7 +157,7 @@ func restored(target *v1alpha1.SyncTarget) bool {
 
 // leave notes in spec whether the emptying of its cluster is held, and reports whether its time has come.
 func (r removal) leave(spec *v1alpha1.SyncTargetSpec, target *v1alpha1.SyncTarget, cause string) (due, approved bool) {
-	leaving, cluster := spec.Leaving, r.Clusters[spec.ClusterName]
+	leaving, here := spec.Leaving, r.inForce().on(r.Clusters[spec.ClusterName])
 	// Once held, a departure stays so, even when others have been approved or the window has passed.
 	if leaving.Hold != "" && !leaving.SyncDeleted {
 		cause = cmp.Or(cause, leaving.Cause, "the cluster has left the selector")
@@ -182,10 +174,10 @@ func (r removal) leave(spec *v1alpha1.SyncTargetSpec, target *v1alpha1.SyncTarge
 	shown := emptyingShown(target)
 	// Where all objects stay or move, there is nothing to ask about.
 	needless := shown != nil && shown.Count == 0 && cause != "" && ripe && current(target)
-	if spec.Preview == "" && (needless || shown != nil && r.approved(cluster, shown.ID)) {
+	if spec.Preview == "" && (needless || shown != nil && here.approves(shown.ID)) {
 		spec.Approved = shown.ID
 	}
-	if approved = spec.Approved != "" || r.approved(cluster, leaving.Hold); approved {
+	if approved = spec.Approved != "" || here.approves(leaving.Hold); approved {
 		return spec.Suspended == "" || leaving.SyncDeleted, true
 	}
 	return cause == "" && ripe, false
@@ -222,37 +214,4 @@ func (r removal) grace() time.Duration {
 		return grace.Duration
 	}
 	return defaultGrace
-}
-
-// departures counts the clusters that were emptied unasked within the window.
-func (w Snapshot) departures() int32 {
-	if d := w.Sync.Status.Departures; d != nil && w.Now.Before(d.Last.Add(departureWindow)) {
-		return d.Count
-	}
-	return 0
-}
-
-// counted reports whether a cluster is among the departures, though its order has yet to be written.
-func (w Snapshot) counted(cluster string) bool {
-	return w.departures() > 0 && slices.Contains(w.Sync.Status.Departures.Pending, cluster)
-}
-
-// Departed returns the Sync's departures once some steps are about to be ordered.
-func (w Snapshot) Departed(steps []Step) *v1alpha1.Departures {
-	var clusters []string
-	for _, step := range steps {
-		if step.Departs {
-			clusters = append(clusters, step.Cluster)
-		}
-	}
-	next := w.Sync.Status.Departures.DeepCopy()
-	if fresh := slices.DeleteFunc(slices.Clone(clusters), w.counted); len(fresh) > 0 {
-		next = &v1alpha1.Departures{
-			Count: w.departures() + int32(len(fresh)), Last: metav1.NewTime(w.Now).Rfc3339Copy(),
-		}
-	}
-	if next != nil {
-		next.Pending = clusters
-	}
-	return next
 }

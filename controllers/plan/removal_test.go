@@ -77,8 +77,8 @@ func TestWhatBecomesOfClustersThatASyncLeaves(t *testing.T) {
 		orphan     event = func(w *Snapshot) { w.Sync.Spec.DeletionPolicy = v1alpha1.DeletionOrphan }
 		dismantle  event = func(w *Snapshot) { w.Uninstalling = !w.Uninstalling }
 		suspend    event = func(w *Snapshot) { w.Sync.Spec.Suspend = true }
-		departed   event = func(w *Snapshot) { w.Sync.Status.Departures = w.Departed([]Step{{Cluster: "us-1", Departs: true}}) }
-		unordered  event = func(w *Snapshot) { w.Sync.Status.Departures = w.Departed([]Step{{Cluster: "eu-1", Departs: true}}) }
+		departed   event = func(w *Snapshot) { w.Sync.Status.Departures = Departed(*w, []Step{{Cluster: "us-1", Departs: true}}) }
+		unordered  event = func(w *Snapshot) { w.Sync.Status.Departures = Departed(*w, []Step{{Cluster: "eu-1", Departs: true}}) }
 		unregister event = func(w *Snapshot) { delete(w.Clusters, "eu-1") }
 		restore    event = func(w *Snapshot) {
 			w.Now = w.Now.Add(time.Hour)

@@ -26,7 +26,7 @@ type rolledBack struct {
 // run takes from each cluster the objects that a Rollback holds back.
 func (r rollbacks) run() (result rolledBack) {
 	for _, iv := range r.interventions() {
-		from := cmp.Or(r.named(iv.Spec.From), r.Release)
+		from := cmp.Or(r.history().named(iv.Spec.From), r.Release)
 		if ReleaseName(from) != iv.Spec.From {
 			result.unpinned = append(result.unpinned, *iv)
 		}
@@ -74,13 +74,11 @@ func rollbackEnded(target *v1alpha1.SyncTarget) bool {
 }
 
 // interventions returns this Sync's Rollbacks. Where several hold, the last has the say.
-func (r rollbacks) interventions() []*v1alpha1.Intervention {
-	var all []*v1alpha1.Intervention
-	for i, iv := range r.Interventions {
-		if iv.Spec.Action == v1alpha1.ActionRollback && r.concerns(iv) && r.Release != nil {
-			all = append(all, &r.Interventions[i])
-		}
+func (r rollbacks) interventions() interventions {
+	if r.Release == nil {
+		return nil
 	}
+	all := r.inForce().with(v1alpha1.ActionRollback)
 	slices.SortStableFunc(all, func(a, b *v1alpha1.Intervention) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Spec.Release, b.Spec.Release))
 	})
@@ -94,10 +92,6 @@ func (c *candidate) reached() bool {
 		c.Spec != nil && c.Spec.LastHealthy != nil && c.Spec.LastHealthy.ID() == c.given
 }
 
-func fleetWide(iv *v1alpha1.Intervention) bool {
-	return iv.Spec.ClusterName == "" && iv.Spec.ClusterSelector == nil
-}
-
 // heldBackBy returns the clusters whose wanted objects are still those of from.
 func (r rollbacks) heldBackBy(iv *v1alpha1.Intervention, from *release) (held []*candidate) {
 	if r.failureResolved(iv, from) {
@@ -106,16 +100,16 @@ func (r rollbacks) heldBackBy(iv *v1alpha1.Intervention, from *release) (held []
 	// Unless a cluster is named, it is not taken further back than from has moved it.
 	var before map[string]*release
 	if iv.Spec.Release == "" && iv.Spec.ClusterName == "" {
-		before = r.lastChanges(from)
+		before = lastChanges(r.Snapshot, from)
 	}
 	for _, c := range r.fleet {
-		if c.id == "" || !r.inForce(*iv, v1alpha1.ActionRollback, c.cluster) {
+		if c.id == "" || !includes(iv, c.cluster) {
 			continue
 		}
-		unmoved := cmp.Or(r.named(iv.Spec.Release), before[r.waveOf(c.cluster)])
+		unmoved := cmp.Or(c.releases.named(iv.Spec.Release), before[c.wave])
 		_, failed := iv.Spec.Failed[c.Cluster]
-		moved := r.idIn(from, c.cluster) == c.id && r.idIn(unmoved, c.cluster) != c.id
-		if failed && r.stillAtFault(iv, from, c) || !failed && moved {
+		moved := c.releases.idIn(from) == c.id && c.releases.idIn(unmoved) != c.id
+		if failed && stillAtFault(iv, from, c) || !failed && moved {
 			held = append(held, c)
 		}
 	}
@@ -124,8 +118,8 @@ func (r rollbacks) heldBackBy(iv *v1alpha1.Intervention, from *release) (held []
 
 // stillAtFault reports whether a cluster that caused a rollback would get what
 // failed. An edit to its own variables frees that cluster, but never a fleet.
-func (r rollbacks) stillAtFault(iv *v1alpha1.Intervention, from *release, c *candidate) bool {
-	return c.id == "" || c.id == iv.Spec.Failed[c.Cluster] || fleetWide(iv) && r.idIn(from, c.cluster) == c.id
+func stillAtFault(iv *v1alpha1.Intervention, from *release, c *candidate) bool {
+	return c.id == "" || c.id == iv.Spec.Failed[c.Cluster] || fleetWide(iv) && c.releases.idIn(from) == c.id
 }
 
 // failureResolved reports whether every cluster that caused a rollback has other objects
@@ -133,7 +127,7 @@ func (r rollbacks) stillAtFault(iv *v1alpha1.Intervention, from *release, c *can
 func (r rollbacks) failureResolved(iv *v1alpha1.Intervention, from *release) bool {
 	for name := range iv.Spec.Failed {
 		i := slices.IndexFunc(r.fleet, func(c *candidate) bool { return c.Cluster == name })
-		if i < 0 && from == r.Release || i >= 0 && r.stillAtFault(iv, from, r.fleet[i]) {
+		if i < 0 && from == r.Release || i >= 0 && stillAtFault(iv, from, r.fleet[i]) {
 			return false
 		}
 	}
@@ -148,8 +142,8 @@ func (r rollbacks) mayHoldAgain(iv *v1alpha1.Intervention, from *release) bool {
 	}
 	for name := range r.Targets {
 		cluster := r.Clusters[name]
-		if cluster != nil && r.inForce(*iv, v1alpha1.ActionRollback, cluster) &&
-			(!r.Access.Selects(r.Sync, cluster) || r.idIn(r.Release, cluster) == "") {
+		if cluster != nil && includes(iv, cluster) &&
+			(!r.Access.Selects(r.Sync, cluster) || r.historyOf(cluster).idIn(r.Release) == "") {
 			return true
 		}
 	}
@@ -162,7 +156,7 @@ func (r rollbacks) takeBack(c *candidate) {
 	switch to := r.destination(c); {
 	case to != nil:
 		// A person who names a release has passed over those after it.
-		if r.give(c, *to); iv.Release != "" {
+		if c.give(*to); iv.Release != "" {
 			c.Spec.LastHealthy = to
 		}
 	case iv.Release != "":
@@ -185,21 +179,21 @@ func (r rollbacks) takeBack(c *candidate) {
 // destination returns where a rollback takes a cluster, or nil if it stays.
 func (r rollbacks) destination(c *candidate) *v1alpha1.PastContent {
 	if name := c.rollback.Spec.Release; name != "" {
-		return r.past(c, r.named(name))
+		return c.releases.past(c.releases.named(name))
 	}
 	// One that the release has not reached stays, unless the release before has broken it.
 	if c.Spec != nil && !c.updated() && !c.failedToArrive() ||
-		c.Spec == nil && r.awaited(c, anyContent) != (status.Verdict{}) {
+		c.Spec == nil && r.dependencies().awaited(c, anyContent) != (status.Verdict{}) {
 		return nil
 	}
-	return r.rollbackTarget(c)
+	return rollbackTarget(c)
 }
 
 // rollbackTarget returns the last healthy content of a cluster or, for one that has had
 // none, that of its wave.
-func (w Snapshot) rollbackTarget(c *candidate) *v1alpha1.PastContent {
+func rollbackTarget(c *candidate) *v1alpha1.PastContent {
 	if c.Spec != nil && c.Spec.LastHealthy != nil && c.Spec.LastHealthy.ID() != c.id {
 		return c.Spec.LastHealthy
 	}
-	return w.cleared(c, w.waveOf(c.cluster), c.id)
+	return c.releases.cleared(c.wave, c.id)
 }

@@ -48,7 +48,7 @@ func PreviewRollback(
 		}
 	}
 	iv := &v1alpha1.Intervention{ObjectMeta: metav1.ObjectMeta{Namespace: sync.Namespace}, Spec: rollback}
-	r := rollbacks{s, s.candidates(sortedByName(s.Clusters))}
+	r := rollbacks{s, candidatesOf(s, sortedByName(s.Clusters))}
 	held := r.heldBackBy(iv, s.Release)
 
 	moves := make([]Move, len(r.fleet))

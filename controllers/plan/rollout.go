@@ -134,7 +134,7 @@ func (r rollout) judge(v *wave) {
 			}
 		}
 		v.state, v.message = v1alpha1.WaveSoaking, "soaks until "+clock(v.until)
-	case v.hasVerified(), len(v.failed) == 0 && r.urgentRelease(v):
+	case v.hasVerified(), len(v.failed) == 0 && passesUnverified(r.Snapshot, v):
 		v.state = v1alpha1.WavePassed
 	case len(v.members) == 0:
 		v.state, v.message = v1alpha1.WaveUnverified, "selects no cluster, so it verifies nothing"
@@ -151,11 +151,12 @@ func (r rollout) fail(v *wave) {
 		v.state, v.message = v1alpha1.WaveRolledBack, cmp.Or(v.failed[i].rollback.Spec.Reason, "rolled back by hand")
 	} else if v.veto == "" {
 		c := v.failed[0]
-		v.message = "on " + names(v.failed) + ", " + cmp.Or(c.Failure.Message, r.faultOf(c).cause)
+		v.message = "on " + names(v.failed) + ", " + cmp.Or(c.Failure.Message, c.fault().cause)
 	}
 	if v.veto == "" && !v.complete &&
-		!slices.ContainsFunc(v.failed, func(c *candidate) bool { return !r.failedEarlier(c) }) {
-		v.message = status.Clip(v.message, maxWaveMessage-len(r.urgentHint())) + r.urgentHint()
+		!slices.ContainsFunc(v.failed, func(c *candidate) bool { return !failedEarlier(c) }) {
+		hint := urgentHint(r.Sync)
+		v.message = status.Clip(v.message, maxWaveMessage-len(hint)) + hint
 	}
 	rollbacks, next := rollbacksFor(r.Snapshot, r.fleet, v)
 	v.rollbacks, v.next = rollbacks, r.sooner(v.next, next)
@@ -167,14 +168,14 @@ func (r rollout) settle(c *candidate, v *wave, closed status.Verdict) {
 		return
 	}
 	// A dependency that cannot be met is reported before any content needs it.
-	if unmet := r.awaited(c, newestContent); unmet.IsFalse() && unmet.Reason != v1alpha1.ReasonDependencyNotReady {
+	if unmet := r.dependencies().awaited(c, newestContent); unmet.IsFalse() && unmet.Reason != v1alpha1.ReasonDependencyNotReady {
 		c.Waiting = unmet
 		return
 	}
 	if !c.due() {
 		return
 	}
-	away := r.away(c)
+	away := c.away
 	next := c.Waiting == turn(v) || away != status.Verdict{} && closed == status.Verdict{}
 	if c.Waiting = cmp.Or(away, closed, c.Waiting); c.Spec == nil && (v.passed || !next) {
 		r.fill(c, v)
@@ -189,7 +190,7 @@ func (r rollout) catchUp(c *candidate, v *wave) {
 	if c.cluster.Spec.Agent == nil || c.Failure.IsFalse() || v.Approval || nextOpening(v.Windows, r.Now).After(r.Now) {
 		return
 	}
-	earlier := r.cleared(c, v.Name, c.id)
+	earlier := c.releases.cleared(v.Name, c.id)
 	if earlier == nil {
 		return
 	}
@@ -197,9 +198,9 @@ func (r rollout) catchUp(c *candidate, v *wave) {
 	if earlier.ID() != c.given {
 		missed = number > v1alpha1.ReleaseNumber(c.Spec.Release)
 	}
-	if missed && number > c.Spec.HeldBack && r.awaited(c, false) == (status.Verdict{}) {
-		r.give(c, *earlier)
-		r.limitToWindow(c, v)
+	if missed && number > c.Spec.HeldBack && r.dependencies().awaited(c, false) == (status.Verdict{}) {
+		c.give(*earlier)
+		c.limitToWindow(v, r.Now)
 	}
 }
 
@@ -209,8 +210,8 @@ func (r rollout) fill(c *candidate, v *wave) {
 	if v.state != v1alpha1.WavePassed && c.moved {
 		except = c.id // The wave may have passed it before it failed.
 	}
-	if earlier := r.cleared(c, v.Name, except); earlier != nil && r.awaited(c, earlier.ID() == c.id) == (status.Verdict{}) {
-		if r.give(c, *earlier); c.updated() {
+	if earlier := c.releases.cleared(v.Name, except); earlier != nil && r.dependencies().awaited(c, earlier.ID() == c.id) == (status.Verdict{}) {
+		if c.give(*earlier); c.updated() {
 			c.Waiting = status.Verdict{}
 		}
 	}

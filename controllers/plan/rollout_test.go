@@ -129,7 +129,7 @@ func (r *referee) round() Plan {
 // baselineOf returns the Bundle of the last release that a cluster's wave has passed.
 func (r *referee) baselineOf(cluster string) string {
 	name := cmp.Or(r.wave(r.envOf(cluster)).Name, v1alpha1.LastWave)
-	content, _ := ContentFor(r.find(func(release *release) bool { return passed(release, name) }), r.Clusters[cluster])
+	content, _ := ContentFor(r.history().find(func(release *release) bool { return passed(release, name) }), r.Clusters[cluster])
 	return content.Bundle
 }
 

@@ -184,6 +184,6 @@ func (s *simulation) carryOut(p Plan) {
 	for _, spec := range p.Rollbacks {
 		s.intervene(spec)
 	}
-	inUse := s.InUse()
+	inUse := InUse(s.Snapshot)
 	s.Earlier = slices.DeleteFunc(slices.Clone(s.Earlier), func(r *release) bool { return r.Number <= s.Release.Number-5 && !inUse.Has(r.Number) })
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -49,34 +50,41 @@ func onlyInherited(target *v1alpha1.SyncTarget, health v1alpha1.HealthRecord) bo
 }
 
 // failedEarlier reports whether what keeps a cluster from passing is none of the newest release's doing.
-func (w Snapshot) failedEarlier(c *candidate) bool {
+func failedEarlier(c *candidate) bool {
+	newest := c.releases.newest()
 	if c.rollback != nil {
-		return c.rollback.Spec.From != "" && c.rollback.Spec.From != ReleaseName(w.Release)
+		return c.rollback.Spec.From != "" && c.rollback.Spec.From != ReleaseName(newest)
 	}
-	target := c.Target
-	if target == nil {
-		target = c.Placeholder
-	}
+	target := cmp.Or(c.Target, c.Placeholder)
 	// One that has yet to get the release gets it first, which may mend it.
-	return target != nil && (c.updated() || c.Failure.IsFalse()) && EarlierFailure(target, w.Release) != ""
+	return target != nil && (c.updated() || c.Failure.IsFalse()) && EarlierFailure(target, newest) != ""
 }
 
 // excused reports whether a person has let the newest release pass in spite of a cluster's earlier failure.
-func (w Snapshot) excused(c *candidate, wave string) bool {
-	return slices.ContainsFunc(w.Interventions, func(iv v1alpha1.Intervention) bool {
-		spec := iv.Spec
-		if !spec.Now || spec.Release != ReleaseName(w.Release) || spec.Wave != "" && spec.Wave != wave {
+func excused(c *candidate) bool {
+	return slices.ContainsFunc(c.approvals, func(iv *v1alpha1.Intervention) bool {
+		if !hurries(iv, c.releases.newest(), c.wave) {
 			return false
 		}
 		// Objects from an earlier release that fail only after the approval were not shown with it.
 		health := c.health()
 		shown := health.FailedSince == nil || len(health.Inherited) > 0 ||
 			health.FailedSince.Time.Before(iv.CreationTimestamp.Add(time.Second))
-		return shown && w.inForce(iv, v1alpha1.ActionApprove, c.cluster) && w.failedEarlier(c)
+		return shown && failedEarlier(c)
 	})
 }
 
+// passesUnverified reports whether the newest release may pass a whole wave that has verified nothing.
+func passesUnverified(w Snapshot, v *wave) bool {
+	return slices.ContainsFunc(w.inForce(), func(iv *v1alpha1.Intervention) bool { return hurries(iv, w.Release, v.Name) && fleetWide(iv) })
+}
+
+// hurries reports whether an Intervention is `nave approve --now` of that very release, for a wave.
+func hurries(iv *v1alpha1.Intervention, r *release, wave string) bool {
+	return iv.Spec.Now && iv.Spec.Release == ReleaseName(r) && (iv.Spec.Wave == "" || iv.Spec.Wave == wave)
+}
+
 // urgentHint says what lets a release go on in spite of a fault that it did not cause.
-func (w Snapshot) urgentHint() string {
-	return fmt.Sprintf("; to go on in spite of that, run: nave approve %s -n %s --now", w.Sync.Name, w.Sync.Namespace)
+func urgentHint(sync *v1alpha1.Sync) string {
+	return fmt.Sprintf("; to go on in spite of that, run: nave approve %s -n %s --now", sync.Name, sync.Namespace)
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -46,14 +45,6 @@ func waveOf(specs []v1alpha1.Wave, cluster *v1alpha1.SpokeCluster) v1alpha1.Wave
 	return specs[slices.IndexFunc(specs, func(v v1alpha1.Wave) bool { return matches(&v.ClusterSelector, cluster) })]
 }
 
-// waveOf names the wave of a cluster.
-func (w Snapshot) waveOf(cluster *v1alpha1.SpokeCluster) string {
-	if w.fromRecords {
-		return cmp.Or(w.Targets[cluster.Name].Spec.Decision.Wave, v1alpha1.LastWave)
-	}
-	return waveOf(w.Sync.Spec.Rollout.AllWaves(), cluster).Name
-}
-
 // Waves returns a rollout's waves in order, and the clusters of each.
 func Waves(rollout *v1alpha1.Rollout, clusters []*v1alpha1.SpokeCluster) ([]v1alpha1.Wave, map[string][]string) {
 	specs, members := rollout.AllWaves(), map[string][]string{}
@@ -76,30 +67,30 @@ func sortIntoWaves(w Snapshot, fleet []*candidate, progress *v1alpha1.ReleasePro
 		waves[i], named[spec.Name] = v, v
 	}
 	for _, c := range fleet {
-		v := named[w.waveOf(c.cluster)]
-		c.moved = w.idIn(w.baseline(w.Release, v.Name), c.cluster) != c.id
-		if c.soak = v.Soak.Duration; w.urgent(c) {
+		v := named[c.wave]
+		c.moved = c.releases.idIn(c.releases.baseline(w.Release, v.Name)) != c.id
+		if c.soak = v.Soak.Duration; c.urgent {
 			c.soak, v.veto = 0, ""
 		}
 		if c.updated() && c.health().Soaked.Duration < c.soak {
 			c.Spec.Soak.Duration = c.soak // The soak may have been edited.
 		}
-		c.checks = w.checksOf(c, v)
+		c.checks = checkerFor(w, v).advance(c)
 		v.next = w.sooner(v.next, c.checks.due)
-		list := standing(w, c, v)
+		list := standing(c, v, w.Now)
 		v.members, *list = append(v.members, c), append(*list, c)
 		if list == &v.arriving {
-			v.next = w.sooner(v.next, w.faultOf(c).since) // Silence becomes a failure.
+			v.next = w.sooner(v.next, c.fault().since) // Silence becomes a failure.
 		}
 	}
 	return waves
 }
 
 // standing returns the list of its wave that a cluster belongs in.
-func standing(w Snapshot, c *candidate, v *wave) *[]*candidate {
-	away, record := w.away(c), c.health()
+func standing(c *candidate, v *wave, now time.Time) *[]*candidate {
+	away, record := c.away, c.health()
 	switch {
-	case w.excused(c, v.Name):
+	case excused(c):
 		return &v.skipped
 	case c.rollback != nil && v.complete && len(c.rollback.Spec.Failed) == 0:
 		return &v.skipped
@@ -117,8 +108,8 @@ func standing(w Snapshot, c *candidate, v *wave) *[]*candidate {
 	case c.updated() && !c.Failure.IsFalse() && c.soaked():
 		return &v.verified
 	// It keeps its slot, or a release that cuts clusters off would reach them all, one by one.
-	case !v.passed && w.silence(c) != nil:
-		if w.faultOf(c).since.After(w.Now) {
+	case !v.passed && c.silence() != nil:
+		if c.fault().since.After(now) {
 			return &v.arriving
 		}
 		return &v.failed

@@ -134,7 +134,7 @@ func (p planner) plan(ctx context.Context, s *syncPlan, graph plan.Graph, tree T
 		s.Earlier = append([]*v1alpha1.SyncReleaseSpec{s.latest}, s.Earlier...)
 	}
 	s.Release, s.Failures, s.orders = proposal.Release, failures, map[string]order{}
-	for _, step := range plan.Decide(s.Snapshot).Steps {
+	for _, step := range plan.Outlook(s.Snapshot) {
 		s.orders[step.Cluster] = s.orderFor(step)
 	}
 }

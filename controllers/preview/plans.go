@@ -108,32 +108,22 @@ func (p *syncPlan) on(cluster *v1alpha1.SpokeCluster) plan.Peer {
 
 var errNotRendered = errors.New("it has not been rendered")
 
-// orderFor looks past what only takes time: waves, dependencies and grace periods.
-func (p *syncPlan) orderFor(step plan.Step) (o order) {
-	cluster := p.Clusters[step.Cluster]
-	switch reason := step.Waiting.Reason; {
+// orderFor sorts out what a step says: the order, and what stands in its way.
+func (p *syncPlan) orderFor(step plan.Step) order {
+	switch {
 	case step.Failure.IsFalse():
 		return order{failure: step.Failure}
-	case reason == v1alpha1.ReasonRolledBack:
+	case step.Waiting.Reason == v1alpha1.ReasonRolledBack:
 		return order{obstacle: step.Waiting}
 	case !step.Selected:
 		return p.removal(step)
-	case reason == v1alpha1.ReasonDependencyMissing, reason == v1alpha1.ReasonDependencyCycle:
-		o.obstacle = step.Waiting
 	}
-	content, err := plan.ContentFor(p.Release, cluster)
-	if err != nil {
-		return order{failure: status.False(v1alpha1.ReasonVariableFailed, err.Error())}
-	}
-	o.spec = &v1alpha1.SyncTargetSpec{
-		SyncName: p.Sync.Name, ClusterName: cluster.Name, Content: content, Origin: plan.OriginFor(p.Release, cluster),
-	}
-	o.spec.Suspended = p.Suspension(cluster)
-	if step.Target != nil {
-		o.spec.Keep = step.Target.Spec.Keep
-	}
-	o.obstacle = cmp.Or(o.obstacle, p.absence(cluster))
-	return o
+	// The rest of the spec is about the prunes and the approvals of the present.
+	next := step.Spec
+	return order{obstacle: cmp.Or(step.Waiting, p.absence(p.Clusters[step.Cluster])), spec: &v1alpha1.SyncTargetSpec{
+		SyncName: next.SyncName, ClusterName: next.ClusterName,
+		Content: next.Content, Origin: next.Origin, Suspended: next.Suspended, Keep: next.Keep,
+	}}
 }
 
 // removal is the order for a cluster that the Sync does not select.
@@ -145,14 +135,13 @@ func (p *syncPlan) removal(step plan.Step) order {
 	if step.Spec == nil {
 		return order{obstacle: status.False("Abandoned", "the objects are left as they are: "+step.Abandoned)}
 	}
-	o := order{spec: step.Spec, obstacle: p.absence(p.Clusters[step.Cluster])}
-	o.spec.Remove, o.spec.HoldPrune = cmp.Or(o.spec.Remove, p.DeletionPolicy()), o.spec.Leaving.Cause
-	return o
+	step.Spec.HoldPrune = step.Spec.Leaving.Cause
+	return order{spec: step.Spec, obstacle: p.absence(p.Clusters[step.Cluster])}
 }
 
 // absence says why nothing would be written to a cluster for now, if so.
 func (p *syncPlan) absence(cluster *v1alpha1.SpokeCluster) status.Verdict {
-	if why := p.Suspension(cluster); why != "" {
+	if why, _ := p.Suspension(cluster); why != "" {
 		return status.False(v1alpha1.ReasonSuspended, why)
 	}
 	if ready := status.Get(cluster.Status.CommonStatus, v1alpha1.ConditionReady); ready.IsFalse() {

@@ -155,13 +155,23 @@ func (fc forecaster) warnOfUnchanged(o *outcome, cluster *v1alpha1.SpokeCluster)
 	if !o.ordered || o.changes {
 		return
 	}
-	if o.target != nil && len(o.target.Status.Errors) > len(o.moved) {
+	if o.target != nil && slices.ContainsFunc(o.target.Status.Errors, o.remains) {
 		fc.warnings.addAbout(o.sync, "some objects of Sync "+o.sync.String()+" cannot be applied now, "+
 			"and this change leaves them so; see: nave status "+o.sync.Name+" -n "+o.sync.Namespace)
 	}
 	if fc.spokes != nil && meta.IsStatusConditionFalse(cluster.Status.Conditions, v1alpha1.ConditionReady) {
 		fc.warnings.addAbout(o.sync, "the cluster "+cluster.Name+" is not ready, so its drift is neither known nor shown")
 	}
+}
+
+// remains reports whether an object fails as before. One that moves to the Sync has only been another's.
+func (o *outcome) remains(failure v1alpha1.ObjectMessage) bool {
+	for moved := range o.moved {
+		if same(failure.Object, moved) {
+			return false
+		}
+	}
+	return true
 }
 
 // mayHaveDrifted reports whether the Sync is suspended on the cluster, so that nothing has repaired its objects.

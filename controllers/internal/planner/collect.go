@@ -16,6 +16,7 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/bundles"
 	"github.com/nave-gitops/nave/controllers/internal/intervention"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 const (
@@ -36,7 +37,7 @@ type collector struct {
 // the next round would only store again. It returns when a Bundle that is too young will be old enough, or the zero time.
 func (c collector) collect(ctx context.Context, s snapshot, refused []v1alpha1.Render) (next time.Time, _ error) {
 	var kept []*v1alpha1.SyncRelease
-	inUse := s.InUse()
+	inUse := plan.InUse(s.Snapshot)
 	for i, release := range s.releases {
 		if i >= len(s.releases)-keptReleases || inUse.Has(release.Spec.Number) {
 			kept = append(kept, release)

@@ -135,7 +135,7 @@ func (r *reconciler) run(ctx context.Context, s snapshot) (next time.Time, _ err
 		return next, err
 	}
 	// Only now, so that the history has them.
-	if err := deleteInterventions(ctx, r.hub, slices.Concat(o.plan.Spent, o.Recorded())); err != nil {
+	if err := deleteInterventions(ctx, r.hub, slices.Concat(o.plan.Spent, plan.Recorded(o.Snapshot))); err != nil {
 		return next, err
 	}
 	next, err = r.collector.collect(ctx, o.snapshot, o.refused)
@@ -195,7 +195,7 @@ func (r *reconciler) releaseCommit(ctx context.Context, s snapshot) (releaseResu
 func (r *reconciler) order(ctx context.Context, o outcome) (outcome, error) {
 	// Departures are counted before they are ordered: a count that is too high only holds the next one.
 	before := o.Sync.DeepCopy()
-	o.Sync.Status.Departures = o.Departed(o.plan.Steps)
+	o.Sync.Status.Departures = plan.Departed(o.Snapshot, o.plan.Steps)
 	if err := r.syncs.Write(ctx, before, o.Sync); err != nil {
 		return o, err
 	}

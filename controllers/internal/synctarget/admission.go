@@ -103,7 +103,7 @@ func (a admission) suspension(
 	}
 	interventions, err := intervention.For(ctx, a.hub, a.namespace, target.Namespace)
 	now := plan.Snapshot{Now: time.Now(), Sync: sync, Interventions: interventions}
-	switch why, until := now.Suspension(cluster), now.SuspensionEnd(cluster); {
+	switch why, until := now.Suspension(cluster); {
 	case target.Spec.Suspended != "":
 		return deliver.Obstacle{Verdict: status.False(v1alpha1.ReasonSuspended, target.Spec.Suspended)}, until, err
 	case why != "":

@@ -50,7 +50,7 @@ func (w *waiter) sayWaves(p Progress) {
 		word, _ := reasons.OfWave(wave)
 		line := fmt.Sprintf("%-9s  %s of Sync %s: %s, %d/%d updated, %d verified",
 			"Wave", wave.Name, p.Name, word, wave.Updated, wave.Total, wave.Verified)
-		if failed := max(wave.Failed, wave.Failing); failed > 0 {
+		if failed := wave.Failures(); failed > 0 {
 			line += fmt.Sprintf(", %d failed", failed)
 		}
 		if wave.Skipped > 0 {

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 // shortestCommit keeps a mistyped number from matching a commit.
@@ -32,12 +33,8 @@ func (h history) ref(name string) ReleaseRef {
 
 // refFor names the release that a cluster has been given or, once that is collected, the oldest with the same objects for it.
 func (h history) refFor(spec *v1alpha1.SyncTargetSpec) ReleaseRef {
-	if h.named(spec.Release) == nil {
-		for _, r := range slices.Backward(h) {
-			if spec.HasObjectsOf(r.Spec.Number) {
-				return h.ref(r.Name)
-			}
-		}
+	if r := plan.ReleaseOf(spec, h.upTo("")); r != nil {
+		return h.ref(plan.ReleaseName(r))
 	}
 	return h.ref(spec.Release)
 }

@@ -67,7 +67,7 @@ func bar(w v1alpha1.WaveStatus) (all []segment) {
 			drawn += n
 		}
 	}
-	failed := max(w.Failed, w.Failing)
+	failed := w.Failures()
 	add("verified", min(w.Verified, w.Total-failed))
 	add("failed", failed)
 	add("updated", w.Updated-drawn)

@@ -30,7 +30,7 @@ func (p *Printer) waves(waves []v1alpha1.WaveStatus) {
 	p.table([]string{"WAVE", "STATE", "UPDATED", "VERIFIED", "FAILED", "SKIPPED"}, collect(waves, func(w v1alpha1.WaveStatus) row {
 		r := row{cells: []span{
 			cell(w.Name), waveCell("", w), cell(fmt.Sprintf("%d/%d", w.Updated, w.Total)),
-			number(w.Verified), number(max(w.Failed, w.Failing)), number(w.Skipped),
+			number(w.Verified), number(w.Failures()), number(w.Skipped),
 		}}
 		if !said[w.Message] {
 			said[w.Message], r.notes = true, []string{w.Message + p.within(w.Until)}
