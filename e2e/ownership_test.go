@@ -147,6 +147,19 @@ func TestASiblingThatCannotBeRenderedHoldsThePrune(t *testing.T) {
 	wantKept()
 }
 
+func TestASiblingsOlderTypoHoldsALaterPruneButNoApply(t *testing.T) {
+	f := harness.Shared(t)
+	from, to, spoke := siblingApps(f, mapFiles("from/x", "from/y"))
+	from.Push(harness.Files{"to/broken.yaml": "a: [\n"})
+	to.Wait(renderFailed("broken.yaml"))
+	f.Nave("wait", from.Name, "--revision", from.Push(mapFiles("from/added"))).OK()
+
+	// The file that cannot be read may be the object's new home.
+	from.Push(nil, "from/x.yaml")
+	from.Wait(pruneHeld(to.Name, "cannot be rendered"))
+	mapsOn(from, spoke, "x").WaitExists()
+}
+
 func TestAnObjectIsLeftToASiblingWhoseSelectorIsMistyped(t *testing.T) {
 	f := harness.Shared(t)
 	from, to, spoke := siblingApps(f, mapFiles("from/x"))

@@ -312,6 +312,23 @@ func TestAnObjectThatMovedWithABadReleaseSurvivesTheRollback(t *testing.T) {
 	}
 }
 
+func TestAPruneThatAFinalizerBlocksFailsItsWave(t *testing.T) {
+	f := harness.Shared(t)
+	app := newStaged(t, f, mapFiles("a", "b", "c", "slow"), canaryFirst(f, v1alpha1.FailureHalt))
+	app.Edit(func(s *v1alpha1.Sync) { s.Spec.Health.Timeout.Duration = 3 * time.Second })
+	app.WaitReady()
+	slow := app.Object(f.Spokes[0], "ConfigMap", "slow")
+	slow.Patch("operator", `{metadata: {finalizers: [example.com/backup]}}`)
+	inProduction := app.MarkWrites(f.Spokes[1:]...)
+
+	revision := app.Push(nil, "slow.yaml")
+	f.Nave("wait", app.Name, "--revision", revision).Exits(1, "the wave canary has failed", "slow", "example.com/backup")
+	inProduction().In(app.Namespace).WantNone(t)
+
+	slow.Patch("operator", `{metadata: {finalizers: null}}`)
+	app.WaitWaves(v1alpha1.WavePassed, v1alpha1.WavePassed)
+}
+
 func TestAnOutageAfterAFinishedRolloutRollsNothingBack(t *testing.T) {
 	f := harness.Shared(t)
 	canary := f.Spokes[0]

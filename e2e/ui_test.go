@@ -134,6 +134,29 @@ func TestUIFollowsAFailedWaveUnderTheKeyboard(t *testing.T) {
 	tab.WaitTrue(`[...document.querySelectorAll("#cells tbody th")].map(th => th.textContent).join() === "spoke-3"`)
 }
 
+func TestUIShowsAPassedWaveThatFailsNowAndCommandsForItsContext(t *testing.T) {
+	f := harness.Shared(t)
+	canary := f.Spokes[0]
+	app := newStaged(t, f, colour("red"), throughCanary(f))
+	app.EditWave(1, needsApproval)
+	v := newViewer(t, f)
+	v.grant("nave-view", "")
+	url, _ := v.serve("--context", "hub")
+	tab := browser.Start(t)
+	openLive(tab, url+syncPath(app.App))
+
+	app.Push(onTrial("blue"))
+	app.pass("blue", canary)
+	tab.WaitText("#waves", "canary Passed", "production AwaitingApproval")
+	tab.WaitText("#cells", "run: nave approve --context hub "+app.Name)
+	f.Nave("approve", app.Name, "--yes").OK()
+	app.pass("blue", f.Spokes[1:]...)
+	tab.WaitText("#waves", "production Passed")
+
+	app.fail("blue", canary)
+	tab.WaitText("#waves", "canary Failing", "is failing now on "+canary.Name)
+}
+
 func TestUISaysWhatItCannotShowAndRecovers(t *testing.T) {
 	f := harness.Shared(t)
 	team := newTenant(f)
@@ -160,6 +183,13 @@ func TestUISaysWhatItCannotShowAndRecovers(t *testing.T) {
 	tab.WaitText(cell, "Ready #1")
 	v.proxy.Mend()
 	tab.WaitText(cell, "Ready #2")
+	tab.WaitText("#live", "Live")
+
+	// A hub that hangs closes no connection.
+	_, release := v.proxy.Hold(func(*http.Request) bool { return true })
+	tab.WaitText("#outage", "the hub does not answer, and has not since")
+	tab.WaitTrue(`!document.querySelector("#live") && !document.body.textContent.includes("context deadline")`)
+	release()
 	tab.WaitText("#live", "Live")
 
 	// Another run has another token, and so refuses the page for as long as it has the port.
