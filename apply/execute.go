@@ -51,7 +51,8 @@ func (e executor) execute(ctx context.Context, changes []change, all items) {
 	ensureNamespace := sync.OnceValue(func() error {
 		return e.client.createNamespace(ctx, e.order.Spec.Content.CreateNamespace)
 	})
-	inOrder(work, func(it *item) int { return int(it.manifest.Phase) }, func(it *item) {
+	share := func() int { return shareOf(e.cluster.Passes()) }
+	inOrder(share, work, func(it *item) int { return int(it.manifest.Phase) }, func(it *item) {
 		switch err := e.executeOne(ctx, it, ensureNamespace); {
 		case err == nil:
 		case interrupted(ctx):

@@ -3,14 +3,10 @@ package apply
 import (
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/nave-gitops/nave/apply/internal/manifest"
 )
-
-// parallelism is how many requests one pass has in flight at most.
-const parallelism = 16
 
 // items are the objects of one pass.
 type items struct {
@@ -95,27 +91,4 @@ func (all items) blocker(it, gate *item) *item {
 		}
 	}
 	return nil
-}
-
-// inParallel calls f for each item.
-func inParallel(list []*item, f func(*item)) { inOrder(list, func(*item) int { return 0 }, f) }
-
-// inOrder calls f for the items of each rank in parallel, the lowest rank first.
-func inOrder(list []*item, rank func(*item) int, f func(*item)) {
-	slices.SortStableFunc(list, func(a, b *item) int { return rank(a) - rank(b) })
-	for len(list) > 0 {
-		n := 1
-		for n < len(list) && rank(list[n]) == rank(list[0]) {
-			n++
-		}
-		// Rounds of one size take no longer than full ones and a rest, and less memory.
-		rounds := (n + parallelism - 1) / parallelism
-		var group errgroup.Group
-		group.SetLimit((n + rounds - 1) / rounds)
-		for _, it := range list[:n] {
-			group.Go(func() error { f(it); return nil })
-		}
-		_ = group.Wait() // f reports through its item.
-		list = list[n:]
-	}
 }

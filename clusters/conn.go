@@ -29,7 +29,8 @@ type conn[T comparable] struct {
 	throttle       throttle
 	answers        answers
 	lanes          *lanes
-	// allBusy counts the slots that all clusters of the Pool have taken.
+	// busy counts the slots that it has taken, and allBusy those of all clusters of the Pool.
+	busy    atomic.Int64
 	allBusy *atomic.Int64
 
 	// Both ask for a probe, but only the first for a call of StateChanged whatever it finds.
@@ -102,8 +103,10 @@ func (c *conn[T]) acquire(subscriber string, retry func()) (*Session[T], func(),
 	if err != nil {
 		return nil, nil, err
 	}
+	c.busy.Add(1)
 	c.allBusy.Add(1)
 	return session, func() {
+		c.busy.Add(-1)
 		c.allBusy.Add(-1)
 		release()
 	}, nil

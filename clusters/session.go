@@ -99,6 +99,9 @@ func (s *Session[T]) Client(user string) (rest.Interface, error) {
 	return jsonClient(s.conn.config, &http.Client{Transport: impersonating})
 }
 
+// Passes counts the cluster's slots that are taken.
+func (s *Session[T]) Passes() int { return int(s.conn.busy.Load()) }
+
 // Lock keeps other users of the session from an object until unlock is called.
 // A caller may hold one lock at a time.
 func (s *Session[T]) Lock(object string) (unlock func()) {
