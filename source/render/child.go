@@ -28,8 +28,12 @@ const (
 	exitOrphaned = 4
 )
 
-// maxIdleBytes is the most memory that a child keeps between jobs.
-const maxIdleBytes = 32 << 20
+const (
+	// maxIdleBytes is the most memory that a child keeps between jobs.
+	maxIdleBytes = 32 << 20
+	// After restsAfter without a job it also gives back what it has gained, if that is more than spareBytes.
+	restsAfter, spareBytes = 200 * time.Millisecond, 4 << 20
+)
 
 // OneShotGCPercent is for a process that ends after one render. It saves CPU time, for memory that is soon free again.
 const OneShotGCPercent = 400
@@ -58,10 +62,10 @@ func RunIfChild() {
 	} else {
 		pacer.Start(100)
 	}
-	for first := true; p.work(*req, first) && !req.Last; first, req = false, (<-p.orders).Request {
+	for first := true; p.work(*req, first) && !req.Last; first, req = false, p.next() {
 		// What one job has left must not count against the next. The start leaves as much as a small job needs.
 		if first || held() > maxIdleBytes {
-			debug.FreeOSMemory()
+			p.trim()
 		}
 	}
 	os.Exit(0)
@@ -73,6 +77,26 @@ type parent struct {
 	enc    *gob.Encoder
 	orders chan order
 	memory build.Memory
+	// trimmed is what the process held after the last trim.
+	trimmed int64
+}
+
+func (p *parent) trim() {
+	debug.FreeOSMemory()
+	p.trimmed = held()
+}
+
+// next waits for another job. The deliveries that follow some renders set the controller's peak, so their garbage goes first.
+func (p *parent) next() *request {
+	select {
+	case o := <-p.orders:
+		return o.Request
+	case <-time.After(restsAfter):
+	}
+	if held() > p.trimmed+spareBytes {
+		p.trim()
+	}
+	return (<-p.orders).Request
 }
 
 // work does a job, and reports whether the process is fit for another.
