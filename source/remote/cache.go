@@ -68,8 +68,8 @@ type entry struct {
 	size    int64
 	begun   epoch
 	expires time.Time
-	// outage says that the download met a temporary failure, whether or not an earlier answer stands in.
-	outage bool
+	// retryAt is set after a temporary failure, also if an earlier answer stands in.
+	retryAt time.Time
 }
 
 // serves reports whether a caller with that policy would have had the same outcome.
@@ -126,12 +126,12 @@ func (c *cache) epochOf(commit string) epoch {
 	return c.epoch
 }
 
-// inOutage reports whether the last download of a key met a temporary failure.
-func (c *cache) inOutage(k key) bool {
+// backsOff reports whether a key's server is to be left alone, after a temporary failure.
+func (c *cache) backsOff(k key) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	element, ok := c.entries[k]
-	return ok && element.Value.(entry).outage
+	return ok && c.now().Before(element.Value.(entry).retryAt)
 }
 
 // get returns an answer that is final, or is recent and was not asked for
@@ -176,12 +176,15 @@ func (c *cache) download(ctx context.Context, f *flight, have content, good bool
 		f.content, f.err = content{reached: got.reached}, err
 		ttl = failureTTL
 	}
-	f.size, f.outage = f.content.size(), httpclient.IsTemporary(err)
-	ttl = max(ttl, min(httpclient.RetryAfter(err), maxRetryAfter))
+	f.size = f.content.size()
+	asked := min(httpclient.RetryAfter(err), maxRetryAfter)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	f.expires = c.now().Add(ttl)
+	f.expires = c.now().Add(max(ttl, asked))
+	if httpclient.IsTemporary(err) {
+		f.retryAt = c.now().Add(max(failureTTL, asked))
+	}
 	// A refusal concerns one caller, and must not replace the answer that others have.
 	if !errors.Is(err, egress.ErrNotAllowed) {
 		c.store(f.entry)

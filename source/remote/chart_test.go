@@ -61,11 +61,10 @@ func TestWhatHasJustBeenPublishedIsFoundInSpiteOfARecentListing(t *testing.T) {
 			}
 		}
 
-		// One Session asks once for what is really missing.
-		s := f.With(nil)
-		wantError(t, errOf(s.Chart(t.Context(), server.URL(), "shop", "^9")), "no version")
+		// What is really missing is asked for once, however many want it.
+		wantError(t, errOf(f.With(nil).Chart(t.Context(), server.URL(), "shop", "^9")), "no version")
 		before := server.Requests()
-		wantError(t, errOf(s.Chart(t.Context(), server.URL(), "shop", "^8")), "no version")
+		wantError(t, errOf(f.With(nil).Chart(t.Context(), server.URL(), "shop", "^9")), "no version")
 		wantCount(t, "further requests", server.Requests()-before, 0)
 	})
 }

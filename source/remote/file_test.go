@@ -30,7 +30,7 @@ func TestEachCommitAsksOnceAboutWhatCanMoveUnlessTheServerIsInTrouble(t *testing
 	wantFile(t, f.With(nil).For("third"), url, "two")
 	down.status.Store(0)
 	wantFile(t, f.With(nil).For("fourth"), url, "two")
-	f.pass(time.Minute)
+	f.pass(failureTTL)
 	wantFile(t, f.With(nil).For("fifth"), url, "three")
 }
 

@@ -67,10 +67,8 @@ func NewFetcher(options Options) *Fetcher {
 type Session struct {
 	fetcher     *Fetcher
 	credentials []Credential
-	// since is the first epoch whose downloads will do. Recent is a later one, for servers that are in no trouble.
+	// since is the first epoch whose downloads will do. Recent takes its place unless the server has just failed.
 	since, recent epoch
-	// born is the first epoch that began after the Session.
-	born epoch
 	// policy holds for every fetch, besides the Fetcher's Hosts.
 	policy egress.Policy
 	// named is the chart for which the Fetcher's Hosts do not count.
@@ -82,7 +80,7 @@ type chartName struct{ repository, name string }
 // With returns a Session that opens each address with the longest of the
 // credentials that matches it, and with the first of those equally long.
 func (f *Fetcher) With(credentials []Credential) *Session {
-	return &Session{fetcher: f, credentials: credentials, born: f.cache.advance()}
+	return &Session{fetcher: f, credentials: credentials}
 }
 
 // Fresh returns a Session that asks the server again, once, about whatever
@@ -137,7 +135,7 @@ type transferFunc func(ctx context.Context, t *transfer, have content) (content,
 // slots and within the deadline.
 func (s *Session) get(ctx context.Context, l lookup, download transferFunc) (content, error) {
 	f, since := s.fetcher, s.since
-	if !f.cache.inOutage(l.key) {
+	if !f.cache.backsOff(l.key) {
 		since = max(since, s.recent)
 	}
 	return f.cache.get(ctx, l.key, since, l.policy, func(ctx context.Context, have content) (got content, err error) {

@@ -139,7 +139,7 @@ func TestACRExchangesEntrasToken(t *testing.T) {
 	setFile(t, "AZURE_FEDERATED_TOKEN_FILE", []byte("projected"))
 	logins := &Logins{azure: azure{}}
 	wantLogin(t, logins, v1alpha1.CloudAzure, "fleet.azurecr.io", acrUser+":for-entra")
-	if _, err := logins.Get(t.Context(), v1alpha1.CloudAzure, "other.azurecr.io"); err == nil || !strings.Contains(err.Error(), "401") {
+	if _, err := logins.Get(t.Context(), v1alpha1.CloudAzure, "other.azurecr.io"); err == nil || !strings.Contains(err.Error(), "refused the credentials (HTTP 401") {
 		t.Errorf("a refusal gives %v", err)
 	}
 	if _, err := logins.Get(t.Context(), v1alpha1.CloudAzure, "moved.azurecr.io"); err == nil || !strings.Contains(err.Error(), "307") {

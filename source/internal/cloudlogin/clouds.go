@@ -100,7 +100,9 @@ func exchange(ctx context.Context, client *http.Client, host, token string) (Log
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return Login{}, httpclient.NewStatusError(response)
+		refusal := httpclient.NewStatusError(response)
+		refusal.SentCredentials = true // They are in the body.
+		return Login{}, refusal
 	}
 	var answer struct {
 		Token string `json:"refresh_token"`
