@@ -10,7 +10,7 @@ import (
 const (
 	// slowAfter is how long a slot may be held before it counts as slow.
 	slowAfter = time.Second
-	// turnLapses is how long a slot is kept for a subscriber that has been woken.
+	// turnLapses is how long a subscriber that has been woken may stay away, before the next is woken.
 	turnLapses = 2 * time.Second
 )
 
@@ -25,7 +25,7 @@ type lane struct {
 type slots = limiter.Turns[lane, string]
 
 func newSlots(width int) *slots {
-	return &slots{Limiter: limiter.Limiter[lane]{PerKey: width}, Lapse: turnLapses}
+	return &slots{Limiter: limiter.Limiter[lane]{PerKey: width}, Lapse: turnLapses, Eager: true}
 }
 
 // lanes choose the lane for each subscriber of one cluster.

@@ -51,7 +51,6 @@ func TestSlowSubscribersLeaveRoomForOthers(t *testing.T) {
 		first := acquire("first", nil)
 		acquire("quick", ErrBusy)
 		linger()
-		acquire("quick", nil)()
 		second := acquire("second", nil)
 		linger()
 		acquire("quick", ErrBusy) // Both lanes are full, which bounds what a cluster can take.

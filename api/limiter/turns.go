@@ -1,6 +1,7 @@
 package limiter
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
@@ -12,35 +13,48 @@ type Turns[K, W comparable] struct {
 	Limiter[K]
 	// Lapse, if set, is how long a slot is kept for a waiter that neither returns nor leaves.
 	Lapse time.Duration
+	// Eager gives a slot that is only kept to whoever asks for its key first. So no slot
+	// stays idle while work is ready for it, however long a woken waiter takes to get a worker.
+	Eager bool
 
 	mu      sync.Mutex
-	waiting map[W]*turn[K]
+	waiting map[W]*turn[K, W]
+	// kept holds the turns that have a slot, the oldest first.
+	kept map[K][]*turn[K, W]
 }
 
 // A turn is one waiter's place in a queue. Its fields are guarded by Turns.mu.
-type turn[K comparable] struct {
+type turn[K, W comparable] struct {
 	waiter[K]
-	// release is set once it has a slot, and so is lapse if that can happen.
+	key K
+	who W
+	// release is nil until a slot is kept for it. From then on, lapse runs if Turns.Lapse is set.
 	release func()
 	lapse   *time.Timer
 }
 
-// Take returns a slot for a key, if one is free or has been kept for who. Otherwise who keeps its place,
-// or gets the last, and the wake of that first call is called once. Wake must not block, or call a method of t.
+// Take returns a slot for a key, if there is one for who. Otherwise who joins the queue, unless it is there
+// already, and wake is called once its turn has come. Wake must not block, or call a method of t.
 func (t *Turns[K, W]) Take(key K, who W, wake func()) (release func(), ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if own := t.waiting[who]; own != nil {
-		if own.release != nil {
-			t.forget(who)
+	own := t.waiting[who]
+	switch {
+	case own != nil && own.release != nil:
+		return t.end(own), true
+	case t.Eager && len(t.kept[key]) > 0:
+		if own != nil {
+			t.end(own)
 		}
-		return own.release, own.release != nil
+		return t.end(t.kept[key][0]), true // Its waiter has been woken, and will ask again.
+	case own != nil:
+		return nil, false
 	}
-	own := &turn[K]{}
-	own.granted = func(release func()) { t.grant(who, own, release, wake) }
+	own = &turn[K, W]{key: key, who: who}
+	own.granted = func(release func()) { t.grant(own, release, wake) }
 	if release, ok = t.takeOrQueue(key, &own.waiter); !ok {
 		if t.waiting == nil {
-			t.waiting = map[W]*turn[K]{}
+			t.waiting, t.kept = map[W]*turn[K, W]{}, map[K][]*turn[K, W]{}
 		}
 		t.waiting[who] = own
 	}
@@ -48,45 +62,49 @@ func (t *Turns[K, W]) Take(key K, who W, wake func()) (release func(), ok bool) 
 }
 
 // Leave gives up the place of who, or the slot that is kept for it.
-func (t *Turns[K, W]) Leave(who W) { t.leave(who, nil) }
+func (t *Turns[K, W]) Leave(who W) { t.leaveIf(who, func(*turn[K, W]) bool { return true }) }
 
-// leave does nothing if who has had another turn since only, unless that is nil.
-func (t *Turns[K, W]) leave(who W, only *turn[K]) {
+func (t *Turns[K, W]) leaveIf(who W, matches func(*turn[K, W]) bool) {
+	var release func()
 	t.mu.Lock()
-	own := t.waiting[who]
-	if own == nil || only != nil && own != only {
-		t.mu.Unlock()
-		return
+	if own := t.waiting[who]; own != nil && matches(own) {
+		release = t.end(own)
 	}
-	t.forget(who)
-	release := own.release
 	t.mu.Unlock()
 	if release != nil {
 		release()
-	} else {
-		t.dequeue(&own.waiter) // If a slot is already on its way, grant passes that on.
 	}
 }
 
-func (t *Turns[K, W]) grant(who W, own *turn[K], release, wake func()) {
+func (t *Turns[K, W]) grant(own *turn[K, W], release, wake func()) {
 	t.mu.Lock()
-	if t.waiting[who] != own {
+	if t.waiting[own.who] != own {
 		t.mu.Unlock()
-		release()
+		release() // The turn has ended while the slot was on its way.
 		return
 	}
-	own.release = release
+	own.release, t.kept[own.key] = release, append(t.kept[own.key], own)
 	if t.Lapse > 0 {
-		own.lapse = time.AfterFunc(t.Lapse, func() { t.leave(who, own) })
+		// The timer may fire just as this turn ends, and must not end the waiter's next.
+		own.lapse = time.AfterFunc(t.Lapse, func() { t.leaveIf(own.who, func(now *turn[K, W]) bool { return now == own }) })
 	}
 	t.mu.Unlock()
 	wake()
 }
 
-// forget needs t.mu.
-func (t *Turns[K, W]) forget(who W) {
-	if lapse := t.waiting[who].lapse; lapse != nil {
-		lapse.Stop()
+// end forgets a turn, and returns what releases its slot, or nil if it has none. It needs t.mu.
+func (t *Turns[K, W]) end(own *turn[K, W]) (release func()) {
+	delete(t.waiting, own.who)
+	if own.release == nil {
+		t.dequeue(&own.waiter)
+		return nil
 	}
-	delete(t.waiting, who)
+	if own.lapse != nil {
+		own.lapse.Stop()
+	}
+	t.kept[own.key] = slices.DeleteFunc(t.kept[own.key], func(other *turn[K, W]) bool { return other == own })
+	if len(t.kept[own.key]) == 0 {
+		delete(t.kept, own.key)
+	}
+	return own.release
 }

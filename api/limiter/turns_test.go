@@ -58,6 +58,24 @@ func TestASlotIsKeptForTheFirstWaiter(t *testing.T) {
 	}
 }
 
+func TestAnEagerLineLeavesNoSlotIdleForAWaiterThatIsLate(t *testing.T) {
+	l := newLine(t, 0, "late", "second", "third")
+	l.Eager = true
+	l.release()
+	l.wantWoken(t, "late")
+	release, ok := l.Take("key", "third", nil)
+	if !ok || l.take("late") {
+		t.Fatal("the slot has not gone to the one that asked first")
+	}
+	release()
+	l.wantWoken(t, "second")
+	l.Leave("second")
+	l.wantWoken(t, "late")
+	if !l.take("newcomer") || len(l.waiting)+len(l.kept) > 0 {
+		t.Errorf("a newcomer has to wait, or %v are remembered", l.waiting)
+	}
+}
+
 func TestAWaiterThatLeavesHoldsNobodyUp(t *testing.T) {
 	l := newLine(t, 0, "before its turn", "in its turn", "last")
 	l.Leave("before its turn")
@@ -87,7 +105,7 @@ func TestATurnThatNobodyTakesLapses(t *testing.T) {
 func TestTurnsLoseNoSlotAndGiveNoneTooMany(t *testing.T) {
 	const total = 3
 	var (
-		turns   = Turns[int, int]{Limiter: Limiter[int]{Total: total, PerKey: 2}, Lapse: 50 * time.Microsecond}
+		turns   = Turns[int, int]{Limiter: Limiter[int]{Total: total, PerKey: 2}, Lapse: 50 * time.Microsecond, Eager: true}
 		held    atomic.Int32
 		workers sync.WaitGroup
 	)

@@ -73,7 +73,7 @@ func (r *reconciler) work(ctx context.Context, key types.NamespacedName, d *deli
 	report := agentproto.Report{Key: agentproto.Key(key)}
 	if e.order == nil {
 		// The hub hears only of passes that it has ordered, since any other may have left a deletion undone.
-		outcome, d.sent = r.keepUp(ctx, d, cmp.Or(e.suspension, d.suspension())), nil
+		outcome, d.sent = r.keepUp(ctx, key, d, cmp.Or(e.suspension, d.suspension())), nil
 	} else {
 		d.follow(e.order)
 		outcome = r.carryOut(ctx, d, e.order, e.suspension)
@@ -115,11 +115,12 @@ func (r *reconciler) carryOut(ctx context.Context, d *delivery, o *order, suspen
 	if obstacle.Reason == "" {
 		return r.passes.Run(ctx, r.job(d, o))
 	}
-	if e, _ := r.inbox.get(client.ObjectKeyFromObject(&o.Target)); !e.is(o) {
+	key := client.ObjectKeyFromObject(&o.Target)
+	if e, _ := r.inbox.get(key); !e.is(o) {
 		return passes.Outcome{} // Its Bundle is refused because another order has come.
 	}
 	d.heed(o)
-	kept := r.keepUp(ctx, d, nil)
+	kept := r.keepUp(ctx, key, d, nil)
 	outcome := passes.Blocked(d.target(o), obstacle)
 	if obstacle.Reason == v1alpha1.ReasonOutsideWindow {
 		outcome.Status.Lapsed = o.Target.Spec.NotAfter
@@ -209,19 +210,22 @@ func (r *reconciler) observe(ctx context.Context, d *delivery, o *order, s *agen
 }
 
 // keepUp repairs what was last begun, and deletes nothing.
-func (r *reconciler) keepUp(ctx context.Context, d *delivery, s *agentproto.Suspension) passes.Outcome {
+func (r *reconciler) keepUp(ctx context.Context, key types.NamespacedName, d *delivery, s *agentproto.Suspension) passes.Outcome {
 	if s != nil && !s.Until.IsZero() && !time.Now().Before(s.Until) {
 		s = nil
 	}
 	unsaved := d.note(ctx, s)
 	if s != nil {
+		r.passes.Leave(key)
 		return passes.Outcome{Next: s.Until, Err: unsaved}
 	}
 	if d.begun == nil || d.begun.Order.Target.Spec.Remove != "" {
+		r.passes.Leave(key)
 		return passes.Outcome{Err: unsaved}
 	}
 	var obstacle deliver.Obstacle
 	if d.supply, obstacle = d.supplyFor(ctx, d.begun); d.supply == nil {
+		r.passes.Leave(key)
 		return passes.Outcome{Err: errors.New(obstacle.Message)}
 	}
 	job := r.job(d, d.begun.Order)

@@ -104,9 +104,14 @@ func NewRunner(pool *clusters.Pool[apply.Live], reducer *apply.Reducer, wakes *W
 
 // End forgets a target, and ends the watches that only it needed.
 func (r *Runner) End(target types.NamespacedName) {
+	r.Leave(target)
+	r.deliveries.end(target)
+}
+
+// Leave says that a target needs no pass for now, so that those which wait behind it need not.
+func (r *Runner) Leave(target types.NamespacedName) {
 	r.pool.Leave(target.String())
 	r.turns.Leave(target)
-	r.deliveries.end(target)
 }
 
 // Run makes a pass, if the cluster answers and has a free slot. Otherwise the target is woken once it does.
