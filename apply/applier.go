@@ -57,7 +57,7 @@ type Cluster interface {
 	Watch(ctx context.Context, resource schema.GroupVersionResource) (Watch, error)
 	// Retain ends the subscriptions to all other resources.
 	Retain(resources []schema.GroupVersionResource)
-	// Passes counts those that are under way on the cluster.
+	// Passes says how many passes of any Applier are under way on the cluster.
 	Passes() int
 	// Lock keeps the cluster's other Appliers from an object.
 	Lock(object string) (unlock func())

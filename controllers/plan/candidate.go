@@ -37,7 +37,8 @@ func candidatesOf(w Snapshot, clusters []*v1alpha1.SpokeCluster) []*candidate {
 }
 
 func newCandidate(w Snapshot, cluster *v1alpha1.SpokeCluster) *candidate {
-	s, err := situationOf(w, cluster)
+	here := w.inForceOn(cluster)
+	s, err := situationOf(w, cluster, here)
 	c := &candidate{situation: s, Step: Step{
 		Cluster: cluster.Name, Selected: true, Failure: w.Failures[cluster.Name], SkippedHooks: s.wanted.skipped,
 		Target: w.Targets[cluster.Name], Placeholder: w.Placeholders[cluster.Name],
@@ -50,10 +51,10 @@ func newCandidate(w Snapshot, cluster *v1alpha1.SpokeCluster) *candidate {
 		c.Failure = status.False(v1alpha1.ReasonVariableFailed, err.Error())
 	}
 	if c.Target == nil {
-		c.firstOrder = carryOver(w, cluster, nil)
+		c.firstOrder = carryOver(w.Sync, cluster, nil, here)
 		return c
 	}
-	c.Spec = carryOver(w, cluster, c.Target)
+	c.Spec = carryOver(w.Sync, cluster, c.Target, here)
 	c.Spec.Leaving, c.Spec.Remove, c.given = nil, "", c.Spec.Content.ID()
 	if w.Sync.Spec.Rollout != nil {
 		c.checks.record = c.Spec.Decision.Checks

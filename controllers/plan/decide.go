@@ -66,7 +66,7 @@ func Keep(w Snapshot) (p Plan) {
 		if cluster := w.Clusters[name]; w.Access.Reaches(cluster) && target.Spec.Leaving == nil && target.Spec.Remove == "" {
 			staying = append(staying, cluster)
 		} else if cluster != nil {
-			p.Steps = append(p.Steps, Step{Cluster: name, Target: target, Spec: carryOver(w, cluster, target)})
+			p.Steps = append(p.Steps, Step{Cluster: name, Target: target, Spec: carryOver(w.Sync, cluster, target, w.inForceOn(cluster))})
 		}
 	}
 	fleet := candidatesOf(w, staying)

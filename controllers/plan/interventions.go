@@ -9,7 +9,7 @@ import (
 	"github.com/nave-gitops/nave/api/v1alpha1"
 )
 
-// interventions are those that hold now for one Sync.
+// interventions are those that hold now for one Sync, on any of its clusters or on a certain one.
 type interventions []*v1alpha1.Intervention
 
 // concerns reports whether an Intervention holds at some time, for a Sync on some cluster.
@@ -39,14 +39,14 @@ func fleetWide(iv *v1alpha1.Intervention) bool {
 	return iv.Spec.ClusterName == "" && iv.Spec.ClusterSelector == nil
 }
 
-// on returns those that include a cluster.
-func (all interventions) on(cluster *v1alpha1.SpokeCluster) interventions {
-	return slices.DeleteFunc(slices.Clone(all), func(iv *v1alpha1.Intervention) bool { return !includes(iv, cluster) })
-}
-
 // with returns those that have an action.
-func (all interventions) with(action v1alpha1.Action) interventions {
-	return slices.DeleteFunc(slices.Clone(all), func(iv *v1alpha1.Intervention) bool { return iv.Spec.Action != action })
+func (all interventions) with(action v1alpha1.Action) (some interventions) {
+	for _, iv := range all {
+		if iv.Spec.Action == action {
+			some = append(some, iv)
+		}
+	}
+	return some
 }
 
 // approves reports whether one of them approves the hold with an ID.
@@ -67,8 +67,19 @@ func (all interventions) preview() string {
 	return newest.Name
 }
 
-// suspension words the first Suspend among them, and says when the last ends. That is zero if one never does.
-func (all interventions) suspension() (why string, end time.Time) {
+// suspension says why nothing may be written to their cluster, if so, and when time alone ends that, if ever.
+func (all interventions) suspension(sync *v1alpha1.Sync, cluster *v1alpha1.SpokeCluster) (why string, end time.Time) {
+	switch {
+	case sync.Spec.Suspend:
+		return "suspended by the Sync's spec.suspend", time.Time{}
+	case cluster.Spec.Suspend:
+		return "suspended by the SpokeCluster's spec.suspend", time.Time{}
+	}
+	return all.pause()
+}
+
+// pause words the first Suspend among them, and says when the last ends. That is zero if one never does.
+func (all interventions) pause() (why string, end time.Time) {
 	pauses := all.with(v1alpha1.ActionSuspend)
 	if len(pauses) == 0 {
 		return "", time.Time{}

@@ -10,10 +10,11 @@ import (
 	"github.com/nave-gitops/nave/controllers/internal/status"
 )
 
-// carryOver returns a target's spec, which may be nil, with today's Interventions.
-func carryOver(w Snapshot, cluster *v1alpha1.SpokeCluster, target *v1alpha1.SyncTarget) *v1alpha1.SyncTargetSpec {
-	spec := &v1alpha1.SyncTargetSpec{SyncName: w.Sync.Name, ClusterName: cluster.Name}
-	here := w.inForce().on(cluster)
+// carryOver returns a target's spec, which may be nil, with the Interventions that hold on its cluster now.
+func carryOver(
+	sync *v1alpha1.Sync, cluster *v1alpha1.SpokeCluster, target *v1alpha1.SyncTarget, here interventions,
+) *v1alpha1.SyncTargetSpec {
+	spec := &v1alpha1.SyncTargetSpec{SyncName: sync.Name, ClusterName: cluster.Name}
 	if target != nil {
 		spec = target.Spec.DeepCopy()
 		// The approval of an emptying goes with the order for that.
@@ -24,7 +25,7 @@ func carryOver(w Snapshot, cluster *v1alpha1.SpokeCluster, target *v1alpha1.Sync
 			spec.Approved = ""
 		}
 	}
-	spec.Suspended, _ = w.Suspension(cluster)
+	spec.Suspended, _ = here.suspension(sync, cluster)
 	spec.Preview = here.preview()
 	return spec
 }

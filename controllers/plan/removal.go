@@ -126,7 +126,7 @@ func (r removal) remove(name string, target *v1alpha1.SyncTarget, cause string) 
 
 // departing returns the spec of a target whose cluster the Sync leaves.
 func (r removal) departing(cluster *v1alpha1.SpokeCluster, target *v1alpha1.SyncTarget) *v1alpha1.SyncTargetSpec {
-	spec := carryOver(r.Snapshot, cluster, target)
+	spec := carryOver(r.Sync, cluster, target, r.inForceOn(cluster))
 	spec.RollingBack, spec.Decision = false, v1alpha1.Decision{}
 	if spec.Leaving == nil {
 		spec.Leaving = &v1alpha1.Leaving{Since: metav1.NewTime(r.Now).Rfc3339Copy()}
@@ -157,7 +157,7 @@ func restored(target *v1alpha1.SyncTarget) bool {
 
 // leave notes in spec whether the emptying of its cluster is held, and reports whether its time has come.
 func (r removal) leave(spec *v1alpha1.SyncTargetSpec, target *v1alpha1.SyncTarget, cause string) (due, approved bool) {
-	leaving, here := spec.Leaving, r.inForce().on(r.Clusters[spec.ClusterName])
+	leaving, here := spec.Leaving, r.inForceOn(r.Clusters[spec.ClusterName])
 	// Once held, a departure stays so, even when others have been approved or the window has passed.
 	if leaving.Hold != "" && !leaving.SyncDeleted {
 		cause = cmp.Or(cause, leaving.Cause, "the cluster has left the selector")

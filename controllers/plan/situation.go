@@ -24,10 +24,11 @@ type situation struct {
 }
 
 // situationOf also says why the newest release has nothing for the cluster, if so.
-func situationOf(w Snapshot, cluster *v1alpha1.SpokeCluster) (situation, error) {
+func situationOf(w Snapshot, cluster *v1alpha1.SpokeCluster, here interventions) (situation, error) {
+	suspension, _ := here.suspension(w.Sync, cluster)
 	s := situation{
-		cluster: cluster, releases: w.historyOf(cluster), away: absence(w, cluster),
-		approvals: w.inForce().with(v1alpha1.ActionApprove).on(cluster),
+		cluster: cluster, releases: w.historyOf(cluster), away: absence(cluster, suspension),
+		approvals: here.with(v1alpha1.ActionApprove),
 	}
 	s.wave = s.releases.wave(w.Sync.Spec.Rollout)
 	wanted, err := s.releases.contentIn(w.Release)
@@ -52,9 +53,9 @@ func (s *situation) coveredBy(iv *v1alpha1.Intervention) bool {
 }
 
 // absence says why a cluster can show neither success nor failure, if so.
-func absence(w Snapshot, cluster *v1alpha1.SpokeCluster) status.Verdict {
-	if why, _ := w.Suspension(cluster); why != "" {
-		return status.False(v1alpha1.ReasonSuspended, why)
+func absence(cluster *v1alpha1.SpokeCluster, suspension string) status.Verdict {
+	if suspension != "" {
+		return status.False(v1alpha1.ReasonSuspended, suspension)
 	}
 	switch ready := status.Get(cluster.Status.CommonStatus, v1alpha1.ConditionReady); {
 	case ready.IsTrue():

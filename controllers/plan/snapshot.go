@@ -89,13 +89,7 @@ func (w Snapshot) sooner(next, t time.Time) time.Time {
 
 // Suspension says why nothing may be written to a cluster, if so, and when time alone ends that, if ever.
 func (w Snapshot) Suspension(cluster *v1alpha1.SpokeCluster) (why string, end time.Time) {
-	switch {
-	case w.Sync.Spec.Suspend:
-		return "suspended by the Sync's spec.suspend", time.Time{}
-	case cluster.Spec.Suspend:
-		return "suspended by the SpokeCluster's spec.suspend", time.Time{}
-	}
-	return w.inForce().on(cluster).suspension()
+	return w.inForceOn(cluster).suspension(w.Sync, cluster)
 }
 
 // DeletionPolicy returns what becomes of the objects on a cluster that the Sync leaves.
@@ -109,6 +103,15 @@ func (w Snapshot) DeletionPolicy() v1alpha1.DeletionPolicy {
 func (w Snapshot) inForce() (all interventions) {
 	for i := range w.Interventions {
 		if iv := &w.Interventions[i]; concerns(iv, w.Sync, w.Now) {
+			all = append(all, iv)
+		}
+	}
+	return all
+}
+
+func (w Snapshot) inForceOn(cluster *v1alpha1.SpokeCluster) (all interventions) {
+	for i := range w.Interventions {
+		if iv := &w.Interventions[i]; concerns(iv, w.Sync, w.Now) && includes(iv, cluster) {
 			all = append(all, iv)
 		}
 	}

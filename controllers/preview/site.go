@@ -164,7 +164,7 @@ func (fc forecaster) warnOfUnchanged(o *outcome, cluster *v1alpha1.SpokeCluster)
 	}
 }
 
-// remains reports whether an object fails as before. One that moves to the Sync has only been another's.
+// remains reports whether an object would still fail. A conflict ends if the object moves to this Sync.
 func (o *outcome) remains(failure v1alpha1.ObjectMessage) bool {
 	for moved := range o.moved {
 		if same(failure.Object, moved) {

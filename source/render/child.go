@@ -86,7 +86,7 @@ func (p *parent) trim() {
 	p.trimmed = held()
 }
 
-// next waits for another job. The deliveries that follow some renders set the controller's peak, so their garbage goes first.
+// next waits for another job. If none comes soon it frees memory, since the parent is about to need some for its deliveries.
 func (p *parent) next() *request {
 	select {
 	case o := <-p.orders:

@@ -66,8 +66,8 @@ type idler struct {
 	*child
 	owner string
 	timer *time.Timer
-	// spared says that it has outlasted its timer.
-	spared bool
+	// warm says that it stays although its timer has fired.
+	warm bool
 }
 
 // Close ends the processes that are idle. Each also ends ten seconds after its last job, unless Warm keeps it.
@@ -195,7 +195,7 @@ func (p *Pool) keep(owner string, c *child) {
 	kept := &idler{child: c, owner: owner}
 	// A warm child that has outlasted its timer makes way now.
 	for _, one := range p.idle {
-		if one.spared {
+		if one.warm {
 			one.timer.Reset(0)
 		}
 	}
@@ -208,10 +208,10 @@ func (p *Pool) keep(owner string, c *child) {
 
 func (p *Pool) expire(kept *idler) {
 	p.mu.Lock()
-	spared := p.Warm && slices.Index(p.idle, kept) == len(p.idle)-1
-	kept.spared = spared
+	warm := p.Warm && slices.Index(p.idle, kept) == len(p.idle)-1
+	kept.warm = warm
 	p.mu.Unlock()
-	if !spared {
+	if !warm {
 		p.retire(func(one *idler) bool { return one == kept })
 	}
 }

@@ -15,9 +15,9 @@ import (
 	"github.com/nave-gitops/nave/source/artifact"
 )
 
-// unforeseen leaves out the creation of a Sync for a folder or an entry of a list. The set's own
+// notFromSetItem leaves out the creation of a Sync for a folder or an entry of a list. The set's own
 // events stand for those, or a large set would wake each of its Syncs once for every other.
-var unforeseen = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool {
+var notFromSetItem = predicate.Funcs{CreateFunc: func(e event.CreateEvent) bool {
 	return e.Object.GetLabels()[v1alpha1.SetLabel] == "" || e.Object.(*v1alpha1.Sync).Spec.Disposable
 }}
 

@@ -47,7 +47,7 @@ func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 	share := tenancy.NewShare(newReconciler(mgr, opts, newLookups(ctx, fetched.Fire), prober), opts.Namespace, workers)
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.Sync{}, builder.WithPredicates(predicate.Or[client.Object](trigger.Asked, marksChanged))).
-		Watches(&v1alpha1.Sync{}, gathered(e.unsettledNeighbours), builder.WithPredicates(trigger.Asked, unforeseen)).
+		Watches(&v1alpha1.Sync{}, gathered(e.unsettledNeighbours), builder.WithPredicates(trigger.Asked, notFromSetItem)).
 		Watches(&v1alpha1.SpokeCluster{}, e.debounced(e.everySync), builder.WithPredicates(clusterChanged)).
 		Watches(&v1alpha1.SyncSet{}, handler.EnqueueRequestsFromMapFunc(e.syncsOfSet),
 			builder.WithPredicates(predicate.Or[client.Object](trigger.Asked, marksChanged))).
