@@ -1,7 +1,6 @@
 package clusters
 
 import (
-	"iter"
 	"maps"
 	"sync"
 	"sync/atomic"
@@ -154,23 +153,21 @@ func (s *store[T]) replace(position string, next map[types.NamespacedName]entry[
 
 // agrees reports whether a list of versions holds no news. It was taken at position, after expectList
 // and when the watch had come to before. A cluster that was restored has older versions, which are news too.
-func (s *store[T]) agrees(before, position string, versions iter.Seq2[types.NamespacedName, string]) bool {
+func (s *store[T]) agrees(before, position string, versions map[types.NamespacedName]string) bool {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	if older(position, before) {
 		return false
 	}
-	unlisted := maps.Clone(s.entries)
 	for key, version := range versions {
 		e, known := s.entries[key]
 		overtaken := known && s.meanwhile[key] && newer(e.version, version)
 		if !known || e.version != version && !overtaken {
 			return false
 		}
-		delete(unlisted, key)
 	}
-	for key, e := range unlisted {
-		if !s.meanwhile[key] || !newer(e.version, position) {
+	for key, e := range s.entries {
+		if _, listed := versions[key]; !listed && (!s.meanwhile[key] || !newer(e.version, position)) {
 			return false
 		}
 	}

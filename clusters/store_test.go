@@ -1,7 +1,6 @@
 package clusters
 
 import (
-	"maps"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -70,7 +69,7 @@ func TestAListOfARestoredClusterIsNews(t *testing.T) {
 		if test.written != "" {
 			s.put(wall, entry[string]{test.written, "green"}, false)
 		}
-		if got := s.agrees(s.reached(), test.position, maps.All(test.listed)); got != test.agrees {
+		if got := s.agrees(s.reached(), test.position, test.listed); got != test.agrees {
 			t.Errorf("%s: the store agrees: %t", name, got)
 		}
 	}

@@ -93,15 +93,8 @@ func (w *Watch[T]) current(ctx context.Context) bool {
 	defer cancel()
 	defer w.store.expectList()()
 	before := w.store.reached()
-	selected := metav1.ListOptions{LabelSelector: w.session.conn.opts.Selector.String()}
-	list, err := w.session.metadata.Resource(w.resource).List(ctx, selected)
-	return err == nil && w.store.agrees(before, list.ResourceVersion, func(yield func(types.NamespacedName, string) bool) {
-		for i := range list.Items {
-			if !yield(keyOf(&list.Items[i]), list.Items[i].ResourceVersion) {
-				return
-			}
-		}
-	})
+	listed, err := listResourceVersions(ctx, w.request())
+	return err == nil && w.store.agrees(before, listed.list, listed.objects)
 }
 
 func (w *Watch[T]) open(ctx context.Context) error {

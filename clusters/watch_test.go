@@ -53,6 +53,23 @@ func TestSubscribersShareAWatchThatEndsWithTheLast(t *testing.T) {
 	f.wantColour(f.watch(session, "c"), "door", "green")
 }
 
+func TestAWatchThatHasMissedNothingIsVerifiedByOneList(t *testing.T) {
+	f := newFixture(t, common)
+	f.paint("wall", "red")
+	var lists atomic.Int32
+	w := f.watch(f.connect(tapped(common.Config(), func(r *http.Request) {
+		if !isWatch(r) && strings.HasSuffix(r.URL.Path, "/configmaps") {
+			lists.Add(1)
+		}
+	})), "a")
+	changes := w.Changes()
+	_, err := w.Verify(t.Context(), 0)
+	must(t, err)
+	if lists.Load() != 2 || w.Changes() != changes {
+		t.Errorf("opening and verifying took %d lists, and made %d changes", lists.Load(), w.Changes()-changes)
+	}
+}
+
 func TestAListOfSeveralPagesIsReadWhole(t *testing.T) {
 	const objects = 251
 	f := newFixture(t, common)
