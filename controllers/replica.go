@@ -28,6 +28,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/lease"
 	"github.com/nave-gitops/nave/controllers/internal/metrics"
@@ -48,6 +50,7 @@ type replica struct {
 	lease    *lease.Client
 	election election
 	outages  outage.Monitor
+	queues   trigger.Queues
 }
 
 type election interface {
@@ -100,7 +103,12 @@ func newReplica(hub *rest.Config, opts Options, role role, onRestored func(error
 	return r, errors.Join(r.AddHealthzCheck("ping", healthz.Ping), r.AddReadyzCheck("cache", r.synced))
 }
 
-// Backoff makes the replica a [trigger.Manager].
+// NewController implements [trigger.Manager].
+func (r *replica) NewController(name string, workers int) *builder.Builder {
+	return ctrl.NewControllerManagedBy(r).Named(name).WithOptions(r.queues.Options(name, workers, r.Backoff()))
+}
+
+// Backoff implements [trigger.Manager].
 func (r *replica) Backoff() workqueue.TypedRateLimiter[reconcile.Request] {
 	return trigger.NewBackoff(r.outages.DownWithin)
 }

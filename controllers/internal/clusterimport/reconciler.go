@@ -19,7 +19,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
@@ -68,11 +67,10 @@ func Setup(mgr trigger.Manager) error {
 		return nil
 	})
 	edited := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.LabelChangedPredicate{})
-	c, err := ctrl.NewControllerManagedBy(mgr).
+	c, err := mgr.NewController("clusterimport", 1).
 		For(&v1alpha1.ClusterImport{}, builder.WithPredicates(trigger.Asked)).
 		Watches(&v1alpha1.SpokeCluster{}, all, builder.WithPredicates(edited)).
 		WatchesRawSource(later).
-		WithOptions(controller.Options{RateLimiter: mgr.Backoff()}).
 		Build(r)
 	r.members.watch = func(kind schema.GroupVersionKind) error {
 		member := &metav1.PartialObjectMetadata{}

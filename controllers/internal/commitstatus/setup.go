@@ -8,7 +8,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -52,14 +51,12 @@ func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 	}
 	metrics.ExpectCommitStatuses(v1alpha1.ProviderGitHub, v1alpha1.ProviderGitLab, v1alpha1.ProviderGitea)
 	share := tenancy.NewShare(r, opts.Namespace, workers)
-	return ctrl.NewControllerManagedBy(mgr).
-		Named("commitstatus").
+	return mgr.NewController("commitstatus", workers).
 		For(&v1alpha1.Sync{}).
 		Watches(&v1alpha1.GitSource{}, handler.EnqueueRequestsFromMapFunc(r.syncsOfSource)).
 		Watches(&v1alpha1.Tenant{}, handler.EnqueueRequestsFromMapFunc(r.syncsOfTenant)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.syncsOfSecret)).
 		WatchesRawSource(share).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(share)
 }
 

@@ -8,7 +8,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/patch"
@@ -43,9 +42,8 @@ type reconciler struct {
 
 // Setup adds the reconciler to mgr, whose cache must hold the Inquiries of Nave's namespace alone.
 func Setup(mgr trigger.Manager, opts Options) error {
-	return ctrl.NewControllerManagedBy(mgr).
+	return mgr.NewController("inquiry", workers).
 		For(&v1alpha1.Inquiry{}, builder.OnlyMetadata, builder.WithPredicates(trigger.Asked)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(&reconciler{opts, mgr.GetClient(), mgr.GetAPIReader()})
 }
 

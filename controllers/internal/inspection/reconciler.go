@@ -13,7 +13,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"github.com/nave-gitops/nave/api/agentproto"
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -62,10 +61,9 @@ type reconciler struct {
 // Setup adds the reconciler to mgr.
 func Setup(mgr trigger.Manager, opts Options) error {
 	share := tenancy.NewShare(&reconciler{opts, mgr.GetClient(), mgr.GetAPIReader()}, opts.Namespace, workers)
-	return ctrl.NewControllerManagedBy(mgr).
+	return mgr.NewController("inspection", workers).
 		For(&v1alpha1.Inspection{}, builder.OnlyMetadata, builder.WithPredicates(trigger.Asked)).
 		WatchesRawSource(share).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(share)
 }
 

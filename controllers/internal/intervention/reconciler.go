@@ -10,7 +10,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/controllers/internal/trigger"
@@ -27,9 +26,8 @@ type reconciler struct {
 
 // Setup adds the reconciler to mgr.
 func Setup(mgr trigger.Manager) error {
-	return ctrl.NewControllerManagedBy(mgr).
+	return mgr.NewController("intervention", 1).
 		For(&v1alpha1.Intervention{}).
-		WithOptions(controller.Options{RateLimiter: mgr.Backoff()}).
 		Complete(&reconciler{mgr.GetClient()})
 }
 

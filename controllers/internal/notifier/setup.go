@@ -11,7 +11,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	crevent "sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -43,7 +42,7 @@ func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 		pacer:     pacer{free: map[string]time.Time{}}, memories: map[types.NamespacedName]*memory{},
 	}
 	share := tenancy.NewShare(r, opts.Namespace, workers)
-	return ctrl.NewControllerManagedBy(mgr).
+	return mgr.NewController("notifier", workers).
 		For(&v1alpha1.Notifier{}, builder.WithPredicates(predicate.Or[client.Object](trigger.Asked, predicate.AnnotationChangedPredicate{}))).
 		Watches(&v1alpha1.Sync{}, handler.EnqueueRequestsFromMapFunc(r.notifiersOfSync), builder.WithPredicates(historyChanged)).
 		Watches(&v1alpha1.Tenant{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, tenant client.Object) []ctrl.Request {
@@ -53,7 +52,6 @@ func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 			return r.notifiersIn(ctx, secret.GetNamespace())
 		})).
 		WatchesRawSource(share).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(trigger.Finishing(ctx, share))
 }
 

@@ -11,7 +11,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -45,7 +44,7 @@ func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 	measured := func(sync types.NamespacedName) { fetched.FireAfter(sync, readingsDelay) }
 	prober := checks.NewProber(ctx, checks.FromHub(mgr.GetClient(), mgr.GetAPIReader(), opts.Namespace), measured)
 	share := tenancy.NewShare(newReconciler(mgr, opts, newLookups(ctx, fetched.Fire), prober), opts.Namespace, workers)
-	return ctrl.NewControllerManagedBy(mgr).
+	return mgr.NewController("sync", workers).
 		For(&v1alpha1.Sync{}, builder.WithPredicates(predicate.Or[client.Object](trigger.Asked, marksChanged))).
 		Watches(&v1alpha1.Sync{}, gathered(e.unsettledNeighbours), builder.WithPredicates(trigger.Asked, notFromSetItem)).
 		Watches(&v1alpha1.SpokeCluster{}, e.debounced(e.everySync), builder.WithPredicates(clusterChanged)).
@@ -63,7 +62,6 @@ func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(e.syncsOfSecret)).
 		WatchesRawSource(fetched).
 		WatchesRawSource(share).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(trigger.Finishing(ctx, share))
 }
 

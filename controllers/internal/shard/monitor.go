@@ -15,7 +15,6 @@ import (
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -51,11 +50,10 @@ func SetupMonitor(mgr trigger.Manager, namespace string) error {
 			return nil
 		})
 	}
-	return ctrl.NewControllerManagedBy(mgr).Named("shard").
+	return mgr.NewController("shard", 1).
 		Watches(&coordinationv1.Lease{}, by(ofLease)).
 		Watches(&v1alpha1.SpokeCluster{}, by(Of)).
 		Watches(&v1alpha1.SyncTarget{}, by(Of)).
-		WithOptions(controller.Options{RateLimiter: mgr.Backoff()}).
 		Complete(&monitor{
 			hub: mgr.GetClient(), uncached: mgr.GetAPIReader(), events: publish.Recorder{EventRecorder: mgr.GetEventRecorder("nave")}, namespace: namespace,
 		})

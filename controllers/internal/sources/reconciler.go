@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 
 	"github.com/nave-gitops/nave/api/v1alpha1"
@@ -100,13 +100,12 @@ func setup[T any, S pointer[T]](ctx context.Context, mgr trigger.Manager, opts O
 		return listed(ctx, client.InNamespace(tenant.GetName()))
 	}
 	share := tenancy.NewShare(r, opts.Namespace, workers)
-	return ctrl.NewControllerManagedBy(mgr).
+	return mgr.NewController(strings.ToLower(string(r.sourceKind())), workers).
 		For(S(new(T)), builder.WithPredicates(trigger.Asked)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(users)).
 		Watches(&v1alpha1.Tenant{}, handler.EnqueueRequestsFromMapFunc(ofTenant), builder.WithPredicates(trigger.Asked)).
 		WatchesRawSource(opts.Store.triggers[r.sourceKind()]).
 		WatchesRawSource(share).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(share)
 }
 

@@ -15,7 +15,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -109,13 +108,12 @@ func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 		return trigger.Listed(ctx, mgr.GetCache(), &v1alpha1.SpokeClusterList{}, using)
 	}
 	changed := predicate.Or[client.Object](trigger.Asked, shard.Changed, annotated)
-	return ctrl.NewControllerManagedBy(mgr).
+	return mgr.NewController("spokecluster", workers).
 		For(&v1alpha1.SpokeCluster{}, builder.WithPredicates(changed)).
 		Watches(&v1alpha1.SpokeCluster{}, handler.EnqueueRequestsFromMapFunc(registry.duplicates),
 			builder.WithPredicates(idChanged)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(users)).
 		WatchesRawSource(opts.Probed).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(r)
 }
 

@@ -9,7 +9,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -69,13 +68,12 @@ func Setup(mgr trigger.Manager, opts Options) error {
 		}
 	})
 	share := tenancy.NewShare(r, opts.Namespace, workers)
-	return ctrl.NewControllerManagedBy(mgr).
+	return mgr.NewController("syncset", workers).
 		For(&v1alpha1.SyncSet{}, builder.WithPredicates(trigger.Asked)).
 		Watches(&v1alpha1.Sync{}, ofNamespace, builder.WithPredicates(memberChanged)).
 		Watches(&v1alpha1.GitSource{}, ofNamespace, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		WatchesRawSource(later).
 		WatchesRawSource(share).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: mgr.Backoff()}).
 		Complete(share)
 }
 

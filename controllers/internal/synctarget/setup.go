@@ -10,7 +10,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -97,7 +96,7 @@ func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 		return trigger.Listed(ctx, mgr.GetCache(), &v1alpha1.SyncTargetList{}, client.MatchingFields{otherHubIndex: "true"})
 	}
 	ordered := predicate.Or[client.Object](trigger.Asked, shard.Changed, predicate.AnnotationChangedPredicate{})
-	return ctrl.NewControllerManagedBy(mgr).
+	return mgr.NewController("synctarget", passes.Workers).
 		For(&v1alpha1.SyncTarget{}, builder.WithPredicates(ordered)).
 		Watches(&v1alpha1.SpokeCluster{}, handler.EnqueueRequestsFromMapFunc(ofCluster)).
 		Watches(&v1alpha1.Tenant{}, handler.EnqueueRequestsFromMapFunc(ofTenant)).
@@ -107,7 +106,6 @@ func Setup(ctx context.Context, mgr trigger.Manager, opts Options) error {
 		Watches(&v1alpha1.Sync{}, handler.EnqueueRequestsFromMapFunc(r.pausable), builder.WithPredicates(suspendChanged)).
 		WatchesMetadata(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(ofKeys)).
 		WatchesRawSource(opts.Wakes).
-		WithOptions(controller.Options{MaxConcurrentReconciles: passes.Workers, RateLimiter: mgr.Backoff()}).
 		Complete(trigger.Finishing(ctx, r))
 }
 

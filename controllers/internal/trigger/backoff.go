@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 )
@@ -20,6 +21,8 @@ const (
 // A Manager is that of a replica, which knows whether its API server is down.
 type Manager interface {
 	manager.Manager
+	// NewController begins a controller with a name in lower case, a Backoff and one of the replica's [Queues].
+	NewController(name string, workers int) *builder.Builder
 	// Backoff returns a new [NewBackoff], for one controller.
 	Backoff() workqueue.TypedRateLimiter[reconcile.Request]
 }
