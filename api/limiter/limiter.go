@@ -38,7 +38,9 @@ type queue[K comparable] struct {
 
 type waiter[K comparable] struct {
 	granted func(release func())
-	queue   *queue[K]
+	// first puts it at the front of its queue.
+	first bool
+	queue *queue[K]
 	// place is its element of the queue, or nil once it has a slot.
 	place *list.Element
 }
@@ -93,6 +95,9 @@ func (l *Limiter[K]) takeOrQueue(key K, w *waiter[K]) (release func(), ok bool) 
 		return l.take(q), true
 	}
 	w.queue, w.place = q, q.waiters.PushBack(w)
+	if w.first {
+		q.waiters.MoveToFront(w.place)
+	}
 	if q.place == nil {
 		l.requeue(q)
 	}

@@ -7,14 +7,14 @@ import (
 )
 
 // Turns lets a controller's work wait for a slot without holding a worker. A waiter is woken when its
-// turn has come, and the slot is kept for it until it asks again. It is safe for concurrent use,
+// turn has come, and a slot is kept for it until it asks again. It is safe for concurrent use,
 // and must not be copied or changed after its first use.
 type Turns[K, W comparable] struct {
 	Limiter[K]
 	// Lapse, if set, is how long a slot is kept for a waiter that neither returns nor leaves.
 	Lapse time.Duration
 	// Eager gives a slot that is only kept to whoever asks for its key first. So no slot
-	// stays idle while work is ready for it, however long a woken waiter takes to get a worker.
+	// stays idle while work is ready for it. The waiter that loses it is next in line.
 	Eager bool
 
 	mu      sync.Mutex
@@ -34,7 +34,7 @@ type turn[K, W comparable] struct {
 }
 
 // Take returns a slot for a key, if there is one for who. Otherwise who joins the queue, unless it is there
-// already, and wake is called once its turn has come. Wake must not block, or call a method of t.
+// already, and wake is called when its turn has come. Wake must not block, or call a method of t.
 func (t *Turns[K, W]) Take(key K, who W, wake func()) (release func(), ok bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -46,7 +46,7 @@ func (t *Turns[K, W]) Take(key K, who W, wake func()) (release func(), ok bool) 
 		if own != nil {
 			t.end(own)
 		}
-		return t.end(t.kept[key][0]), true // Its waiter has been woken, and will ask again.
+		return t.overtake(t.kept[key][0]), true
 	case own != nil:
 		return nil, false
 	}
@@ -85,11 +85,21 @@ func (t *Turns[K, W]) grant(own *turn[K, W], release, wake func()) {
 	}
 	own.release, t.kept[own.key] = release, append(t.kept[own.key], own)
 	if t.Lapse > 0 {
-		// The timer may fire just as this turn ends, and must not end the waiter's next.
-		own.lapse = time.AfterFunc(t.Lapse, func() { t.leaveIf(own.who, func(now *turn[K, W]) bool { return now == own }) })
+		// The timer may fire just as the slot is taken, and must not cost the waiter a later place in the queue.
+		stillKept := func(now *turn[K, W]) bool { return now == own && now.release != nil }
+		own.lapse = time.AfterFunc(t.Lapse, func() { t.leaveIf(own.who, stillKept) })
 	}
 	t.mu.Unlock()
 	wake()
+}
+
+// overtake returns a free slot, or else the one that is kept for a turn, which then waits again. It needs t.mu.
+func (t *Turns[K, W]) overtake(late *turn[K, W]) (release func()) {
+	late.first = true
+	if release, ok := t.takeOrQueue(late.key, &late.waiter); ok {
+		return release
+	}
+	return t.takeKept(late)
 }
 
 // end forgets a turn, and returns what releases its slot, or nil if it has none. It needs t.mu.
@@ -99,6 +109,11 @@ func (t *Turns[K, W]) end(own *turn[K, W]) (release func()) {
 		t.dequeue(&own.waiter)
 		return nil
 	}
+	return t.takeKept(own)
+}
+
+// takeKept takes the slot that is kept for a turn. It needs t.mu.
+func (t *Turns[K, W]) takeKept(own *turn[K, W]) (release func()) {
 	if own.lapse != nil {
 		own.lapse.Stop()
 	}
@@ -106,5 +121,6 @@ func (t *Turns[K, W]) end(own *turn[K, W]) (release func()) {
 	if len(t.kept[own.key]) == 0 {
 		delete(t.kept, own.key)
 	}
-	return own.release
+	release, own.release = own.release, nil
+	return release
 }

@@ -68,11 +68,11 @@ func TestAnEagerLineLeavesNoSlotIdleForAWaiterThatIsLate(t *testing.T) {
 		t.Fatal("the slot has not gone to the one that asked first")
 	}
 	release()
-	l.wantWoken(t, "second")
-	l.Leave("second")
 	l.wantWoken(t, "late")
-	if !l.take("newcomer") || len(l.waiting)+len(l.kept) > 0 {
-		t.Errorf("a newcomer has to wait, or %v are remembered", l.waiting)
+	l.Leave("late")
+	l.wantWoken(t, "second")
+	if !l.take("second") || len(l.waiting)+len(l.kept) > 0 {
+		t.Errorf("the last has to wait, or %v are remembered", l.waiting)
 	}
 }
 
@@ -114,7 +114,7 @@ func TestTurnsLoseNoSlotAndGiveNoneTooMany(t *testing.T) {
 			defer turns.Leave(who)
 			for range 500 {
 				woken := make(chan struct{})
-				release, ok := turns.Take(who%4, who, func() { close(woken) })
+				release, ok := turns.Take(who%4, who, sync.OnceFunc(func() { close(woken) }))
 				if !ok && rand.IntN(2) == 0 {
 					<-woken
 					release, ok = turns.Take(who%4, who, func() {})
