@@ -87,7 +87,7 @@ func (w *Watch[T]) Verify(ctx context.Context, maxAge time.Duration) (time.Time,
 	return w.verified, err
 }
 
-// current reports whether the store is known to hold what a list would.
+// current reports whether the store is known to hold what a list would. For an aggregated API without protobuf, it never is.
 func (w *Watch[T]) current(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()

@@ -67,7 +67,8 @@ func (all interventions) preview() string {
 	return newest.Name
 }
 
-// suspension says why nothing may be written to their cluster, if so, and when time alone ends that, if ever.
+// suspension says why nothing may be written to a cluster, if so, and when time alone ends that, if ever.
+// All must hold on that cluster.
 func (all interventions) suspension(sync *v1alpha1.Sync, cluster *v1alpha1.SpokeCluster) (why string, end time.Time) {
 	switch {
 	case sync.Spec.Suspend:

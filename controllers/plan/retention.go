@@ -22,7 +22,7 @@ func InUse(w Snapshot) sets.Set[int64] {
 			used = slices.AppendSeq(append(used, from), maps.Values(lastChanges(w, from)))
 		}
 	}
-	// Views name the commit of a cluster that is behind. To do so for every cluster could keep a release for each.
+	// `nave status` names the commit of a cluster that is behind. To do so for every cluster could keep a release for each.
 	for _, target := range w.Targets {
 		if target.Spec.Behind() {
 			used = append(used, ReleaseOf(&target.Spec, releases))

@@ -118,7 +118,7 @@ func (p *syncPlan) orderFor(step plan.Step) order {
 	case !step.Selected:
 		return p.removal(step)
 	}
-	// The other fields are holds and approvals of the order that the cluster has now, and would not outlast it.
+	// The spec's holds, handovers and approvals are left out, since those of the present say nothing of this change.
 	next := step.Spec
 	return order{obstacle: cmp.Or(step.Waiting, p.absence(p.Clusters[step.Cluster])), spec: &v1alpha1.SyncTargetSpec{
 		SyncName: next.SyncName, ClusterName: next.ClusterName,

@@ -18,7 +18,7 @@ import (
 const (
 	maxCachedBytes   = 256 << 20
 	maxCachedEntries = 4096
-	maxCommits       = 1024
+	maxOccasions     = 1024
 
 	revalidateAfter = time.Minute
 	failureTTL      = 10 * time.Second
@@ -95,14 +95,14 @@ type cache struct {
 	order   list.List // of entry, the latest first
 	entries map[key]*list.Element
 	flights map[key]*flight
-	// commits maps the latest ones to their epochs.
-	commits *lru.Cache
+	// occasions maps the latest ones to their epochs.
+	occasions *lru.Cache
 }
 
 func newCache(maxBytes int64, maxEntries int) *cache {
 	return &cache{
 		maxBytes: maxBytes, maxEntries: maxEntries, now: time.Now,
-		entries: map[key]*list.Element{}, flights: map[key]*flight{}, commits: lru.New(maxCommits),
+		entries: map[key]*list.Element{}, flights: map[key]*flight{}, occasions: lru.New(maxOccasions),
 	}
 }
 
@@ -114,15 +114,15 @@ func (c *cache) advance() epoch {
 	return c.epoch
 }
 
-// epochOf starts an epoch for a commit, unless that has one.
-func (c *cache) epochOf(commit string) epoch {
+// epochOf starts an epoch for an occasion, unless that has one.
+func (c *cache) epochOf(occasion string) epoch {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if known, ok := c.commits.Get(commit); ok {
+	if known, ok := c.occasions.Get(occasion); ok {
 		return known.(epoch)
 	}
 	c.epoch++
-	c.commits.Add(commit, c.epoch)
+	c.occasions.Add(occasion, c.epoch)
 	return c.epoch
 }
 

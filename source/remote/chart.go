@@ -106,9 +106,10 @@ func (c *chart) best(ctx context.Context, want versions) (release, []byte, error
 		}
 	}
 	chosen, absent, err := c.choose(ctx, want)
-	if absent && c.firstAbsence(want) {
+	if absent {
 		// A pipeline publishes a chart and names it in Git moments later, so an earlier listing proves no absence.
-		c.session = c.session.notBefore(c.session.fetcher.cache.advance())
+		// All who miss the same versions share one second look.
+		c.session = c.session.For(fmt.Sprintf("absence of %q %q from %s", c.name, want.text, c.listing))
 		chosen, _, err = c.choose(ctx, want)
 	}
 	if err != nil {
@@ -130,16 +131,6 @@ func (c *chart) choose(ctx context.Context, want versions) (_ release, absent bo
 	}
 	chosen, err := want.choose(releases)
 	return chosen, err != nil, err
-}
-
-// firstAbsence notes that a listing lacks some versions, and reports whether that is news.
-// Otherwise every Sync that names them would cost a download of the listing at each retry.
-func (c *chart) firstAbsence(want versions) bool {
-	cache := c.session.fetcher.cache
-	k := key{kind: "absence of " + c.name, url: c.listing.url.String(), detail: want.text, identity: c.secret.Digest()}
-	_, known := cache.peek(k, c.policy)
-	cache.put(k, content{})
-	return !known
 }
 
 func (c *chart) list(ctx context.Context, k key, download transferFunc) (content, error) {

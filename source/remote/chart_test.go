@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"sync"
 	"testing"
 	"time"
 
@@ -56,9 +57,15 @@ func TestWhatHasJustBeenPublishedIsFoundInSpiteOfARecentListing(t *testing.T) {
 			{"shop", "1.1.0", "1.1.0"}, {"shop", "2.0.0", "^2"}, {"cart", "1.0.0", "1.0.0"}, {"db", "1.0.0", ""},
 		} {
 			want := publish(t, server, c.name, c.version)
-			if got, err := f.With(nil).Chart(t.Context(), server.URL(), c.name, c.asked); err != nil || string(got) != want {
-				t.Errorf("%+v: wrong archive, or %v", c, err)
+			var syncs sync.WaitGroup
+			for range 8 {
+				syncs.Go(func() {
+					if got, err := f.With(nil).Chart(t.Context(), server.URL(), c.name, c.asked); err != nil || string(got) != want {
+						t.Errorf("%+v: wrong archive, or %v", c, err)
+					}
+				})
 			}
+			syncs.Wait()
 		}
 
 		// What is really missing is asked for once, however many want it.

@@ -67,7 +67,7 @@ func NewFetcher(options Options) *Fetcher {
 type Session struct {
 	fetcher     *Fetcher
 	credentials []Credential
-	// since is the first epoch whose downloads will do. Recent takes its place unless the server has just failed.
+	// since is the first epoch whose downloads will do. Nor will one from before recent, unless its server has just failed.
 	since, recent epoch
 	// policy holds for every fetch, besides the Fetcher's Hosts.
 	policy egress.Policy
@@ -91,13 +91,11 @@ func (s *Session) Fresh() *Session {
 	return &fresh
 }
 
-// For returns a Session that takes nothing which can move from before the Fetcher first heard of
-// a commit. So all renders of one commit share one look at each server.
-func (s *Session) For(commit string) *Session { return s.notBefore(s.fetcher.cache.epochOf(commit)) }
-
-func (s *Session) notBefore(e epoch) *Session {
+// For returns a Session that takes nothing which can move from before the Fetcher first heard of an
+// occasion, such as a commit. So all who name the same occasion share one look at each server.
+func (s *Session) For(occasion string) *Session {
 	later := *s
-	later.recent = max(s.recent, e)
+	later.recent = max(s.recent, s.fetcher.cache.epochOf(occasion))
 	return &later
 }
 

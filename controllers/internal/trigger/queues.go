@@ -23,7 +23,7 @@ type Queues struct {
 	pending []func() queue
 }
 
-// Options returns those of the controller with a name.
+// Options returns the options that give a controller its queue. Name must be that controller's.
 func (q *Queues) Options(name string, workers int, backoff limiter) controller.Options {
 	own := sync.OnceValue(func() queue {
 		return priorityqueue.New(name, func(o *priorityqueue.Opts[reconcile.Request]) { o.RateLimiter = backoff })
