@@ -68,6 +68,9 @@ func (c *Cache) pin(ctx context.Context, owner *v1alpha1.Sync, in plan.Input) pi
 	// The Fetcher asks again by itself after a minute, once for all Syncs.
 	if recheck || interval < time.Minute {
 		session = session.Fresh()
+	} else if slot.due.IsZero() && owner.Generation != owner.Status.ObservedGeneration {
+		// Whoever has just changed a range means the versions that there are now.
+		session = session.For(fmt.Sprint("range ", key, " in generation ", owner.Generation))
 	}
 	next, keys := pin{err: err}, ""
 	if err == nil {
