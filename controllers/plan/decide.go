@@ -35,8 +35,14 @@ func Decide(w Snapshot) (p Plan) {
 }
 
 // Outlook returns the steps that Decide comes to in the end, if nothing fails. It
-// looks past what only takes time: waves, dependencies and grace periods.
+// looks past what only takes time: waves, dependencies and grace periods. A step's Waiting is what takes a person.
 func Outlook(w Snapshot) (steps []Step) {
+	halted := map[string]status.Verdict{}
+	for _, step := range Decide(w).Steps {
+		if step.Waiting.Reason == v1alpha1.ReasonRolloutHalted {
+			halted[step.Cluster] = step.Waiting
+		}
+	}
 	fleet := candidatesOf(w, w.Selected())
 	rollbacks{w, fleet}.run()
 	for _, c := range fleet {
@@ -44,6 +50,7 @@ func Outlook(w Snapshot) (steps []Step) {
 			c.Waiting = unmet
 		}
 		if c.due() {
+			c.Waiting = cmp.Or(c.Waiting, halted[c.Cluster])
 			c.update()
 		}
 		c.noteOrigin()

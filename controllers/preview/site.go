@@ -13,9 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/nave-gitops/nave/api/reasons"
 	"github.com/nave-gitops/nave/api/v1alpha1"
 	"github.com/nave-gitops/nave/apply"
 	"github.com/nave-gitops/nave/controllers/internal/status"
+	"github.com/nave-gitops/nave/controllers/plan"
 )
 
 type ref = v1alpha1.ObjectRef
@@ -152,12 +154,22 @@ func (fc forecaster) diff(ctx context.Context, f *fleet, plans plans, s *site) e
 
 // warnOfUnchanged says why a cluster whose objects stay the same may still differ from Git.
 func (fc forecaster) warnOfUnchanged(o *outcome, cluster *v1alpha1.SpokeCluster) {
-	if !o.ordered || o.changes {
+	if o.changes {
 		return
 	}
+	name, command := "Sync "+o.sync.String(), o.sync.Name+" -n "+o.sync.Namespace
+	if o.plan != nil && len(o.Steps) == 0 && plan.Condition(o.target, v1alpha1.ConditionHeld).IsTrue() {
+		fc.warnings.addAbout(o.sync, "earlier changes of "+name+" wait for an approval; see: nave status "+command)
+	}
+	if !o.ordered {
+		return
+	}
+	if reasons.Of(o.obstacle.Reason).Final {
+		fc.warnings.addAbout(o.sync, name+" would be stalled: "+o.obstacle.Message)
+	}
 	if o.target != nil && slices.ContainsFunc(o.target.Status.Errors, o.remains) {
-		fc.warnings.addAbout(o.sync, "some objects of Sync "+o.sync.String()+" cannot be applied now, "+
-			"and this change leaves them so; see: nave status "+o.sync.Name+" -n "+o.sync.Namespace)
+		fc.warnings.addAbout(o.sync, "some objects of "+name+" cannot be applied now, "+
+			"and this change leaves them so; see: nave status "+command)
 	}
 	if fc.spokes != nil && meta.IsStatusConditionFalse(cluster.Status.Conditions, v1alpha1.ConditionReady) {
 		fc.warnings.addAbout(o.sync, "the cluster "+cluster.Name+" is not ready, so its drift is neither known nor shown")
