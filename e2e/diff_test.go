@@ -283,6 +283,30 @@ func TestADiffWarnsOfFailingObjectsThatItDoesNotMend(t *testing.T) {
 	}
 }
 
+func TestADiffNamesWhatStopsAChangeOrWaitsForAPerson(t *testing.T) {
+	f := harness.Shared(t)
+	canary, prod := f.Spokes[0], f.Spokes[1]
+	source := previewable(t, f, mapFiles("a", "b", "c"))
+	app := source.NewApp(harness.Only(canary, prod), harness.Rollout(v1alpha1.FailureHalt, harness.Wave("canary", canary)))
+	app.WaitReady()
+
+	app.Edit(harness.Only(prod))
+	app.Wait(harness.Is(v1alpha1.ConditionHeld))
+	source.Nave("diff").OK("wait for an approval", "nave status "+app.Name)
+	source.Draft(mapFiles("d"))
+	source.Nave("diff").Exits(1, "the rollout has stopped at the wave canary", "selects no cluster")
+	app.Edit(harness.Only(canary, prod))
+	app.Push(nil)
+	app.WaitReady()
+
+	app.Edit(func(s *v1alpha1.Sync) { s.Spec.DependsOn = []v1alpha1.Dependency{{Name: "mistyped"}} })
+	app.Wait(harness.Not(v1alpha1.ConditionReady).Because(v1alpha1.ReasonDependencyMissing))
+	source.Nave("diff").OK("depends on Sync mistyped, which does not exist")
+	app.Push(mapFiles("e"))
+	app.SettlePlan()
+	f.Nave("approve", app.Name, "--now", "--yes").Exits(1, "mistyped", "dependsOn")
+}
+
 func TestALiveDiffNamesWhatAnAdoptionRemoves(t *testing.T) {
 	f := harness.Shared(t)
 	spoke := f.Spokes[0]

@@ -99,6 +99,10 @@ func (s *Snapshot) Expedite(name string) ([]Clearance, error) {
 			return nil, fmt.Errorf("%s is held back by a rollback, which --now does not lift; this does: %s", c.Release, r.RetryCommand())
 		}
 	}
+	if len(s.Targets) > 0 && !slices.ContainsFunc(s.Targets, hasDependencies) {
+		return nil, fmt.Errorf("--now passes only a dependency that is not ready, so correct dependsOn first: %s",
+			s.Targets[0].Spec.Decision.Message)
+	}
 	if Front(WavesOf(sync)) < 0 && sync.Status.Clusters.Waiting == 0 {
 		return nil, nil
 	}
@@ -124,10 +128,16 @@ func (s *Snapshot) Expedite(name string) ([]Clearance, error) {
 		c.Skips = append(c.Skips, "the rule that a wave passes only with a verified cluster")
 	}
 	for _, dependency := range sync.Spec.DependsOn {
-		c.Skips = append(c.Skips, "the wait for Sync "+dependency.Name+", whether or not that is healthy")
+		c.Skips = append(c.Skips, "the wait for Sync "+dependency.Name+", whether or not that is healthy, on the clusters that it selects")
 	}
 	c.Skips = append(c.Skips, s.earlierFailures(name)...)
 	return []Clearance{c}, nil
+}
+
+// hasDependencies reports whether all that a target depends on is there, ready or not.
+func hasDependencies(target v1alpha1.SyncTarget) bool {
+	reason := target.Spec.Decision.Reason
+	return reason != v1alpha1.ReasonDependencyMissing && reason != v1alpha1.ReasonDependencyCycle
 }
 
 // earlierFailures describes what was wrong before the newest release, in one wave or, without a name, in all.
