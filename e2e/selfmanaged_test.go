@@ -196,6 +196,23 @@ func TestASyncIsPlannedOnlyWithTheSpecThatItsCommitGivesIt(t *testing.T) {
 			t.Errorf("%d commits have made %d releases", i+1, len(releases))
 		}
 	}
+
+	t.Log("A commit is not delivered until a Sync without a source has what the commit's spec names.")
+	bare := func(version string) string {
+		spec := strings.NewReplacer("  sourceRef: {name: fleet}\n", "", "  path: apps/shop\n", "", "name: shop", "name: bare").Replace(shopSync)
+		return source.Push(harness.Files{
+			"hub/syncs/bare.yaml": spec + fmt.Sprintf("  helm: {chart: {url: %q, name: bare, version: %q}}\n", charts.URL(), version),
+		})
+	}
+	for _, version := range []string{"1.0.0", "1.1.0"} {
+		if _, err := charts.Publish(smallChart("bare", version, "")); err != nil {
+			t.Fatal(err)
+		}
+		// Each range is new, and admits a version that the last look has seen.
+		f.Nave("wait", "--revision", bare("<="+version)).OK("Sync bare")
+		shop.Object(spoke, "ConfigMap", "bare").WantValue("data.seen", version+" red")
+	}
+	f.Nave("wait", "--revision", bare("9.0.0")).Exits(1, "Sync bare", "no version 9.0.0")
 }
 
 // bootstrap runs the manual's commands for a hub that manages itself, and waits for the sample's two Syncs.

@@ -29,10 +29,10 @@ func newWaitCommand() *cobra.Command {
 		Long: `Wait until Syncs are ready at a commit, on every cluster that they select.
 
 Without SYNC, wait for all Syncs in the namespace; with --revision, for those
-whose source has seen it. Without --revision, have the source fetch, and wait for
-what it finds. If a newer commit overtakes the revision, wait for that; with
---wave, fail if it has changed the Sync. A user who may not patch sources waits
-out one poll instead of the fetch.
+whose source has seen it, and for the Syncs without a source that these deliver.
+Without --revision, have the source fetch, and wait for what it finds. If a newer
+commit overtakes the revision, wait for that; with --wave, fail if it has changed
+the Sync. A user who may not patch sources waits out one poll instead of the fetch.
 
 The Syncs that a SyncSet has yet to make count too, and its name stands for all of its own.
 

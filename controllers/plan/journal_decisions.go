@@ -32,6 +32,11 @@ func Recorded(w Snapshot) []v1alpha1.Intervention {
 	})
 }
 
+// DigestInHistory returns the digest by which a Sync's history names an Intervention.
+func DigestInHistory(iv v1alpha1.Intervention) string {
+	return digest.Of([]string{string(iv.UID), digest.Of(iv.Spec)})[:12]
+}
+
 // decided returns the entries for the Interventions that a history lacks, the oldest first.
 func (j Journal) decided(h entries) (found entries) {
 	byAge := slices.SortedStableFunc(slices.Values(j.Interventions), func(a, b v1alpha1.Intervention) int {
@@ -106,6 +111,6 @@ func (j Journal) entryFor(iv v1alpha1.Intervention) v1alpha1.HistoryEntry {
 		e.Happened = j.happened(iv.CreationTimestamp.Time)
 	}
 	spec.From = "" // The controller may set it later.
-	e.Message, e.Intervention = strings.Join(details, "; "), digest.Of([]string{string(iv.UID), digest.Of(spec)})[:12]
+	e.Message, e.Intervention = strings.Join(details, "; "), DigestInHistory(iv)
 	return e
 }

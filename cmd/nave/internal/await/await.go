@@ -130,10 +130,15 @@ func (w *waiter) read(ctx context.Context, h *hub.Client) error {
 	if err != nil {
 		return err
 	}
+	interventions, err := h.InterventionsIfAble(ctx)
+	if err != nil {
+		return err
+	}
 	controller, err := fleet.ReadController(ctx, h)
 	if err != nil {
 		return err
 	}
+	w.approvals.set(interventions)
 	w.syncs, w.sets, w.controller = byName(syncs.Items), byName(sets), controller
 	w.setSources(sources...)
 	return nil

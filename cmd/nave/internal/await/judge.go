@@ -19,6 +19,7 @@ type judge struct {
 	controller fleet.Controller
 	syncs      map[string]*v1alpha1.Sync
 	sets       map[string]*v1alpha1.SyncSet
+	approvals  approvals
 	// sources are by the Key of a reference to them.
 	sources map[string]v1alpha1.Source
 	// reached holds the sources that have had the goal's revision. They
@@ -89,7 +90,7 @@ func (j *judge) concerns(sync *v1alpha1.Sync) bool {
 		return slices.Contains(j.goal.Syncs, sync.Name) ||
 			sync.DeletionTimestamp == nil && j.syncs[set] == nil && slices.Contains(j.goal.Syncs, set)
 	}
-	return sync.DeletionTimestamp == nil && (j.goal.Revision == "" || j.reached[sync.Spec.SourceRef.Key()])
+	return sync.DeletionTimestamp == nil && (j.goal.Revision == "" || j.reached[j.sourceOfCommits(sync).Key()])
 }
 
 // needs reports whether a Sync or a SyncSet that the goal concerns has a source.
@@ -113,6 +114,9 @@ func (j *judge) judgeSync(sync *v1alpha1.Sync) Progress {
 	p := j.judgeStatus(sync)
 	if awaited := j.awaitedSpec(sync); awaited != "" && p.Outcome != Waiting && sync.DeletionTimestamp == nil {
 		return p.with(Waiting, awaited)
+	}
+	if p.Outcome == Failed && j.approvals.unreported(sync) {
+		return p.with(Waiting, "the controller has not reported on an approval")
 	}
 	return p
 }

@@ -1,7 +1,6 @@
 package await
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,7 +41,7 @@ func (j *judge) concernsSet(set *v1alpha1.SyncSet) bool {
 	case len(j.goal.Syncs) > 0:
 		return j.missing() != ""
 	}
-	return j.goal.Revision == "" || j.reached[cmp.Or(set.Spec.SourceRef(), set.Spec.Template.Spec.SourceRef).Key()]
+	return j.goal.Revision == "" || j.reached[j.sourceOfSet(set).Key()]
 }
 
 // missing returns the first name of the goal that is neither a Sync's nor a SyncSet's, or "".

@@ -37,6 +37,13 @@ func (c *Client) Sets(ctx context.Context, opts ...client.ListOption) ([]v1alpha
 	return list.Items, err
 }
 
+// InterventionsIfAble returns the Interventions of the namespace, or none for a user who may not list them.
+func (c *Client) InterventionsIfAble(ctx context.Context) ([]v1alpha1.Intervention, error) {
+	var list v1alpha1.InterventionList
+	err := c.listIfAble(ctx, "Intervention", &list)
+	return list.Items, err
+}
+
 // listIfAble takes a kind that the hub lacks, or that the user's role leaves out, for
 // one without objects. A team that uses only Git and Syncs needs no right to more.
 func (c *Client) listIfAble(ctx context.Context, kind Kind, list client.ObjectList, opts ...client.ListOption) error {
